@@ -5,7 +5,7 @@ import os
 import re
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 
@@ -46,6 +46,8 @@ class Entry:
     given: str
     url: str | None
     file: str | None
+    input: dict[str, str] = field(default_factory=dict, hash=False)
+    """The list's columns that `--keep` names."""
 
     def __post_init__(self) -> None:
         """Only `url` keeps a password, for the request."""
