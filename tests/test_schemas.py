@@ -44,7 +44,7 @@ def test_what_a_crawl_writes_is_valid(cascade, tmp_path):
         ({"format": 1, "templates": [{"fields": {"price": {"blob": "json-ld", "path": "a.b"}}}]}, True),
         ({"prize": ".price"}, False),
         ({"price": {"selector": ".price"}}, False),
-        ({"format": 2, "templates": [{"fields": {"price": "b"}}]}, False),
+        ({"format": 3, "templates": [{"fields": {"price": "b"}}]}, False),
         ({"templates": []}, False),
     ],
 )

@@ -19,7 +19,7 @@ DEFAULT_CONFIDENCE = 0.8
 _FIELDS = tuple(
     name
     for name in Record.__dataclass_fields__
-    if name not in ("url", "extra", "source", "confidence", "meta")
+    if name not in ("url", "extra", "source", "confidence", "kind", "input", "meta")
 )
 _EXTRA = "extra."
 # What a claim with no element was inferred from, if not the address.

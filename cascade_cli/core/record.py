@@ -6,11 +6,14 @@ from typing import Any, Literal
 
 from cascade_cli.core.urls import masked
 
-Source = Literal["json-ld", "microdata", "opengraph", "hydration", "visible", "map", "api"]
+Source = Literal["json-ld", "microdata", "rdfa", "opengraph", "hydration", "visible", "listing", "map", "api"]
 Availability = Literal["in_stock", "out_of_stock", "preorder", "backorder", "discontinued"]
 Status = Literal[
     "review", "not_product", "blocked", "gone", "disallowed", "fetch_error", "bad_input", "error"
 ]
+
+PRODUCT = "product"
+"""The `kind` of every record but those of a template that names another."""
 
 PLAIN_FIELDS = (
     *("name", "price", "currency", "regular_price", "availability", "stock_count", "sku", "gtin", "mpn"),
@@ -54,6 +57,7 @@ class Meta:
     structure_hash: str | None = None
     warnings: tuple[str, ...] = ()
     fields: dict[str, Provenance] = field(default_factory=dict)
+    found_on: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -81,6 +85,9 @@ class Record:
     extra: dict[str, str | list[str] | None] = field(default_factory=dict)
     source: Source
     confidence: float
+    tax_included: bool | None = None
+    kind: str = PRODUCT
+    input: dict[str, str] = field(default_factory=dict)
     meta: Meta
 
     def to_dict(self) -> dict[str, Any]:
@@ -99,6 +106,7 @@ class Reject:
     status: Status
     reason: str
     record: Record | None = None
+    input: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "url", self.url and masked(self.url))

@@ -21,7 +21,7 @@ from tests.maps.shop import HOST, map_path, save, write_map
         ('{"price": ".p",}', "not JSON"),
         ("[]", "a map is a JSON object"),
         ("{}", "no fields"),
-        ('{"format": 2, "templates": []}', "later release"),
+        ('{"format": 3, "templates": []}', "later release"),
     ],
 )
 def test_a_malformed_map_names_the_file_the_field_and_the_cause(tmp_path, text, words):
@@ -52,6 +52,6 @@ def test_a_malformed_map_is_refused_before_any_request(cascade, serve, tmp_path,
 
 
 def test_a_later_format_is_never_overwritten(cascade, tmp_path):
-    write_map(tmp_path, '{"format": 2}')
+    write_map(tmp_path, '{"format": 3}')
     assert "Upgrade" in cascade("genmap", *save(tmp_path), status=2).stderr
-    assert map_path(tmp_path).read_text() == '{"format": 2}'
+    assert map_path(tmp_path).read_text() == '{"format": 3}'

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 from cascade_cli.core.claims import Locator
-from cascade_cli.core.record import Source
+from cascade_cli.core.record import PRODUCT, Source
 from cascade_cli.core.request import ApiRequest
 
 Chooser = Literal["user", "draft", "heal", "model"]
@@ -41,6 +41,7 @@ class Template:
     unverified: tuple[str, ...] = ()
     request: ApiRequest | None = None
     notes: dict[str, Note] = field(default_factory=dict)
+    kind: str = PRODUCT
 
     def note(self, key: str) -> Note | None:
         """The note on a locator, unless a person has edited the locator since."""

@@ -1,4 +1,7 @@
-"""The text of a map (format 1) and of its fingerprints file (format 1)."""
+"""The text of a map (formats 1 and 2) and of its fingerprints file (format 1).
+
+Format 2 adds a template's `kind` and unverified custom fields. A map that uses neither is written as format 1.
+"""
 
 import json
 from collections.abc import Callable
@@ -20,9 +23,11 @@ from cascade_cli.core.claims import Locator
 from cascade_cli.core.errors import MapError
 from cascade_cli.core.maps import EXTRA, Map, Note, Template
 from cascade_cli.core.maps.queries import css_query, path_query, regex_find, xpath_query
+from cascade_cli.core.record import PRODUCT
 from cascade_cli.core.request import SECRET, ApiRequest, placeholders
 
-FORMAT = 1
+FORMAT = 2
+FINGERPRINTS_FORMAT = 1
 LINE_WIDTH = 110
 
 Key = Literal[
@@ -107,16 +112,20 @@ class RequestObject(_Part):
 
 class TemplateObject(_Part):
     name: str = "product"
+    kind: Annotated[str, Field(min_length=1)] = PRODUCT
     when: Css | None = None
     request: RequestObject | None = None
     fields: dict[Key, AnyLocator] = {}
     extra: dict[str, AnyLocator] = {}
-    unverified: list[Key] = []
+    unverified: list[str] = []
 
     @model_validator(mode="after")
     def _has_work(self) -> Self:
         if not (self.fields or self.extra):
             raise ValueError('it has no fields. The least is {"price": ".price"}')
+        for key in self.unverified:
+            if key not in KEYS and not key.startswith(EXTRA):
+                raise ValueError(f"unverified: {key} is no field. A custom one is written {EXTRA}{key}")
         if not self.request and any(each.blob == "api" for each in self.fields.values()):
             raise ValueError("the blob api is the reply to the template's request, and there is none")
         return self
@@ -124,13 +133,13 @@ class TemplateObject(_Part):
     def template(self) -> Template:
         locators = _locators(self.fields) | {EXTRA + k: v for k, v in _locators(self.extra).items()}
         request = self.request.request() if self.request else None
-        return Template(self.name, locators, self.when, tuple(self.unverified), request)
+        return Template(self.name, locators, self.when, tuple(self.unverified), request, kind=self.kind)
 
 
 class MapObject(_Part):
     """A selector map for one host."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1
     host: str | None = None
     templates: Annotated[list[TemplateObject], Field(min_length=1)]
 
@@ -146,7 +155,9 @@ def parse_map(text: str, name: str) -> Map:
     data = _object_in(text, name)
     if "templates" not in data:  # the flat form: one template, with its fields at the top
         head = {key: data.pop(key) for key in ("format", "host") if key in data}
-        own = {key: data.pop(key) for key in ("when", "request", "extra", "unverified") if key in data}
+        own = {
+            key: data.pop(key) for key in ("kind", "when", "request", "extra", "unverified") if key in data
+        }
         data = head | {"templates": [own | (data if "fields" in data else {"fields": data})]}
     try:
         parsed = MapObject.model_validate(data)
@@ -170,7 +181,12 @@ def with_fingerprints(map: Map, text: str, name: str) -> Map:
 
 def dump_map(map: Map) -> str:
     templates = [_template_data(template) for template in map.templates]
-    return _laid_out({"format": FORMAT, "host": map.host, "templates": templates}) + "\n"
+    version = FORMAT if any(_needs_format_2(template) for template in map.templates) else 1
+    return _laid_out({"format": version, "host": map.host, "templates": templates}) + "\n"
+
+
+def _needs_format_2(template: Template) -> bool:
+    return template.kind != PRODUCT or any(key.startswith(EXTRA) for key in template.unverified)
 
 
 def dump_fingerprints(map: Map) -> str:
@@ -181,7 +197,7 @@ def dump_fingerprints(map: Map) -> str:
         }
         for template in map.templates
     }
-    return _laid_out({"format": FORMAT, "host": map.host, "templates": templates}) + "\n"
+    return _laid_out({"format": FINGERPRINTS_FORMAT, "host": map.host, "templates": templates}) + "\n"
 
 
 def map_schema() -> dict[str, Any]:
@@ -254,6 +270,7 @@ def _template_data(template: Template) -> dict[str, Any]:
     return _filled(
         {
             "name": template.name,
+            "kind": template.kind if template.kind != PRODUCT else None,
             "when": template.when,
             "request": request,
             "unverified": list(template.unverified),

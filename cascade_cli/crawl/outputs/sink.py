@@ -11,7 +11,8 @@ from cascade_cli.core.record import Record
 Row = dict[str, Any]
 
 _META_COLUMNS = ("line", "final_url", "fetched_at", "content_hash", "structure_hash", "warnings", "schema")
-COLUMNS = (*(each.name for each in fields(Record) if each.name != "meta"), *_META_COLUMNS)
+_NO_COLUMN = ("meta", "tax_included", "kind", "input")
+COLUMNS = (*(each.name for each in fields(Record) if each.name not in _NO_COLUMN), *_META_COLUMNS)
 
 
 class Sink(Protocol):
