@@ -7,13 +7,16 @@ from abc import ABC, abstractmethod
 from contextlib import suppress
 from dataclasses import dataclass
 from http import HTTPStatus
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jmespath
 import orjson
 
 from cascade_cli.core.errors import CascadeError
 from cascade_cli.learn.model.settings import KEY_VARIABLE, OLLAMA_CONTEXT, OPENAI_CONTEXT, ModelSettings
+
+if TYPE_CHECKING:
+    import httpx
 
 Schema = dict[str, Any]
 Messages = list[dict[str, str]]
@@ -22,19 +25,21 @@ ANSWER_TOKENS = 300
 DISCOVERY_SECONDS = 5.0
 MAX_REPLY_BYTES = 4 << 20
 
-# Local servers each have their own switch for thinking, and hosted ones refuse those fields. A hosted model
-# that always thinks refuses a temperature too, and counts its thoughts against the limit.
+# Servers each have their own switch for thinking, and may refuse the other: vLLM 0.15 takes only the
+# template's, and hosted servers only the effort. A hosted model that always thinks refuses a temperature too,
+# and counts its thoughts against the limit.
+_NO_EFFORT = {"reasoning_effort": "none"}
+_LOCAL = {"temperature": 0, "max_tokens": ANSWER_TOKENS, "chat_template_kwargs": {"enable_thinking": False}}
+_HOSTED = {"temperature": 0, "max_completion_tokens": ANSWER_TOKENS}
 _DIALECTS: tuple[dict[str, Any], ...] = (
-    {
-        "temperature": 0,
-        "max_tokens": ANSWER_TOKENS,
-        "reasoning_effort": "none",
-        "chat_template_kwargs": {"enable_thinking": False},
-    },
-    {"temperature": 0, "max_completion_tokens": ANSWER_TOKENS},
+    _LOCAL | _NO_EFFORT,
+    _LOCAL,
+    _HOSTED | _NO_EFFORT,
+    _HOSTED,
     {"max_completion_tokens": 16 * ANSWER_TOKENS},
 )
 
+_PROXY_ADVICE = "Correct https_proxy or all_proxy, or list the server in no_proxy."
 _NO_SUCH_ROUTE = (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED, HTTPStatus.NOT_IMPLEMENTED)
 _REFUSED_FIELDS = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY)
 _OVERFLOW = re.compile(r"context[ _](length|size|window)", re.IGNORECASE)
@@ -42,11 +47,11 @@ _NO_SUCH_MODEL = re.compile(r"model\b.*\b(not found|does not exist)", re.IGNOREC
 
 
 class ModelUnavailable(CascadeError):
-    """No server, no such model or no key: nothing can be asked until the user acts."""
+    """No server, a failing one, no such model or no key: nothing can be asked until the user acts."""
 
 
 class NoAnswer(Exception):
-    """The server hung or failed, or the budget is spent: asking again will not help."""
+    """The server hung or broke off, or the budget is spent: asking again will not help."""
 
 
 class BadAnswer(Exception):
@@ -109,27 +114,21 @@ class Server(ABC):
 
     def _exchange(self, route: str, body: dict[str, Any] | None, seconds: float) -> tuple[int, Any]:
         """A reply's status and JSON, if any. httpx limits each wait alone, so the total is kept here."""
-        import ssl
-
         import httpx
+        from socksio import SOCKSError
 
-        secure = self.url.lower().startswith("https:")
         deadline = time.monotonic() + seconds
         late = f"{self.url} gave no answer in {seconds:g} s. If the model is slow, raise --llm-timeout."
         headers = {"Accept-Encoding": "identity"}
         headers |= {"Authorization": f"Bearer {self._key}"} if self._key else {}
         received = bytearray()
         try:
-            with httpx.stream(
-                "POST" if body else "GET",
-                self.url + route,
-                json=body,
-                headers=headers,
-                timeout=seconds,
-                trust_env=secure,  # a proxy is for hosted servers, not a local one
-                verify=secure
-                or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),  # plain HTTP need load no authorities
-            ) as response:
+            with (
+                self._client() as client,
+                client.stream(
+                    "POST" if body else "GET", self.url + route, json=body, headers=headers, timeout=seconds
+                ) as response,
+            ):
                 for chunk in response.iter_raw():
                     received += chunk
                     if time.monotonic() > deadline:
@@ -138,6 +137,8 @@ class Server(ABC):
                         raise NoAnswer(f"{self.url} sent a reply of over {MAX_REPLY_BYTES >> 20} MB.")
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL):
             raise self._absent() from None
+        except (httpx.ProxyError, SOCKSError):
+            raise ModelUnavailable(f"The proxy did not let us reach {self.url}. {_PROXY_ADVICE}") from None
         except httpx.TimeoutException:
             raise NoAnswer(late) from None
         except httpx.HTTPError as error:
@@ -145,6 +146,19 @@ class Server(ABC):
         with suppress(orjson.JSONDecodeError):
             return response.status_code, orjson.loads(received)
         return response.status_code, None
+
+    def _client(self) -> "httpx.Client":
+        """A proxy is for hosted servers, not a local one, and plain HTTP need load no authorities."""
+        import ssl
+
+        import httpx
+
+        if not self.url.startswith("https:"):
+            return httpx.Client(trust_env=False, verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
+        try:
+            return httpx.Client()
+        except (ValueError, httpx.InvalidURL):
+            raise ModelUnavailable(f"{self.url} needs an HTTP or SOCKS5 proxy. {_PROXY_ADVICE}") from None
 
     def _failure(self, status: int, reply: Any) -> Exception:
         said = _error_in(reply)
@@ -157,7 +171,10 @@ class Server(ABC):
             return PromptTooLong("the prompt overflows the model's context; raise --num-ctx")
         if status in _NO_SUCH_ROUTE or _NO_SUCH_MODEL.search(said):
             return self._missing() if said else self._not_a_server()
-        return BadAnswer(f"the server answered {status} {said}".strip())
+        return ModelUnavailable(
+            f"The model server at {self.url} failed with HTTP {status}{f' ({said})' if said else ''}. "
+            "See its log, and try again."
+        )
 
     def _absent(self) -> ModelUnavailable:
         return ModelUnavailable(f"No model server answers at {self.url}. {self._advice(self.how_to_start)}")

@@ -1,7 +1,9 @@
 """Which model to ask, where and when. Light to import, since every command's help needs it."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
+from ipaddress import IPv6Address
 from typing import Literal
 from urllib.parse import urlsplit
 
@@ -45,6 +47,8 @@ def _server_url(given: str, origin: str) -> str:
     """Read an address as Ollama's own client does: only a bare host gets Ollama's port."""
     text = given.strip().strip("\"'").strip()
     bare = "://" not in text
+    with suppress(ValueError):
+        text = f"[{IPv6Address(text)}]"
     advice = f"{origin} is not a server's address. Write it as http://127.0.0.1:{_OLLAMA_PORT}."
     try:
         parts = urlsplit(f"http://{text}" if bare else text)

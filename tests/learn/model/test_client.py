@@ -1,5 +1,7 @@
 import logging
 import pickle
+import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -25,6 +27,8 @@ ONE = {"choice": 1}
         ("http://gpu.example/", "http://gpu.example"),
         ("https://gpu.example/ollama/", "https://gpu.example/ollama"),
         (' "127.0.0.1:8080" ', "http://127.0.0.1:8080"),
+        ("::1", "http://[::1]:11434"),
+        ("::", "http://[::1]:11434"),
         ("[::1]:8080", "http://[::1]:8080"),
     ],
 )
@@ -99,19 +103,62 @@ def test_an_openai_server_gets_the_key_and_only_fields_that_it_takes(serve, monk
     assert model.usage.tokens == 110
 
 
+def test_a_server_that_refuses_the_effort_is_still_told_not_to_think(serve):
+    refusal = Reply({"error": {"message": "Input should be 'low', 'medium' or 'high'"}}, 400)
+    scripted = ScriptedModel(lambda question: refusal if "reasoning_effort" in question.body else ONE)
+    assert connect(ModelSettings(url=serve(scripted).url + "/v1")).ask("Which?", CHOICE) == ONE
+    assert scripted.questions[-1].body["chat_template_kwargs"] == {"enable_thinking": False}
+
+
+@pytest.mark.parametrize(("mode", "error"), [("always", ModelUnavailable), ("auto", NoAnswer)])
+def test_a_server_that_fails_is_asked_no_more(serve, mode, error):
+    scripted = ScriptedModel(Reply({"error": "out of memory"}, 500))
+    model = connect(ModelSettings(mode, url=serve(scripted).url))
+    with pytest.raises(error, match=r"HTTP 500 \(out of memory\)"):
+        model.ask("Which?", CHOICE)
+    with pytest.raises(NoAnswer):
+        model.ask("Which?", CHOICE)
+    assert len(scripted.questions) == 1
+
+
+def test_a_hosted_server_is_sought_through_a_socks_proxy(monkeypatch):
+    def turn_down(proxy):
+        with proxy.accept()[0] as client:
+            client.recv(64)
+            client.sendall(b"\x05\x00")
+            wanted = client.recv(256)
+            client.sendall(b"\x05\x02\x00\x01" + bytes(6))
+            return wanted
+
+    with socket.create_server(("127.0.0.1", 0)) as proxy, ThreadPoolExecutor() as pool:
+        proxy.settimeout(20)
+        monkeypatch.setenv("all_proxy", f"socks5h://127.0.0.1:{proxy.getsockname()[1]}")
+        wanted = pool.submit(turn_down, proxy)
+        with pytest.raises(ModelUnavailable, match="The proxy"):
+            connect(ModelSettings("always", url="https://models.example/v1"))
+    assert b"models.example" in wanted.result()
+
+
+def test_a_proxy_of_another_kind_is_named(monkeypatch):
+    with refusing_port() as port:
+        monkeypatch.setenv("all_proxy", f"socks4://127.0.0.1:{port}")
+        with pytest.raises(ModelUnavailable, match="all_proxy"):
+            connect(ModelSettings("always", url=f"https://127.0.0.1:{port}/v1"))
+
+
 def test_a_hosted_model_that_takes_no_temperature_is_refused_only_at_first(serve):
     refusal = Reply({"error": {"message": "Unsupported value: 'temperature' does not support 0"}}, 400)
     scripted = ScriptedModel(lambda question: refusal if "temperature" in question.body else ONE)
     model = connect(ModelSettings(url=serve(scripted).url + "/v1"))
     assert model.ask("Which?", CHOICE) == model.ask("And now?", CHOICE) == ONE
-    assert ["temperature" in question.body for question in scripted.questions] == [True, True, False, False]
+    assert ["temperature" in question.body for question in scripted.questions] == [True] * 4 + [False] * 2
 
 
 @pytest.mark.parametrize(("status", "advice"), [(401, "CASCADE_LLM_KEY"), (500, "bad key")])
 def test_the_key_is_never_repeated(serve, monkeypatch, status, advice):
     monkeypatch.setenv("CASCADE_LLM_KEY", "sk-invented")
     url = serve(ScriptedModel(Reply({"error": {"message": "bad key sk-invented"}}, status))).url + "/v1"
-    with pytest.raises((ModelUnavailable, BadAnswer), match=advice) as raised:
+    with pytest.raises(ModelUnavailable, match=advice) as raised:
         connect(ModelSettings("always", url=url)).ask("Which?", CHOICE)
     assert "sk-invented" not in str(raised.value)
 
@@ -122,7 +169,6 @@ def test_only_an_answer_of_the_shape_asked_for_is_taken(serve):
         "not JSON": ["The first one.", "", Reply("<html>"), Reply([1]), Reply({"message": {"content": 1}})],
         "no integer": ["[1]", "null", {}, {"choice": "1"}, {"choice": True}, {"choice": 1.0}],
         "not one of those": [{"choice": 7}],
-        "500 out of memory": [Reply({"error": "out of memory"}, 500)],
     }
     steps = [(why, step) for why, some in bad.items() for step in some]
     scripted = ScriptedModel(*(step for _, step in steps), '```json\n{"choice": 1}\n```\n')
