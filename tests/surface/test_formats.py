@@ -92,7 +92,8 @@ def test_a_crawl_is_resumed(cascade, tmp_path, name):
     before = rows_in(tmp_path / name)
     said = cascade(*REPLAY, "-o", name, "--resume").stderr
     after = rows_in(tmp_path / name)
-    assert after[:-1] == before and prices(after) == ALL and "4 inputs had been done before" in said
+    assert [{name: row[name] for name in before[0]} for row in after[:-1]] == before
+    assert prices(after) == ALL and "4 inputs had been done before" in said
     rejects = json_lines(tmp_path / "out.rejects.jsonl")
     assert sorted(each["status"] for each in rejects) == ["disallowed", "gone", "review"]
 

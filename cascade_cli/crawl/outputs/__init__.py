@@ -6,7 +6,8 @@ from pathlib import Path
 
 from cascade_cli.core.errors import CascadeError
 from cascade_cli.crawl.outputs.database import Database
-from cascade_cli.crawl.outputs.sink import Sink, is_stream
+from cascade_cli.crawl.outputs.sink import Sink, unzipped
+from cascade_cli.crawl.outputs.sink import rejects_beside as rejects_beside
 from cascade_cli.crawl.outputs.text import Csv, JsonLines
 
 FORMATS: dict[str, tuple[Callable[[Path | None], Sink], tuple[str, ...]]] = {
@@ -20,20 +21,9 @@ FORMATS: dict[str, tuple[Callable[[Path | None], Sink], tuple[str, ...]]] = {
 
 def sink_for(out: Path | None, named: str | None) -> Sink:
     """The sink of the format that is named, else of the file's extension. No file means standard output."""
-    suffix = _unzipped(out).suffix.lower() if out else ""
+    suffix = unzipped(out).suffix.lower() if out else ""
     name = named or next((name for name, (_, suffixes) in FORMATS.items() if suffix in suffixes), None)
     if name not in FORMATS:
         problem = f"--format {named}: no such format" if named else f"{out}: no format goes by {suffix}"
         raise CascadeError(f"{problem}. Give --format one of {', '.join(FORMATS)}.")
     return FORMATS[name][0](out)
-
-
-def rejects_beside(out: Path | None) -> Path | None:
-    """`out.rejects.jsonl`, for `out.jsonl`, `out.jsonl.gz` and `out.csv` alike. None if `out` is no file."""
-    if out is None or out.name in ("-", "") or is_stream(out):
-        return None
-    return out.with_name(f"{_unzipped(out).stem}.rejects.jsonl")
-
-
-def _unzipped(out: Path) -> Path:
-    return out.with_suffix("") if out.suffix.lower() == ".gz" else out

@@ -1,33 +1,53 @@
-"""SQLite: every run's records in one file, which makes a price history."""
+"""SQLite: every run's records, variants and rejects in one file, which makes a price history."""
 
+import json
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from cascade_cli.core.errors import CascadeError
-from cascade_cli.crawl.outputs.sink import COLUMNS, Row, flat
+from cascade_cli.crawl.outputs.sink import COLUMNS, FIRST_COLUMNS, Row, flat, rejects_beside
+from cascade_cli.crawl.outputs.text import JsonLines
 
-VERSION = 1
+VERSION = 2
 APPLICATION_ID = int.from_bytes(b"CSCD")
 
-_SCHEMA = f"""
-    BEGIN;
-    CREATE TABLE runs (
+_REJECT_COLUMNS = ("url", "line", "status", "reason", "record", "input")
+_VARIANT_KEYS = ("sku", "gtin", "options", "price", "regular_price", "availability", "url")
+_VARIANT_COLUMNS = ("url", "line", "currency", *_VARIANT_KEYS[:-1], "variant_url")
+_RUN = "run INTEGER NOT NULL REFERENCES runs"
+
+# A new file is made as version 1 and then brought up to date, so that there is one way to each version.
+_VERSION_1 = (
+    """CREATE TABLE runs (
         run INTEGER PRIMARY KEY AUTOINCREMENT,
         started_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ'))
-    );
-    CREATE TABLE records (run INTEGER NOT NULL REFERENCES runs, {", ".join(COLUMNS)}, UNIQUE (run, line));
-    CREATE INDEX records_by_url ON records (url, run);
-    CREATE VIEW products AS SELECT max(run) AS run, {", ".join(COLUMNS)} FROM records GROUP BY url;
-    CREATE VIEW price_history AS
+    )""",
+    f"CREATE TABLE records ({_RUN}, {', '.join(FIRST_COLUMNS)}, UNIQUE (run, line))",
+    "CREATE INDEX records_by_url ON records (url, run)",
+    """CREATE VIEW price_history AS
         SELECT DISTINCT url, run, started_at, price, currency, regular_price, availability
-        FROM records JOIN runs USING (run) ORDER BY url, run;
-    PRAGMA application_id = {APPLICATION_ID};
-    PRAGMA user_version = {VERSION};
-    COMMIT;
-"""
-_INSERT = f"INSERT INTO records (run, {', '.join(COLUMNS)}) VALUES (?{', ?' * len(COLUMNS)})"
+        FROM records JOIN runs USING (run) ORDER BY url, run""",
+    f"PRAGMA application_id = {APPLICATION_ID}",
+    "PRAGMA user_version = 1",
+)
+_VERSION_2 = (
+    "DROP VIEW IF EXISTS products",
+    *(
+        f"ALTER TABLE records ADD COLUMN {column}"
+        for column in ("tax_included", "kind DEFAULT 'product'", "input", "found_on")
+    ),
+    f"CREATE TABLE rejects ({_RUN}, {', '.join(_REJECT_COLUMNS)}, UNIQUE (run, line))",
+    "CREATE INDEX rejects_by_url ON rejects (url, run)",
+    f"CREATE TABLE variants ({_RUN}, {', '.join(_VARIANT_COLUMNS)})",
+    "CREATE INDEX variants_by_url ON variants (url, run)",
+    f"CREATE VIEW products AS SELECT max(run) AS run, {', '.join(COLUMNS)} FROM records GROUP BY url",
+    """CREATE VIEW current_products AS SELECT * FROM products WHERE NOT EXISTS (
+        SELECT 1 FROM rejects WHERE rejects.url = products.url AND rejects.run > products.run AND status = 'gone'
+    )""",
+    "PRAGMA user_version = 2",
+)
 
 
 class Database:
@@ -41,14 +61,17 @@ class Database:
 
     def check(self) -> None:
         with self._explained():
-            if not self._value("SELECT count(*) FROM sqlite_master"):
-                self._db.executescript(_SCHEMA)
-            if self._value("PRAGMA application_id") != APPLICATION_ID:
-                raise CascadeError(f"{self.path} is another program's database. Give -o a new file.")
-            if self._value("PRAGMA user_version") != VERSION:
-                raise CascadeError(f"{self.path} was written by a later release. Upgrade cascade.")
+            with self._db:
+                self._db.execute("BEGIN IMMEDIATE")
+                if not self._value("SELECT count(*) FROM sqlite_master"):
+                    self._execute(_VERSION_1)
+                if self._value("PRAGMA application_id") != APPLICATION_ID:
+                    raise CascadeError(f"{self.path} is another program's database. Give -o a new file.")
+                version = known_version(self._db, self.path)
+                self._run = self._value("SELECT max(run) FROM runs")
+                if version == 1:
+                    self._migrate()
             self._db.execute("PRAGMA journal_mode = WAL")  # so that a query by hand does not stop the crawl
-            self._run = self._value("SELECT max(run) FROM runs")
 
     def written(self) -> Iterator[Row]:
         with self._explained():
@@ -64,10 +87,61 @@ class Database:
 
     def write(self, rows: Sequence[Row]) -> None:
         with self._explained(), self._db:
-            self._db.executemany(_INSERT, ([self._run, *flat(row)] for row in rows))
+            self._insert("records", COLUMNS, ([self._run, *flat(row)] for row in rows))
+            self._add_variants(row | {"run": self._run} for row in rows)
+            lines = ((self._run, row["_meta"]["line"]) for row in rows)
+            self._db.executemany("DELETE FROM rejects WHERE run = ? AND line = ?", lines)
+
+    def note_rejects(self, rejects: Sequence[Row]) -> None:
+        with self._explained(), self._db:
+            self._add_rejects(rejects)
 
     def close(self) -> None:
         self._db.close()
+
+    def _migrate(self) -> None:
+        """Version 1 has its variants only as JSON, and its last run's rejects in the file beside it."""
+        try:
+            self._execute(_VERSION_2)
+        except sqlite3.OperationalError as error:
+            if "already exists" not in str(error) and "duplicate column" not in str(error):
+                raise
+            raise CascadeError(
+                f"{self.path}: {error}, and cascade now needs that name. Rename yours."
+            ) from None
+        columns = ("run", "url", "line", "currency", "variants")
+        found = self._db.execute(f"SELECT {', '.join(columns)} FROM records WHERE variants NOTNULL")
+        rows = (dict(zip(columns, values, strict=True)) for values in found)
+        self._add_variants(row | {"variants": json.loads(row["variants"])} for row in rows)
+        if self._run and (beside := rejects_beside(self.path)) and beside.is_file():
+            with suppress(CascadeError):  # a damaged file gives the rejects before the damage
+                self._add_rejects(row for row in JsonLines(beside).written() if "status" in row)
+            self._db.execute("DELETE FROM rejects WHERE (run, line) IN (SELECT run, line FROM records)")
+
+    def _add_variants(self, records: Iterable[Row]) -> None:
+        rows = (
+            [*flat(record, ("run", "url", "line", "currency")), *flat(variant, _VARIANT_KEYS)]
+            for record in records
+            for variant in record["variants"]
+        )
+        self._insert("variants", _VARIANT_COLUMNS, rows)
+
+    def _add_rejects(self, rejects: Iterable[Row]) -> None:
+        rows = ([self._run, *flat(reject, _REJECT_COLUMNS)] for reject in rejects)
+        self._insert("rejects", _REJECT_COLUMNS, rows, verb="REPLACE")
+
+    def _insert(
+        self, table: str, columns: Sequence[str], rows: Iterable[Sequence[object]], verb: str = "INSERT"
+    ) -> None:
+        """Each row is a run's number, then the columns."""
+        self._db.executemany(
+            f"{verb} INTO {table} (run, {', '.join(columns)}) VALUES (?{', ?' * len(columns)})", rows
+        )
+
+    def _execute(self, statements: Sequence[str]) -> None:
+        """One by one, since `executescript` would commit the open transaction."""
+        for statement in statements:
+            self._db.execute(statement)
 
     def _value(self, query: str) -> int | None:
         value: int | None = self._db.execute(query).fetchone()[0]
@@ -79,3 +153,11 @@ class Database:
             yield
         except sqlite3.DatabaseError as error:
             raise OSError(None, str(error), str(self.path)) from None
+
+
+def known_version(database: sqlite3.Connection, path: Path) -> int:
+    """The version of a crawl's database. A later one than this release knows is refused."""
+    version: int = database.execute("PRAGMA user_version").fetchone()[0]
+    if version > VERSION:
+        raise CascadeError(f"{path} was written by a later release. Upgrade cascade.")
+    return version

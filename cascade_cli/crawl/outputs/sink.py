@@ -2,31 +2,37 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
 from pathlib import Path
 from typing import Any, Protocol
 
-from cascade_cli.core.record import Record
+from cascade_cli.core.record import PLAIN_FIELDS
 
 Row = dict[str, Any]
+Cell = str | int | float | None
 
-_META_COLUMNS = ("line", "final_url", "fetched_at", "content_hash", "structure_hash", "warnings", "schema")
-_NO_COLUMN = ("meta", "tax_included", "kind", "input")
-COLUMNS = (*(each.name for each in fields(Record) if each.name not in _NO_COLUMN), *_META_COLUMNS)
+FIRST_COLUMNS = (
+    *("url", *PLAIN_FIELDS, "specs", "variants", "extra", "source", "confidence"),
+    *("line", "final_url", "fetched_at", "content_hash", "structure_hash", "warnings", "schema"),
+)
+"""Those of release 0.1. Programs may count on their places, so a new column goes at the end of `COLUMNS`."""
+COLUMNS = (*FIRST_COLUMNS, "tax_included", "kind", "input", "found_on")
 
 
 class Sink(Protocol):
     def check(self) -> None:
-        """Raise if the place cannot be written, and change nothing."""
+        """Raise if the place cannot be written, and change no row."""
 
     def written(self) -> Iterator[Row]:
-        """The whole rows that the last run left, each a reject or a record's `COLUMNS`."""
+        """The whole rows that the last run left, each a reject or a record's columns."""
 
     def open(self, *, resume: bool) -> None:
         """Begin a run; with `resume`, go on after the rows that `written` gave."""
 
     def write(self, rows: Sequence[Row]) -> None:
         """Once this returns, the rows outlive the process."""
+
+    def note_rejects(self, rejects: Sequence[Row]) -> None:
+        """Keep these too, if the format has a place for them. A line's later outcome replaces its reject."""
 
     def close(self) -> None: ...
 
@@ -36,13 +42,29 @@ def is_stream(path: Path) -> bool:
     return str(path.parent) in ("/dev", "/dev/fd") or path.is_fifo()
 
 
-def flat(record: Row) -> list[str | int | float | None]:
-    """The values of `COLUMNS`. Lists and objects are JSON, and None when empty."""
-    merged = record["_meta"] | record
-    return [_cell(merged[name]) for name in COLUMNS]
+def rejects_beside(out: Path | None) -> Path | None:
+    """`out.rejects.jsonl`, for `out.jsonl`, `out.jsonl.gz` and `out.csv` alike. None if `out` is no file."""
+    if out is None or out.name in ("-", "") or is_stream(out):
+        return None
+    return out.with_name(f"{unzipped(out).stem}.rejects.jsonl")
 
 
-def _cell(value: Any) -> str | int | float | None:
+def unzipped(out: Path) -> Path:
+    return out.with_suffix("") if out.suffix.lower() == ".gz" else out
+
+
+def merged(row: Row) -> Row:
+    """A record with the keys of its `_meta` beside its own."""
+    return meta | row if isinstance(meta := row.get("_meta"), dict) else row
+
+
+def flat(row: Row, columns: Sequence[str] = COLUMNS) -> list[Cell]:
+    """The values of these columns. Lists and objects are JSON, and None when empty."""
+    values = merged(row)
+    return [as_cell(values.get(name)) for name in columns]
+
+
+def as_cell(value: Any) -> Cell:
     if isinstance(value, dict | list):
         value = json.dumps(value, ensure_ascii=False) if value else None
     return value.encode(errors="replace").decode() if isinstance(value, str) else value

@@ -5,17 +5,20 @@ import csv
 import gzip
 import io
 import json
+import logging
 import re
 import sys
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from cascade_cli.core.errors import CascadeError
-from cascade_cli.crawl.outputs.sink import COLUMNS, Row, flat, is_stream
+from cascade_cli.crawl.outputs.sink import COLUMNS, FIRST_COLUMNS, Row, flat, is_stream
+
+log = logging.getLogger(__name__)
 
 MAX_CELL = 32_000
 """A spreadsheet spills a cell of over 32,767 characters into the next row."""
@@ -42,6 +45,9 @@ class TextFile(ABC):
     def decode(self, line: bytes) -> Row:
         """Raises ValueError for what `encode` did not write."""
 
+    def without_header(self, data: bytes) -> bytes:
+        return data
+
     def check(self) -> None:
         if self.path and not is_stream(self.path):
             self.path.open("ab").close()
@@ -53,7 +59,7 @@ class TextFile(ABC):
         with self.path.open("rb") as file:
             try:
                 for end, data in _members(file) if self.gzipped else _whole_lines(file):
-                    lines = data.removeprefix(self.header).splitlines()
+                    lines = self.without_header(data).splitlines()
                     yield from [self.decode(line) for line in lines if line]
                     self._whole_bytes = end
             except (ValueError, zlib.error):
@@ -72,6 +78,9 @@ class TextFile(ABC):
 
     def write(self, rows: Sequence[Row]) -> None:
         self._append("".join(map(self.encode, rows)).encode())
+
+    def note_rejects(self, rejects: Sequence[Row]) -> None:  # noqa: B027 (they have a file of their own)
+        pass
 
     def close(self) -> None:
         if self._file is not sys.stdout.buffer:
@@ -113,32 +122,54 @@ class JsonLines(TextFile):
 
 
 class Csv(TextFile):
-    """With a byte order mark, without which Excel does not read UTF-8."""
+    """With a byte order mark, without which Excel does not read UTF-8. A resumed file keeps its columns."""
 
     header = codecs.BOM_UTF8 + ",".join(COLUMNS).encode() + b"\r\n"
+    _first_header = codecs.BOM_UTF8 + ",".join(FIRST_COLUMNS).encode() + b"\r\n"
+    _columns: Sequence[str] = COLUMNS
+
+    def without_header(self, data: bytes) -> bytes:
+        if data.startswith(self._first_header):
+            self._columns = FIRST_COLUMNS
+        return data.removeprefix(self._first_header).removeprefix(self.header)
+
+    def open(self, *, resume: bool) -> None:
+        if not resume:
+            self._columns = COLUMNS
+        if lacking := ", ".join(COLUMNS[len(self._columns) :]):
+            log.warning("%s was begun by an earlier release, so it goes on without %s.", self.path, lacking)
+        super().open(resume=resume)
 
     def encode(self, row: Row) -> str:
-        line = io.StringIO()
-        csv.writer(line).writerow(_as_text(cell) if isinstance(cell, str) else cell for cell in flat(row))
-        return line.getvalue()
+        return csv_line(flat(row, self._columns))
 
     def decode(self, line: bytes) -> Row:
-        row = dict(zip(COLUMNS, next(csv.reader([line.decode()])), strict=True))
-        url = row["url"]
-        return {name: cell or None for name, cell in row.items()} | {
-            "url": url[1:] if url[:1] == "'" and _FORMULA.match(url, 1) else url,
-            "line": int(row["line"]),
-        }
+        row = dict(zip(self._columns, next(csv.reader([line.decode()])), strict=True))
+        return {name: unguarded(cell) or None for name, cell in row.items()} | {"line": int(row["line"])}
 
 
 def json_line(row: Row) -> str:
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(row, ensure_ascii=False)) + "\n"
 
 
-def _as_text(cell: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
-    cell = _UNSAFE.sub(" ", cell[:MAX_CELL])
-    return f"'{cell}" if _FORMULA.match(cell) else cell
+def csv_line(cells: Iterable[object]) -> str:
+    """One row on one line, with no cell that a spreadsheet would run."""
+    line = io.StringIO()
+    csv.writer(line).writerow(map(_guarded, cells))
+    return line.getvalue()
+
+
+def unguarded(cell: str) -> str:
+    """A cell of `csv_line` as it was given."""
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell, 1) else cell
+
+
+def _guarded(cell: object) -> object:
+    """A leading apostrophe keeps a spreadsheet from running a text as a formula."""
+    if not isinstance(cell, str):
+        return str(cell).lower() if isinstance(cell, bool) else cell
+    text = _UNSAFE.sub(" ", cell[:MAX_CELL])
+    return f"'{text}" if _FORMULA.match(text) else text
 
 
 def _whole_lines(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
