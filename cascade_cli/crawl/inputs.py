@@ -1,11 +1,13 @@
 """A list, streamed: each line a URL, a saved page or a JSON object, or a table with a column of them."""
 
 import gzip
+import json
+import logging
 import os
 import re
 import zlib
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
 
@@ -15,12 +17,22 @@ from cascade_cli.core.bom import lines_in
 from cascade_cli.core.errors import CascadeError
 from cascade_cli.core.record import Reject
 from cascade_cli.core.urls import host_of, masked
-from cascade_cli.crawl.tables import Lines, column_cells, find_table
+from cascade_cli.crawl.tables import (
+    MAX_PREAMBLE,
+    Lines,
+    Table,
+    find_table,
+    is_named_table,
+    no_such_column,
+    table_rows,
+)
+
+log = logging.getLogger(__name__)
 
 MAX_LINE = 1 << 20
 MAX_ADDRESS = 8192
-MAX_PREAMBLE = 20
-"""Lines that may stand above a table's first row."""
+LOOK_AHEAD = 200
+"""Lines that may be read early, to see what columns a list has."""
 
 _INVISIBLE = " \t\r\n\xa0\u200b\u200e\u200f\ufeff\x1a"
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]+:(?!\d)", re.IGNORECASE)
@@ -58,21 +70,104 @@ class Entry:
         return host_of(self.url) if self.url else None
 
 
-def read_list(source: str) -> Iterator[Entry | Reject]:
-    """The list's inputs, as they arrive. What is no list at all is refused here, before the first."""
-    folder = Path() if source == "-" else Path(source).parent
+def read_list(source: str, keep: Sequence[str] = ()) -> Iterator[Entry | Reject]:
+    """The list's inputs, as they arrive, each with the columns or JSON keys in `keep`.
+
+    What is no list at all, or lacks one of those, is refused here, before the first.
+    """
+    table, lines = _opened(source)
+    if table and table.names:
+        return _row_entries(
+            lines, table, {name: table.place_of(name, _named(source)) for name in keep}, source
+        )
+    if keep:
+        return _object_entries(_with_keys(lines, keep, source), keep, _folder_of(source))
+    return _row_entries(lines, table or Table(0, None), {}, source)
+
+
+def read_table(source: str) -> Iterator[Entry | Reject]:
+    """The rows of a CSV with a header, each with all of its other columns."""
+    table, lines = _opened(source)
+    if not table or not table.names:
+        raise CascadeError(f"{_named(source)} is not a CSV with a header that names its column `url`.")
+    names = [name for at, name in enumerate(table.names) if name and at != table.column]
+    return _row_entries(lines, table, {name: table.place_of(name, _named(source)) for name in names}, source)
+
+
+def _opened(source: str) -> tuple[Table | None, Lines]:
+    """The table, if the list is one, and the lines that hold inputs."""
     lines = enumerate(_text_lines(source), 1)
     head = []
     for number, text in islice(lines, MAX_PREAMBLE):
         _check_is_list(source, text)
         head.append((number, text))
-        if not _is_blank(text) and ("://" in text or isinstance(_line_entry(text, number, folder), Entry)):
+        if not _is_blank(text) and (
+            "://" in text or isinstance(_line_entry(text, number, _folder_of(source)), Entry)
+        ):
             break
-    table = find_table([line for line in head if not _is_blank(line[1])], source)
-    rest: Lines = chain((line for line in head if line[0] >= (table.start if table else 0)), lines)
-    if table and table.delimiter:
-        return (entry_for(cell, number, folder) for number, cell in column_cells(rest, table))
-    return (_line_entry(text, number, folder) for number, text in rest if not _is_blank(text))
+    below = list(islice(lines, LOOK_AHEAD)) if is_named_table(source) else []
+    filled = [line for line in head if not _is_blank(line[1])]
+    table = find_table(filled, _named(source), [text for _, text in below])
+    return table, chain((line for line in head if line[0] >= (table.start if table else 0)), below, lines)
+
+
+def _row_entries(lines: Lines, table: Table, places: dict[str, int], source: str) -> Iterator[Entry | Reject]:
+    folder, garbled = _folder_of(source), False
+    if not table.delimiter:
+        for number, text in lines:
+            if not _is_blank(text):
+                entry = _line_entry(text, number, folder)
+                yield (
+                    replace(entry, input=dict.fromkeys(places, _as_string(text.strip()))) if places else entry
+                )
+        return
+    for number, row in table_rows(lines, table):
+        cells = dict(enumerate(row))
+        kept = {name: _as_string(cells.get(at, "").strip(_INVISIBLE)) for name, at in places.items()}
+        if not garbled and (garbled := any("\ufffd" in cell for cell in kept.values())):
+            log.warning(
+                "%s, line %d is not UTF-8, so letters are lost. Save it as UTF-8.", _named(source), number
+            )
+        entry = entry_for(cells.get(table.column, ""), number, folder)
+        yield replace(entry, input=kept) if kept else entry
+
+
+def _with_keys(lines: Lines, keep: Sequence[str], source: str) -> Lines:
+    """The same lines, once the first of them have shown every key in `keep`."""
+    head: list[tuple[int, str]] = []
+    keys: dict[str, object] = {}
+    for line in islice(lines, LOOK_AHEAD):
+        head.append(line)
+        keys |= _object_in(line[1])
+        if keys.keys() >= set(keep):
+            break
+    else:
+        if not all(_is_blank(text) for _, text in head):
+            raise no_such_column(next(name for name in keep if name not in keys), keys, _named(source))
+    return chain(head, lines)
+
+
+def _object_entries(lines: Lines, keep: Iterable[str], folder: Path) -> Iterator[Entry | Reject]:
+    for number, text in lines:
+        if not _is_blank(text):
+            found = _object_in(text)
+            kept = {name: _as_string(found.get(name)) for name in keep}
+            yield replace(_line_entry(text, number, folder), input=kept)
+
+
+def _object_in(text: str) -> dict[str, object]:
+    """A line's JSON object, if it is one. Numbers stay as they were written: 19.90, and not 19.9."""
+    try:
+        found = json.loads(_bare(text), parse_int=str, parse_float=str)
+    except (ValueError, RecursionError):
+        return {}
+    return found if isinstance(found, dict) else {}
+
+
+def _as_string(value: object) -> str:
+    """A kept value. If it is a URL, its password stays out of the output."""
+    text = value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+    return masked(text) if "://" in text else text
 
 
 def entry_for(text: str, line: int | None, folder: Path) -> Entry | Reject:
@@ -89,10 +184,10 @@ def entry_for(text: str, line: int | None, folder: Path) -> Entry | Reject:
 
 
 def _line_entry(text: str, line: int, folder: Path) -> Entry | Reject:
-    text = text.strip(_INVISIBLE)
+    text = _bare(text)
     if text.startswith("{"):
         return _object_entry(text, line, folder)
-    text = _REMARK.sub("", text) if "#" in text and len(text) <= MAX_ADDRESS else text
+    text = _bare(_REMARK.sub("", text)) if "#" in text and len(text) <= MAX_ADDRESS else text
     return entry_for(text[1:-1] if text[:1] + text[-1:] in ('""', "''", "<>") else text, line, folder)
 
 
@@ -138,6 +233,15 @@ def _bad(given: str | None, line: int | None, problem: str) -> Reject:
 def _start(text: str) -> str:
     """Masked first, since the cut may fall inside a password."""
     return masked(text[:MAX_ADDRESS])[:200]
+
+
+def _bare(text: str) -> str:
+    """A line without the comma or semicolon that came along when it was pasted."""
+    return text.lstrip(_INVISIBLE).rstrip(_INVISIBLE + ",;")
+
+
+def _folder_of(source: str) -> Path:
+    return Path() if source == "-" else Path(source).parent
 
 
 def _is_blank(text: str) -> bool:

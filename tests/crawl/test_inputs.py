@@ -37,6 +37,7 @@ def read(tmp_path):
         (B, B),
         (f'"{B}"', B),
         (f"{A}  # the pan", A),
+        *((line, A) for line in (f"{A},", f"{A} ;", f'"{A}",', f"{A},  # the pan", f'{{"url": "{A}"}},')),
         (f"{A}#blue", f"{A}#blue"),
         ("HTTPS://A.example/P", "HTTPS://A.example/P"),
         ("a.example/p/1", A),
@@ -129,3 +130,62 @@ def test_every_line_of_a_plain_list_is_one_input(tmp_path_factory, lines):
     path = tmp_path_factory.getbasetemp() / "any.txt"
     path.write_text("\n".join([A, *(f"x{line}" for line in lines)]), encoding="utf-8")
     assert [each.line for each in read_list(str(path))] == list(range(1, len(lines) + 2))
+
+
+MUG, POT = "https://a.example/p/mug,id,41.html", "https://a.example/p/pot,id,42.html"
+
+
+@pytest.mark.parametrize(
+    ("text", "pages"),
+    [
+        (f"{MUG}\n{POT}\n", [MUG, POT]),
+        (f"{MUG},\n{POT},\n", [MUG, POT]),
+        (f"{B}\n{A}\n", [B, A]),
+        (f"{A},,\n{A},,\n", [A, A]),
+        (f'"{MUG}"\n{A}\n', [MUG, A]),
+        (f'"{MUG}",M1\n{A},P1\n', [MUG, A]),
+        (f"{A},Pan\n{A},Big pan\n{A}\n", [A, A, A]),
+        (f"{A}.html,P1\n", [f"{A}.html"]),
+        (f"{MUG};M1\n{POT};P1\n", [MUG, POT]),
+        (f"{A},{A}.jpg\n", [A]),
+    ],
+)
+def test_a_csv_with_no_header_keeps_the_commas_of_its_urls(read, caplog, text, pages):
+    assert read(text, "list.csv") == list(enumerate(pages, 1))
+    assert not caplog.text
+
+
+def test_commas_that_may_be_either_are_columns_with_a_warning(read, caplog):
+    assert read(f"{A},P1\n{A},P2\n", "list.csv") == [(1, A), (2, A)]
+    assert "add a first line: url" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"our sku,url,cost\n007,{A},19.90\n,no url\n",
+        f'Rivals;;\n\nCost;Our_SKU ;Link\n19.90;"007";{A}\n;;no url\n',
+        f"Adresse\tour sku\tcost\n{A}\t007\t19.90\nno url\n",
+        f'{{"url": "{A}", "our sku": "007", "cost": 19.90}}\n{{"our sku": null}}\n',
+    ],
+)
+def test_kept_columns_are_text_on_entries_and_rejects(tmp_path, text):
+    (tmp_path / "list.csv").write_text(text)
+    entry, reject = read_list(str(tmp_path / "list.csv"), ["our sku", "cost"])
+    assert (entry.url, entry.input) == (A, {"our sku": "007", "cost": "19.90"})
+    assert (reject.status, reject.input) == (BAD, {"our sku": "", "cost": ""})
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f"name,url\nPan,{A}", "no column sku. Its columns are: name, url"),
+        (f'{{"url": "{A}"}}\n{{"url": "{A}", "id": 1}}', "Its columns are: url, id"),
+        (f"{A}\n", "a CSV with a header"),
+        (f"SKU,url,Sku\n1,{A},2", "2 columns called sku"),
+    ],
+)
+def test_a_column_that_cannot_be_kept_is_refused_at_once(tmp_path, text, message):
+    (tmp_path / "list.csv").write_text(text)
+    with pytest.raises(CascadeError, match=message):
+        read_list(str(tmp_path / "list.csv"), ["sku"])
