@@ -9,9 +9,10 @@ from rich.console import RenderableType
 from rich.table import Column, Table
 
 from cascade_cli.cli.console import counted, err, log, quiet, safe
-from cascade_cli.reports.summary import Summary
+from cascade_cli.reports.summary import NO_HOST, Summary
 
 MAX_HOST_ROWS = 15
+MAX_HOST_WARNINGS = 10
 
 
 @contextmanager
@@ -39,10 +40,24 @@ def progress(summary: Summary, listed: Callable[[], int], *, wanted: bool) -> It
 def show_summary(summary: Summary, rejects_file: object) -> None:
     if not quiet():
         _show_counts(summary, rejects_file)
+    _warn_of_empty_hosts(summary)
     if drifted := [host for host, counts in summary.hosts.items() if counts.work["fallbacks"]]:
         hosts = ", ".join(drifted[:3]) + (f" and {len(drifted) - 3:,} more" if len(drifted) > 3 else "")
         pages = counted(summary.total.work["fallbacks"], "page")
         log.warning("The map did not fit %s of %s. Run `cascade heal` on some of them.", pages, hosts)
+
+
+def _warn_of_empty_hosts(summary: Summary) -> None:
+    """A shop that is down must show even under -q, and even when the others make the run a success."""
+    empty = [
+        row for row in summary.hosts.items() if row[1].inputs and not row[1].records and row[0] != NO_HOST
+    ]
+    empty.sort(key=lambda row: (-row[1].inputs, row[0]))
+    for host, counts in empty[:MAX_HOST_WARNINGS]:
+        reason = safe(counts.first_reason, limit=200).plain
+        log.warning("%s gave no record: %s. The first: %s.", host, _listed(counts.statuses), reason)
+    if more := empty[MAX_HOST_WARNINGS:]:
+        log.warning("%s gave no record either. --summary FILE lists them.", counted(len(more), "other host"))
 
 
 def _show_counts(summary: Summary, rejects_file: object) -> None:

@@ -6,11 +6,17 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from cascade_cli.cli.console import out, safe
 from cascade_cli.cli.fetch_options import FetchOptions
-from cascade_cli.cli.options import DEFAULT_MAPS, JsonOption, MapsOption, MinConfidenceOption
+from cascade_cli.cli.options import (
+    DEFAULT_MAPS,
+    JsonOption,
+    MapsOption,
+    MinConfidenceOption,
+    warn_of_missing_maps,
+)
 from cascade_cli.core.errors import CascadeError, Refused
 
 if TYPE_CHECKING:
@@ -20,6 +26,7 @@ if TYPE_CHECKING:
 
 
 def command(
+    context: Context,
     truth: Annotated[Path, Argument(metavar="TRUTH", help="A truth.jsonl, or the folder that holds one.")],
     *,
     fail_under: Annotated[
@@ -43,6 +50,7 @@ def command(
     from cascade_cli.core.assemble import Thresholds
     from cascade_cli.reports.evaluate import read_truth
 
+    warn_of_missing_maps(context, maps)
     floors = dict(map(_floor, fail_under or ()))
     pages = read_truth(truth / "truth.jsonl" if truth.is_dir() else truth)
     evaluation = fetch.run(partial(_evaluate, pages, maps, Thresholds.parse(min_confidence or ())))

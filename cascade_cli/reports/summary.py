@@ -21,6 +21,8 @@ class Counts:
     statuses: Counter[str] = field(default_factory=Counter)
     nulls: Counter[str] = field(default_factory=Counter)
     work: Counter[str] = field(default_factory=lambda: Counter(asdict(HostWork())))
+    first_reason: str | None = None
+    """Of the first reject."""
 
     @property
     def records(self) -> int:
@@ -44,6 +46,7 @@ class Counts:
             self.nulls.update(name for name in PLAIN_FIELDS if getattr(outcome, name) is None)
         else:
             self.statuses[outcome.status] += 1
+            self.first_reason = self.first_reason or outcome.reason
 
     def to_dict(self) -> dict[str, Any]:
         return {
