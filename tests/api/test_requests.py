@@ -44,6 +44,19 @@ def test_each_browsers_form_as_editors_save_it(tmp_path, form, encoding, newline
 
 
 @pytest.mark.parametrize(
+    "quoted",
+    [
+        r'^"^{^\^"query^\^":^\^"query(\$id: ID^!) \`a\\\$\`^\^"^}^"',
+        r'"{\"query\":\"query(\$id: ID!) \`a\\\$\`\"}"',
+        r'"{""query"":""query(\$id: ID!) \`a\\\$\`""}"',
+    ],
+)
+def test_firefox_on_windows_guards_dollars_and_backticks(quoted):
+    call = parse_curl(f'curl "https://shop.example/graphql" --data-raw {quoted}')
+    assert call.body == r'{"query":"query($id: ID!) `a\$`"}'
+
+
+@pytest.mark.parametrize(
     ("text", "said"),
     [
         ("", "does not start with `curl`"),

@@ -82,6 +82,8 @@ def _bash_words(text: str) -> list[str]:
     """shlex knows neither `$'...'` nor a backslash before a line break, so those are rewritten first."""
 
     def plain(piece: re.Match[str]) -> str:
+        if piece[0].startswith('"'):
+            return _unguarded(piece[0])
         if piece[1] is None:
             return " " if piece[0] == "\\\n" else piece[0]
         return shlex.quote(piece[1].encode("latin-1", "backslashreplace").decode("unicode_escape"))
@@ -91,9 +93,14 @@ def _bash_words(text: str) -> list[str]:
 
 def _cmd_words(text: str) -> list[str]:
     """cmd removes carets; what is left has double quotes and backslashes, as in a POSIX shell."""
-    lexer = shlex.shlex(re.sub(r"\^\n?(.)", r"\1", text, flags=re.DOTALL), posix=True)
+    lexer = shlex.shlex(_unguarded(re.sub(r"\^\n?(.)", r"\1", text, flags=re.DOTALL)), posix=True)
     lexer.whitespace_split, lexer.commenters, lexer.quotes = True, "", '"'
     return list(lexer)
+
+
+def _unguarded(quoted: str) -> str:
+    """Within double quotes a shell drops the backslash before `$` and a backtick, and shlex does not."""
+    return re.sub(r"\\([$`])|\\.", lambda escape: escape[1] or escape[0], quoted)
 
 
 class _Parser(argparse.ArgumentParser):
