@@ -1,10 +1,11 @@
 """Runs the real `main()` in a fork of a process that has loaded the package, which saves a second a run.
 
 Each run has its own process, folder, environment, standard streams and exit status. The `cli` package reads
-the environment as it is imported, so it is left for each run to import.
+the environment as it is imported, so it is left for each run to import. A run's first worker is a fork too.
 """
 
 import gc
+import multiprocessing
 import os
 import pickle
 import pkgutil
@@ -120,9 +121,44 @@ def _serve(channel):
     sys.exit()
 
 
+class _SpareWorker:
+    """What the pool needs of a `Popen`, for a worker that is forked before the run has any thread."""
+
+    def __init__(self, serve):
+        (questions, asking), (hearing, answers) = os.pipe(), os.pipe()
+        self._process = multiprocessing.get_context("fork").Process(
+            target=self._live, args=(serve, questions, answers), daemon=True
+        )
+        self.stdin, self.stdout = os.fdopen(asking, "wb"), os.fdopen(hearing, "rb")
+        self._process.start()
+        self.kill = self._process.kill
+        os.close(questions)
+        os.close(answers)
+
+    def _live(self, serve, questions, answers):
+        self.stdin.close()
+        os.dup2(questions, 0)
+        os.dup2(answers, 1)
+        serve()
+
+    def poll(self):
+        return self._process.exitcode
+
+    def wait(self):
+        self._process.join()
+        return self.poll()
+
+
+def _keep_a_worker_ready():
+    workers = import_module("cascade_cli.crawl.workers")
+    spares, launch = [_SpareWorker(workers.serve)], workers.launch
+    workers.launch = lambda: spares.pop() if spares else launch()
+
+
 if __name__ == "__main__":
     _load()
     sys.argv[1:] = _serve(socket.socket(fileno=int(sys.argv[1])))
     sys.stdin, sys.stdout = os.fdopen(0, closefd=False), os.fdopen(1, "w", closefd=False)
     sys.stderr = os.fdopen(2, "w", buffering=1, errors="backslashreplace", closefd=False)
+    _keep_a_worker_ready()
     runpy.run_module("cascade_cli", run_name="__main__")

@@ -1,18 +1,20 @@
 """The `cascade` command: its subcommands, and the one place where errors become exit statuses."""
 
-import atexit
-import gc
 import io
+import os
+import signal
 import sys
+import threading
+from contextlib import suppress
 from importlib import import_module
-from typing import Annotated, cast
+from typing import Annotated, NoReturn, cast
 
 import typer
 from typer.core import TyperGroup
 
 from cascade_cli.cli.config import bind_variables, file_defaults
 from cascade_cli.cli.console import log, start_logging
-from cascade_cli.cli.options import as_command
+from cascade_cli.cli.options import SectionedCommand, as_command
 from cascade_cli.core.errors import CascadeError, Refused
 
 COMMANDS = {
@@ -27,6 +29,8 @@ COMMANDS = {
     "tokens": "Count what a page would cost a language model.",
 }
 RENDER_MODES = ("never", "auto", "always")
+INTERRUPTED = 130
+OPEN_FILES = 4096
 
 
 def _print_version(asked: bool) -> None:
@@ -64,7 +68,7 @@ def build() -> TyperGroup:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     for name in COMMANDS:
-        app.command(name, short_help=COMMANDS[name])(
+        app.command(name, cls=SectionedCommand, short_help=COMMANDS[name])(
             as_command(import_module(f"cascade_cli.cli.{name}").command)
         )
     group = cast(TyperGroup, typer.main.get_command(app))
@@ -80,16 +84,41 @@ def _with_render_mode(args: list[str]) -> list[str]:
     ]
 
 
+def _raise_open_files_limit() -> None:
+    """macOS starts a program with 256. The fetcher stays within whatever limit it finds."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
+        if 0 <= soft < wanted:
+            with suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
+def _leave_at_once() -> NoReturn:
+    """After Ctrl-C. Python's own exit would wait for every thread, and for a pipe that nobody reads."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Timer(0.5, os._exit, [INTERRUPTED]).start()
+    with suppress(OSError):
+        sys.stdout.flush()
+    os._exit(INTERRUPTED)
+
+
 def main() -> None:
-    # What the imports build lives to the end, so a full collection, at start-up or at exit, only costs time.
-    gc.set_threshold(2000, 20, 20)
-    atexit.register(gc.freeze)
+    _raise_open_files_limit()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     sys.argv[:] = _with_render_mode(sys.argv)
     start_logging()
     try:
         build()(prog_name="cascade")
+    except KeyboardInterrupt:
+        _leave_at_once()
+    except SystemExit as ending:
+        if ending.code == INTERRUPTED:
+            _leave_at_once()
+        raise
     except CascadeError as error:
         log.error("%s", error)
         sys.exit(1 if isinstance(error, Refused) else 2)

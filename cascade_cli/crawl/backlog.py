@@ -3,7 +3,7 @@
 A list may be sorted by host, so it is read to its end however slow the first host is.
 """
 
-import os
+import pickle
 import sqlite3
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Sequence
@@ -29,9 +29,7 @@ class Backlog:
         self._idle: OrderedDict[str, None] = OrderedDict()
         self._roomy: OrderedDict[str, None] = OrderedDict()
         self._db = sqlite3.connect("")
-        self._db.execute(
-            "CREATE TABLE waiting (lane, line, given, url, file, PRIMARY KEY (lane, line)) WITHOUT ROWID"
-        )
+        self._db.execute("CREATE TABLE waiting (lane, line, entry, PRIMARY KEY (lane, line)) WITHOUT ROWID")
 
     def __enter__(self) -> Self:
         return self
@@ -49,9 +47,8 @@ class Backlog:
         return bool(self._waiting or self._busy)
 
     def add(self, entries: Sequence[Entry]) -> None:
-        # A path goes as bytes, since a folder's name need not be UTF-8.
-        rows = [(lane_of(e), e.line, e.given, e.url, e.file and os.fsencode(e.file)) for e in entries]
-        self._db.executemany("INSERT INTO waiting VALUES (?, ?, ?, ?, ?)", rows)
+        rows = [(lane_of(entry), entry.line, pickle.dumps(entry)) for entry in entries]
+        self._db.executemany("INSERT INTO waiting VALUES (?, ?, ?)", rows)
         for lane, count in Counter(row[0] for row in rows).items():
             self._waiting[str(lane)] += count
             self._offer(str(lane))
@@ -62,9 +59,9 @@ class Backlog:
         if not ready or self._in_use >= self._slots:
             return None
         lane, _ = ready.popitem(last=False)
-        query = "SELECT line, given, url, file FROM waiting WHERE lane = ? ORDER BY line LIMIT ?"
+        query = "SELECT entry FROM waiting WHERE lane = ? ORDER BY line LIMIT ?"
         rows = self._db.execute(query, (lane, most))
-        entries = [Entry(line, given, url, file and os.fsdecode(file)) for line, given, url, file in rows]
+        entries = [pickle.loads(entry) for (entry,) in rows]
         self._db.execute("DELETE FROM waiting WHERE lane = ? AND line <= ?", (lane, entries[-1].line))
         _lower(self._waiting, lane, len(entries))
         self._busy[lane] += 1

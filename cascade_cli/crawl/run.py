@@ -67,7 +67,7 @@ class Run:
     def emit(self, outcome: Outcome) -> None:
         line = outcome.meta.line if isinstance(outcome, Record) else outcome.line
         if entry := self._under_way.pop(line, None):
-            self._end(entry.host, _as_given(outcome, entry.given))
+            self._end(entry.host, _as_listed(outcome, entry))
 
     async def through(self, inputs: Iterator[Entry | Reject], runner: Runner, *, resume: bool) -> None:
         async with runner.running():
@@ -181,10 +181,10 @@ class _Reader:
             self._loop.call_soon_threadsafe(self._wake.set)
 
 
-def _as_given(outcome: Outcome, given: str) -> Outcome:
-    """The list may have left out the scheme, and the output must join back to it."""
-    if outcome.url == given:
+def _as_listed(outcome: Outcome, entry: Entry) -> Outcome:
+    """The outcome with the list's own spelling of the URL and its kept columns, so that it joins back."""
+    if outcome.url == entry.given and not entry.input:
         return outcome
     if isinstance(outcome, Reject) and outcome.record:
-        outcome = replace(outcome, record=replace(outcome.record, url=given))
-    return replace(outcome, url=given)
+        outcome = replace(outcome, record=replace(outcome.record, url=entry.given, input=entry.input))
+    return replace(outcome, url=entry.given, input=entry.input)

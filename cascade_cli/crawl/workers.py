@@ -1,26 +1,25 @@
-"""Extraction in worker processes, so that no page can hang the crawl or take it down.
+"""Work on pages in other processes, so that no page can hang the crawl or take it down.
 
-Workers are forked as they are needed: a short list pays for one fork, and for no second import.
+A worker is a new interpreter that answers on a pipe. `multiprocessing` would either fork beside running threads,
+or run the main module of a program that embeds cascade once more.
 """
 
-import _imp
 import asyncio
-import gc
 import logging
-import multiprocessing
 import os
 import pickle
 import signal
-import socket
+import subprocess
 import sys
 import threading
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
-from typing import Self
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from typing import IO, NoReturn, Self, TypeVar, cast
 
 from cascade_cli.core.assemble import Thresholds
-from cascade_cli.core.errors import CascadeError
+from cascade_cli.core.errors import CascadeError, LimitExceeded
 from cascade_cli.core.extract import Extraction, extract_document
 from cascade_cli.core.maps import Map
 from cascade_cli.core.page import Document
@@ -28,14 +27,14 @@ from cascade_cli.core.record import Reject
 
 log = logging.getLogger(__name__)
 
-CPU_SECONDS = 10
-WALL_SECONDS = 120
-"""For a worker that is stuck but idle, and for Windows, which has no CPU timer."""
-PAGES_FOR_ONE_WORKER = 16
+T = TypeVar("T")
 
-_SIZE_BYTES = 8
-# From mallopt(3): merge small blocks as they are freed, and keep one page's memory for the next.
-_MALLOC_OPTIONS = {"M_MXFAST": (1, 0), "M_TRIM_THRESHOLD": (-1, 64 << 20), "M_MMAP_THRESHOLD": (-3, 16 << 20)}
+CPU_SECONDS = 10
+WALL_FACTOR = 12
+"""A job may take so many times its CPU limit by the clock: it may be stuck but idle, and Windows has no CPU timer."""
+JOBS_FOR_ONE_WORKER = 16
+
+_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
 
 def _cores() -> int:
@@ -43,148 +42,154 @@ def _cores() -> int:
 
 
 class Workers:
-    """An `Extractor` that always answers: a page that fails in any way is an `error` reject."""
+    """A pool of processes, and an `Extractor` that always answers. Only a long list starts more than one."""
 
     def __init__(self, most: int | None, thresholds: Thresholds) -> None:
         self.most = most or _cores()
-        self._thresholds = thresholds
-        self._idle: list[_Worker] = []
-        self._turns = asyncio.Semaphore(1)
-        self._pages = 0
         self.load = 0
         """The pages that are being read or wait to be."""
+        self._thresholds = thresholds
+        # A thread for each worker hands over the next job at once, however busy the event loop is.
+        self._threads = ThreadPoolExecutor(self.most)
+        self._turns = threading.Semaphore(1)
+        self._lock = threading.Lock()
+        self._living: set[_Worker] = set()
+        self._idle: list[_Worker] = []
+        self._jobs = 0
+        self._closed = False
 
     def __enter__(self) -> Self:
+        """Starts the first worker, which loads while the first page is fetched."""
+        self._idle.append(self._take())
         return self
 
     def __exit__(self, *_: object) -> None:
-        while self._idle:
-            self._idle.pop().stop()
+        with self._lock:
+            self._closed = True
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        for worker in list(self._living):
+            worker.process.kill()
+        self._threads.shutdown()
+        for worker in self._idle:
+            worker.stop()
 
     async def __call__(self, document: Document, map_: Map | None) -> Extraction:
-        self._pages += 1
-        if self._pages == PAGES_FOR_ONE_WORKER:
-            for _ in range(self.most - 1):
-                self._turns.release()
-        self.load += 1
-        try:
-            async with self._turns:
-                answer = await self._ask((document, map_, self._thresholds))
-        finally:
-            self.load -= 1
+        """What became of the page. One that fails in any way is an `error` reject."""
+        answer = await self.run(extract_document, document, map_, self._thresholds)
         if isinstance(answer, str):
             return Extraction(Reject(document.url, document.line, "error", answer))
         return answer
 
-    async def _ask(self, question: object) -> Extraction | str:
-        while self._idle and not self._idle[-1].process.is_alive():
-            self._idle.pop().stop()
-        worker, answer = self._idle.pop() if self._idle else _Worker(), None
+    async def run(self, job: Callable[..., T], *args: object) -> T | str:
+        """The result of `submit` for one page, or else the reason for a reject."""
+        self.load += 1
         try:
-            with suppress(EOFError, ConnectionError, TimeoutError):
-                async with asyncio.timeout(WALL_SECONDS):
-                    answer = await worker.ask(question)
+            return await asyncio.wrap_future(self.submit(job, *args))
+        except CascadeError as error:
+            return str(error)
         finally:
-            if answer is None:
+            self.load -= 1
+
+    def submit(self, job: Callable[..., T], *args: object, cpu_seconds: float = CPU_SECONDS) -> Future[T]:
+        """The result to come of a module's function, run in a worker. Any thread may ask.
+
+        It is a `LimitExceeded` if the time runs out, and a `CascadeError` for any other failure.
+        """
+        with self._lock:
+            self._jobs += 1
+            if self._jobs == JOBS_FOR_ONE_WORKER and self.most > 1:
+                self._turns.release(self.most - 1)
+        return self._threads.submit(self._ask, job, args, cpu_seconds)
+
+    def _ask(self, job: Callable[..., T], args: tuple[object, ...], cpu_seconds: float) -> T:
+        with self._turns:
+            worker = self._take()
+            try:
+                result, error, trace = worker.ask((job, args, cpu_seconds), cpu_seconds * WALL_FACTOR)
+            except (EOFError, OSError, pickle.UnpicklingError):
+                self._living.discard(worker)
+                raise _cause_of_death(worker.stop(), cpu_seconds) from None
+            self._idle.append(worker)
+        if error:
+            log.debug("%s", trace)
+            raise error
+        return cast(T, result)
+
+    def _take(self) -> "_Worker":
+        """The worker that was last in use, or a new one."""
+        with self._lock:
+            if self._closed:
+                raise CascadeError("the run ended before the page was read")
+            while self._idle:
+                worker = self._idle.pop()
+                if worker.process.poll() is None:
+                    return worker
+                self._living.discard(worker)
                 worker.stop()
-            else:
-                self._idle.append(worker)
-        return answer or worker.epitaph()
+            self._living.add(worker := _Worker())
+            return worker
 
 
 class _Worker:
     def __init__(self) -> None:
-        self._socket, theirs = socket.socketpair()
-        self._socket.setblocking(False)
-        with suppress(OSError):  # so that most pages go in one write
-            self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 20)
-        with theirs, _imports_paused() if _may_fork() else nullcontext(False) as forked:
-            context = multiprocessing.get_context("fork") if forked else multiprocessing.get_context("spawn")
-            self.process = context.Process(target=_serve, args=(theirs, forked), daemon=True)
-            self.process.start()
+        self.process = launch()
+        self._questions = cast(IO[bytes], self.process.stdin)
+        self._answers = cast(IO[bytes], self.process.stdout)
 
-    async def ask(self, question: object) -> Extraction | str:
-        await asyncio.get_running_loop().sock_sendall(self._socket, pickle.dumps(question))
-        size = int.from_bytes(await self._receive(_SIZE_BYTES))
-        answer: Extraction | str = pickle.loads(await self._receive(size))
-        return answer
+    def ask(self, question: object, seconds: float) -> tuple[object, CascadeError | None, str]:
+        """Pickle writes a page's bytes straight to the pipe, and the worker reads them straight into place."""
+        watchdog = threading.Timer(seconds, self.process.kill)
+        watchdog.start()
+        try:
+            pickle.dump(question, self._questions, pickle.HIGHEST_PROTOCOL)
+            self._questions.flush()
+            return cast(tuple[object, CascadeError | None, str], pickle.load(self._answers))
+        finally:
+            watchdog.cancel()
 
-    async def _receive(self, size: int) -> bytearray:
-        data = bytearray()
-        while len(data) < size:
-            if not (more := await asyncio.get_running_loop().sock_recv(self._socket, size - len(data))):
-                raise EOFError
-            data += more
-        return data
-
-    def stop(self) -> None:
+    def stop(self) -> int:
+        """Its exit status."""
         self.process.kill()
-        self.process.join()
-        self._socket.close()
-
-    def epitaph(self) -> str:
-        if sys.platform != "win32" and self.process.exitcode == -signal.SIGPROF:
-            return f"reading the page took more than the limit of {CPU_SECONDS} s of CPU time"
-        return f"the worker that was reading the page died or hung (exit status {self.process.exitcode})"
+        with suppress(OSError):  # a question that it never read
+            self._questions.close()
+        self._answers.close()
+        return self.process.wait()
 
 
-def _may_fork() -> bool:
-    """Not beside a repair, or another of a cluster's batches: the child would inherit its locks, held."""
-    repairing = any(thread.name == "cascade-repair" for thread in threading.enumerate())
-    return sys.platform == "linux" and threading.current_thread() is threading.main_thread() and not repairing
+def launch() -> "subprocess.Popen[bytes]":
+    """A process that runs `serve`. In a group of its own it gets no Ctrl-C, which is for the crawl to handle."""
+    command = [sys.executable, "-c", _PROGRAM, *map(str, sys.path)]
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NEW_PROCESS_GROUP
+        return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, creationflags=flags)
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0)
 
 
-@contextmanager
-def _imports_paused() -> Iterator[bool]:
-    """Keeps other threads from starting an import. Gives False, and stops none, if one is under way.
-
-    A child forked in mid-import would wait for that module for ever. Python has no public way to ask.
-    """
-    _imp.acquire_lock()
-    if getattr(sys.modules.get("importlib._bootstrap"), "_module_locks", True):
-        _imp.release_lock()
-        yield False
-        return
-    try:
-        yield True
-    finally:
-        _imp.release_lock()
+def _cause_of_death(status: int, cpu_seconds: float) -> CascadeError:
+    if sys.platform != "win32" and status == -signal.SIGPROF:
+        return LimitExceeded(f"reading the page took more than the limit of {cpu_seconds:g} s of CPU time")
+    return CascadeError(f"the worker that was reading the page died or hung (exit status {status})")
 
 
-def _serve(channel: socket.socket, forked: bool) -> None:
-    """A worker's life. It ends when the crawl's end of the channel closes, however that comes about."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # not the handler of a program that embeds cascade
-    gc.freeze()
-    _tune_malloc()
-    if forked:  # the crawl's connections, files and locks must end with the crawl
-        signal.set_wakeup_fd(-1)
-        os.closerange(3, channel.fileno())
-        os.closerange(channel.fileno() + 1, os.sysconf("SC_OPEN_MAX"))
-    with suppress(EOFError, ConnectionError, pickle.UnpicklingError), channel.makefile("rb") as questions:
+def serve() -> NoReturn:
+    """A worker's life. It ends when the crawl's end of the pipe closes, however that comes about."""
+    questions, answers = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # what a library prints must not pass for an answer
+    with suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
-            answer = _answer(*pickle.load(questions))
-            channel.sendall(len(answer).to_bytes(_SIZE_BYTES) + answer)
-    os._exit(0)  # without flushing a copy of what the crawl had yet to print
+            answers.write(_answer(*pickle.load(questions)))
+            answers.flush()
+    os._exit(0)
 
 
-def _tune_malloc() -> None:
-    """A tree is very many small blocks, all freed at once, which glibc's defaults suit badly."""
-    if sys.platform == "linux":
-        with suppress(ImportError, OSError, AttributeError):  # another C library, or no ctypes
-            from ctypes import CDLL
-
-            for option, value in _MALLOC_OPTIONS.values():
-                CDLL(None).mallopt(option, value)
-
-
-def _answer(document: Document, map_: Map | None, thresholds: Thresholds) -> bytes:
+def _answer(job: Callable[..., object], args: tuple[object, ...], cpu_seconds: float) -> bytes:
     if sys.platform != "win32":  # with no handler the signal ends the process, even inside C code
-        signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
+        signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
     try:
-        return pickle.dumps(extract_document(document, map_, thresholds))
+        return pickle.dumps((job(*args), None, ""))
     except Exception as error:  # noqa: BLE001 (the one broad catch: a fault costs only its page)
-        return pickle.dumps(reason_for(error))
+        told = error if isinstance(error, CascadeError) else CascadeError(reason_for(error))
+        return pickle.dumps((None, told, traceback.format_exc()))
 
 
 def reason_for(error: BaseException) -> str:

@@ -1,12 +1,12 @@
 """The records and the rejects of one run, written in batches."""
 
 import sys
-import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing
-from hashlib import sha256
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing, contextmanager, suppress
+from itertools import chain, islice
 from pathlib import Path
 from typing import Self
 
@@ -16,11 +16,14 @@ from cascade_cli.crawl.inputs import Entry
 from cascade_cli.crawl.outputs import rejects_beside, sink_for
 from cascade_cli.crawl.outputs.sink import Row, is_stream
 from cascade_cli.crawl.outputs.text import JsonLines, json_line
-from cascade_cli.crawl.resume import Done, is_final
+from cascade_cli.crawl.resume import Earlier
+
+STALLED_SECONDS = 1.0
+"""How long, after Ctrl-C, the reader of a pipe has to take the last rows."""
 
 
 class Writer:
-    """Nothing that exists is changed until `begin`, so a run that fails at start-up does no harm."""
+    """An old output is replaced only once there is an input, so a failed start or an empty list does no harm."""
 
     def __init__(
         self,
@@ -39,38 +42,49 @@ class Writer:
         self._rejects = JsonLines(self.rejects_path) if self.rejects_path else None
         if str(rejects) == "-":
             self.rejects_path, self._rejects = None, JsonLines(None)
+        self._sinks = [sink for sink in (self._records, self._rejects) if sink]
+        self._files = [path for path in (self._out, self.rejects_path) if path and not is_stream(path)]
         self._waiting: deque[Outcome] = deque()
         self._turn = threading.Lock()
         self._failure: OSError | None = None
         self._stack = ExitStack()
-        self.resumable = False
+        self._is_open = False
+        self.earlier = Earlier()
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        with self._stack:
-            self.flush()
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        """In a thread, so that Ctrl-C need not wait for a pipe that nobody reads."""
+        thread = ThreadPoolExecutor(1)
+        closed = thread.submit(self._close)
+        thread.shutdown(wait=False)
+        may_stall = len(self._files) < 2
+        if wait([closed], STALLED_SECONDS if kind is KeyboardInterrupt and may_stall else None).done:
+            closed.result()
 
     @property
     def waiting(self) -> int:
         return len(self._waiting)
 
+    @property
+    def resumable(self) -> bool:
+        return self._is_open and self._out is not None
+
     def begin(self, inputs: Iterator[Entry | Reject], *, resume: bool) -> Iterator[Entry | Reject]:
-        """Open the files, and give the inputs that still need an outcome."""
-        if resume and not self._out:
-            raise CascadeError("--resume needs the file that the crawl was writing. Give it with -o.")
-        resume = resume and not self._is_new  # rejects with no output beside them are some other crawl's
-        sinks = [sink for sink in (self._records, self._rejects) if sink]
-        self._lock()
-        for sink in sinks:
-            self._stack.enter_context(closing(sink)).check()
-        if resume:
-            inputs = self._remaining(inputs)
-        for sink in reversed(sinks):  # so that a crash here leaves no old reject beside new records
-            sink.open(resume=resume)
-        self.resumable = self._out is not None
-        return inputs
+        """Open the files for a list, and give the inputs that still need an outcome."""
+        resume = self._prepare(resume=resume)
+        inputs = self.earlier.remaining(inputs)
+        first = list(islice(inputs, 1))
+        if first or resume or self._is_new:
+            self._open(resume=resume)
+        return chain(first, inputs)
+
+    def open(self, *, resume: bool) -> None:
+        """As `begin`, for a run with no list. An output that exists is replaced at the first outcome."""
+        resume = self._prepare(resume=resume)
+        if resume or self._is_new:
+            self._open(resume=resume)
 
     def add(self, outcome: Outcome) -> None:
         self._waiting.append(outcome)
@@ -82,35 +96,61 @@ class Writer:
                 raise self._failure
             batch = [self._waiting.popleft() for _ in range(len(self._waiting))]
             try:
-                if records := [each.to_dict() for each in batch if isinstance(each, Record)]:
+                if batch and not self._is_open:
+                    self._open(resume=False)
+                if records := [outcome.to_dict() for outcome in batch if isinstance(outcome, Record)]:
                     self._records.write(records)
-                if rejects := [each.to_dict() for each in batch if isinstance(each, Reject)]:
+                if rejects := [outcome.to_dict() for outcome in batch if isinstance(outcome, Reject)]:
+                    self._records.note_rejects(rejects)
                     (self._rejects.write if self._rejects else _to_standard_error)(rejects)
             except OSError as error:
                 self._failure = error
                 raise
 
-    def _lock(self) -> None:
-        """The system frees the lock however the process ends."""
-        if self._out:
-            from filelock import FileLock, Timeout
+    def _prepare(self, *, resume: bool) -> bool:
+        """Whether there is a run to resume, once the files are locked, checked and, if so, read."""
+        if resume and not self._out:
+            raise CascadeError("--resume needs the file that the crawl was writing. Give it with -o.")
+        for path in self._files:
+            self._stack.enter_context(_locked(path))
+        for sink in self._sinks:
+            self._stack.enter_context(closing(sink)).check()
+        if not resume or self._is_new:  # rejects with no output beside them are some other crawl's
+            return False
+        for sink in self._sinks:
+            for row in filter(self.earlier.add, sink.written()):
+                self._count_kept(row)
+        return True
 
-            name = sha256(bytes(self._out.resolve())).hexdigest()[:24]
-            try:
-                self._stack.enter_context(FileLock(Path(tempfile.gettempdir(), f"cascade-{name}.lock"), 0))
-            except Timeout:
-                raise CascadeError(
-                    f"Another crawl is writing {self._out}. Wait, or give another -o."
-                ) from None
+    def _open(self, *, resume: bool) -> None:
+        if resume and self._rejects:
+            self._rejects.keep_only(self.earlier.keeps)
+        for sink in reversed(self._sinks):  # so that a crash here leaves no old reject beside new records
+            sink.open(resume=resume)
+        self._is_open = True
 
-    def _remaining(self, inputs: Iterator[Entry | Reject]) -> Iterator[Entry | Reject]:
-        done = Done()
-        done.add(self._records.written(), self._count_kept)
-        done.add(filter(is_final, self._rejects.written()) if self._rejects else (), self._count_kept)
-        inputs = done.remaining(inputs) if done.count else inputs
-        if self._rejects:
-            self._rejects.keep_only(is_final)
-        return inputs
+    def _close(self) -> None:
+        with self._stack:
+            self.flush()
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    """The lock lies beside the file, where every crawl finds it. The system frees it however the process ends."""
+    from filelock import FileLock, Timeout
+
+    real = path.resolve()
+    beside = real.with_name(f".{real.name}.lock")
+    try:
+        held = FileLock(beside, timeout=0, thread_local=False).acquire()
+    except Timeout:
+        raise CascadeError(f"Another crawl is writing {path}. Wait, or give -o another name.") from None
+    with held:
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                beside.unlink()
 
 
 def _to_standard_error(rejects: Sequence[Row]) -> None:

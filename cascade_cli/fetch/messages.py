@@ -7,6 +7,8 @@ from cascade_cli.core.record import Status
 from cascade_cli.core.request import Call
 
 MAX_BODY_BYTES = 32 << 20
+NOT_REQUESTED = "not requested"
+"""How a reason starts if the page was never asked for. `--resume` reads it back, to take those pages first."""
 RENDER_EXTRA = "the render extra (pip install '.[render]' in cascade's folder) and Chromium"
 
 

@@ -8,7 +8,6 @@ pages that a worker could not settle come back to it: the model's budget is then
 import asyncio
 import errno
 import logging
-import multiprocessing
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
@@ -178,7 +177,6 @@ async def _connected(address: str) -> Any:
 @cache
 def _workers(most: int | None, thresholds: Thresholds) -> Workers:
     """The processes that read pages, shared by all the batches of one Dask worker."""
-    multiprocessing.current_process().daemon = False  # else it may have no children
     return Workers(most, thresholds)
 
 

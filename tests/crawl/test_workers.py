@@ -1,74 +1,55 @@
 import asyncio
-import multiprocessing
 import os
 import signal
+import subprocess
 import sys
-import threading
+import time
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 from cascade_cli.core.assemble import Thresholds
+from cascade_cli.core.errors import CascadeError, LimitExceeded
 from cascade_cli.core.page import Document
 from cascade_cli.core.record import Record
 from cascade_cli.crawl import workers
 from tests.crawl.shop import line_count, product_page, products, start, wait_until, write_list
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the faults are put into forked workers")
-
-FAULTS = {
-    "spins in C": (lambda: sum(range(10**15)), "limit of 1 s of CPU"),
-    "dies": (lambda: os.kill(os.getpid(), signal.SIGKILL), "died"),
-    "raises": (lambda: 1 / 0, "ZeroDivisionError"),
-}
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs a CPU timer and /proc")
 
 
-def test_a_page_that_hangs_or_kills_its_worker_costs_only_itself(monkeypatch):
-    extract = workers.extract_document
-
-    def faulty(document, *rest):
-        return FAULTS[document.url][0]() if document.url in FAULTS else extract(document, *rest)
-
-    monkeypatch.setattr(workers, "extract_document", faulty)
-    monkeypatch.setattr(workers, "CPU_SECONDS", 1)
-    page = product_page(1).encode()
-    assert isinstance(extract(Document("warm", page), None, Thresholds()).outcome, Record)
-
-    async def read(names):
-        with workers.Workers(4, Thresholds()) as pool:
-            read = await asyncio.gather(*(pool(Document(name, page), None) for name in names))
-            assert len(multiprocessing.active_children()) == 1  # a short list gets no pool
-        return [each.outcome for each in read]
-
-    results = asyncio.run(read([name for fault in FAULTS for name in (fault, "good")]))
-    assert all(isinstance(outcome, Record) for outcome in results[1::2])
-    for outcome, (_, reason) in zip(results[::2], FAULTS.values(), strict=True):
-        assert outcome.status == "error"
-        assert reason in outcome.reason
+def test_a_job_that_spins_dies_or_raises_costs_only_itself():
+    page = Document("good", product_page(1).encode())
+    with workers.Workers(4, Thresholds()) as pool:
+        spinning = pool.submit(sum, range(10**15), cpu_seconds=0.2)
+        dying, raising = pool.submit(signal.raise_signal, signal.SIGKILL), pool.submit(divmod, 1, 0)
+        with pytest.raises(LimitExceeded, match=r"limit of 0\.2 s of CPU"):
+            spinning.result()
+        with pytest.raises(CascadeError, match="died"):
+            dying.result()
+        with pytest.raises(CascadeError, match="a fault in cascade: ZeroDivisionError"):
+            raising.result()
+        assert pool.submit(os.write, 1, b"noise").result() == 5
+        assert isinstance(asyncio.run(pool(page, None)).outcome, Record)
+        with pytest.raises(CascadeError, match="hung"):
+            pool.submit(time.sleep, 60, cpu_seconds=0.05).result()
 
 
-def test_a_worker_started_during_another_threads_import_does_not_wait_for_it(monkeypatch, tmp_path):
-    gate = tmp_path / "gate"
-    os.mkfifo(gate)
-    (tmp_path / "slow_module.py").write_text(f"with open({str(gate)!r}) as gate:\n    gate.read()\n")
-    monkeypatch.syspath_prepend(tmp_path)
-    extract = workers.extract_document
-    monkeypatch.setattr(
-        workers, "extract_document", lambda *given: import_module("slow_module") and extract(*given)
+def test_only_a_long_list_starts_more_workers():
+    with workers.Workers(2, Thresholds()) as pool:
+        first = {job.result() for job in [pool.submit(os.getpid) for _ in range(14)]}
+        assert len(first) == 1
+        pool.submit(time.sleep, 60)
+        assert pool.submit(time.sleep, 0).result(50) is None
+
+
+def test_a_program_with_no_main_guard_runs_once(tmp_path):
+    (tmp_path / "program.py").write_text(
+        "from cascade_cli.crawl.workers import Workers\n"
+        "with Workers(1, None) as pool: print(pool.submit(abs, -7).result())"
     )
-
-    async def read():
-        with workers.Workers(1, Thresholds()) as pool:
-            return await pool(Document("good", product_page(1).encode()), None)
-
-    importer = threading.Thread(target=import_module, args=("slow_module",))
-    importer.start()
-    with gate.open("w"):  # the import is under way until this closes
-        outcome = asyncio.run(read()).outcome
-    importer.join()
-    assert isinstance(outcome, Record)
+    assert subprocess.check_output([sys.executable, "program.py"], cwd=tmp_path, text=True) == "7\n"
 
 
 def children_of(pid):
