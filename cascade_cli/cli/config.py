@@ -12,7 +12,9 @@ from typer.core import TyperGroup, TyperOption
 from cascade_cli.core.errors import CascadeError
 
 # These say what one run is about, or give a consent; a forgotten setting must not say it for you.
-COMMAND_LINE_ONLY = frozenset({"allow-host", "curl", "dry-run", "expect", "find", "json", "pages", "url"})
+COMMAND_LINE_ONLY = frozenset(
+    {"allow-host", "answers", "curl", "dry-run", "expect", "find", "json", "pages", "partial", "url"}
+)
 
 
 def bind_variables(group: TyperGroup) -> None:

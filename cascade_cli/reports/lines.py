@@ -1,4 +1,4 @@
-"""The lines of the files that eval and diff read, streamed."""
+"""The lines of the files that are read back: labels and feeds, streamed."""
 
 import gzip
 import zlib

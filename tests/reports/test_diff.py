@@ -1,9 +1,11 @@
+import csv
 import gzip
 import json
 
 import pytest
 
 from cascade_cli.core.record import Meta, Record
+from cascade_cli.crawl.outputs.text import Csv
 from tests.files import json_lines
 
 
@@ -155,3 +157,89 @@ def test_a_crawl_may_come_through_a_pipe(cascade, tmp_path):
     (tmp_path / "old.jsonl").write_text(json.dumps(row))
     done = cascade("diff", "old.jsonl", "/dev/stdin", stdin=json.dumps(row | {"price": 11}), env={})
     assert done.stdout.startswith("price")
+
+
+def variant(sku, colour, price=20, availability="in_stock"):
+    return {
+        "sku": sku,
+        "options": {"Colour": colour} if colour else {},
+        "price": price,
+        "availability": availability,
+    }
+
+
+VARIANTS = [
+    (
+        [variant("R", "Red"), variant("G", "Green"), variant("B", "Blue")],
+        [variant("Y", "Yellow", 9), variant("G", "Green", 20, "out_of_stock"), variant("R", "Scarlet", 16)],
+        {
+            ("variant_price", "R", 20, 16),
+            ("variant_availability", "G", "in_stock", "out_of_stock"),
+            ("variant_added", "Y", None, 9),
+            ("variant_removed", "B", 20, None),
+        },
+    ),
+    (
+        [variant("P", "Red"), variant("P", "Green", 30)],
+        [variant("P", "Green", 31)],
+        {("variant_removed", "Colour: Red", 20, None), ("variant_price", "Colour: Green", 30, 31)},
+    ),
+    (
+        [variant(None, "Red"), variant(None, "Green", 5)],
+        [variant("G", "Green", 5), variant(None, "Red")],
+        set(),
+    ),
+    (
+        [variant(None, None, 1), variant(None, None, 2)],
+        [variant(None, None, 2), variant(None, None, 1)],
+        set(),
+    ),
+    (
+        [variant("A", "Red")],
+        [variant("B", "Red")],
+        {("variant_removed", "A", 20, None), ("variant_added", "B", None, 20)},
+    ),
+]
+
+
+def test_variants_are_told_apart_by_sku_or_else_by_options(cascade, save):
+    old, new = ([product("a", n, variants=case[side]) for n, case in enumerate(VARIANTS)] for side in (0, 1))
+    arguments = ("diff", save("old.jsonl", old), save("new.jsonl", new))
+    lines = json_lines(cascade(*arguments, "--json").stdout)
+    for n, (*_, expected) in enumerate(VARIANTS):
+        found = [line for line in lines if line["url"].endswith(f"/{n}")]
+        assert {(line["change"], line["variant"], line["old"], line["new"]) for line in found} == expected
+    assert "variant_price  20 -> 16 EUR (-20%)  Pan 0 [R]" in cascade(*arguments).stdout
+    tiles = save("tiles.jsonl", [product("a", 0, source="listing")])
+    assert cascade("diff", "old.jsonl", tiles, "--partial").stdout == ""
+
+
+def test_a_partial_crawl_removes_only_what_is_gone(cascade, save):
+    save("new.rejects.jsonl", [reject("a", 4, "gone")])
+    old, new = save("old.jsonl", shop("a", 35) + shop("b")), save("new.jsonl", shop("a", 4, 1, price=9))
+    lines = json_lines(cascade("diff", old, new, "--partial", "--json").stdout)
+    assert [(line["change"], line["old"]) for line in lines] == [("price", 10.5), ("removed", 14.5)]
+    assert "variant" not in lines[0]
+
+
+def test_custom_fields_of_any_kind_of_record(cascade, save):
+    job = {"kind": "job", "price": None, "currency": None, "availability": None}
+    old = save("old.jsonl", shop("a", **job, extra={"company": "Acme", "skills": ["C"]}))
+    new = shop("a", **job, extra=lambda n: {"company": "Acme" if n else "Apex", "skills": ["C"]})
+    [line] = json_lines(cascade("diff", old, save("new.jsonl", new), "--json").stdout)
+    assert (line["change"], line["old"], line["new"]) == ("extra.company", "Acme", "Apex")
+    lost = save("lost.jsonl", shop("a", **job, extra={"company": "Acme", "skills": None}))
+    assert (
+        "extra.skills was filled on 20 records and is now on 0" in cascade("diff", old, lost, status=1).stdout
+    )
+
+
+def test_a_csv_that_a_spreadsheet_has_rearranged(cascade, save, tmp_path):
+    rows = shop("a", 3, name="=Pan", variants=[variant("R", "Red")], extra={"by": "Ida"}, tax_included=True)
+    written = (Csv.header.decode("utf-8-sig"), *map(Csv(None).encode, rows))
+    with (tmp_path / "saved.csv").open("w", newline="") as file:
+        table = [["my note", *reversed(row)] for row in csv.reader(written)]
+        table[1] = [{"10.5": "9,95", "true": "TRUE"}.get(cell, cell) for cell in table[1]]
+        csv.writer(file, delimiter=";").writerows([["Monday"], [], *table, [""] * 33])
+    [line] = json_lines(cascade("diff", save("old.jsonl", rows), "saved.csv", "--json").stdout)
+    assert (line["change"], line["new"]) == ("price", 9.95)

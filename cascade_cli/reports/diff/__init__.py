@@ -1,1 +1,1 @@
-"""Two crawls compared: `feeds` reads them, `pairs` joins them, `changes` and `alarms` report."""
+"""Two crawls compared: `items` reads them, `pairs` joins them, `changes` and `alarms` report."""

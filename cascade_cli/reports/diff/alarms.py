@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from sqlite3 import Connection
 
-from cascade_cli.reports.diff.feeds import EXPECTED_FIELDS
+from cascade_cli.core.maps import EXTRA
+from cascade_cli.reports.diff.items import EXPECTED_FIELDS
 
 LIMITS = {
     "factor": 50,  # a lost separator moves a price 100 or 1,000 times; a sale at the same time may halve that
@@ -65,9 +66,25 @@ def fill_rate_fell(pairs: Connection) -> Iterator[Alarm]:
     )
     for host, *sums in pairs.execute(f"SELECT host, {counts} FROM kept GROUP BY host"):
         for field, before, after in zip(EXPECTED_FIELDS, sums[::2], sums[1::2], strict=True):
-            if _is_many(before - after, before):
-                reason = f"{field} was filled on {before:,} products and is now on {after:,}"
-                yield Alarm("fill_rate", host, None, reason)
+            yield from _fill_rate_alarm(host, field, before, after)
+
+
+def custom_field_lost(pairs: Connection) -> Iterator[Alarm]:
+    query = """
+        SELECT host, was.key, count(*), sum(EXISTS (
+            SELECT 1 FROM json_each(new_extra) AS now WHERE now.key = was.key AND now.value NOTNULL
+        )) FROM kept, json_each(old_extra) AS was
+        WHERE was.value NOTNULL AND new_extra NOTNULL GROUP BY host, was.key
+    """
+    for host, field, before, after in pairs.execute(query):
+        yield from _fill_rate_alarm(host, EXTRA + field, before, after)
+
+
+def _fill_rate_alarm(host: str, field: str, before: int, after: int) -> Iterator[Alarm]:
+    if _is_many(before - after, before):
+        yield Alarm(
+            "fill_rate", host, None, f"{field} was filled on {before:,} records and is now on {after:,}"
+        )
 
 
 def price_shared(pairs: Connection) -> Iterator[Alarm]:
@@ -141,6 +158,7 @@ ALARMS = (
     price_rescaled,
     count_fell,
     fill_rate_fell,
+    custom_field_lost,
     price_shared,
     source_shifted,
     structure_shifted,

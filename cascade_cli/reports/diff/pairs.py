@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 
 from cascade_cli.core.errors import CascadeError
-from cascade_cli.reports.diff.feeds import Item
+from cascade_cli.reports.diff.items import Item
 
 _COMPARED = Item._fields[3:]
 
@@ -30,15 +30,21 @@ _KEPT = f"""
 
 
 @contextmanager
-def paired(old: Iterable[Item], new: Iterable[Item]) -> Iterator[sqlite3.Connection]:
-    """The tables `old` and `new`, and the view `kept` of the products that are records in both."""
+def paired(old: Iterable[Item]) -> Iterator[sqlite3.Connection]:
+    """The table `old`, an empty `new` for `add_new`, and the view `kept` of what is a record in both."""
     try:
         with closing(sqlite3.connect("")) as pairs:
             pairs.row_factory = sqlite3.Row
-            for table, items in (("old", old), ("new", new)):
-                pairs.execute(_TABLE.format(table))
-                pairs.executemany(_INSERT.format(table), items)
-            pairs.execute(_KEPT)
+            for statement in (_TABLE.format("old"), _TABLE.format("new"), _KEPT):
+                pairs.execute(statement)
+            pairs.executemany(_INSERT.format("old"), old)
             yield pairs
     except sqlite3.OperationalError as error:
         raise CascadeError(f"The temporary file failed: {error}. Set TMPDIR to a folder with room.") from None
+
+
+def add_new(pairs: sqlite3.Connection, new: Iterable[Item], *, partial: bool = False) -> None:
+    """With `partial`, the URLs that the new crawl did not try are left out of the comparison."""
+    pairs.executemany(_INSERT.format("new"), new)
+    if partial:
+        pairs.execute("DELETE FROM old WHERE url NOT IN (SELECT url FROM new)")
