@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cascade_cli.core.errors import CascadeError
-from cascade_cli.core.record import Outcome, Record, plain
+from cascade_cli.core.record import PRODUCT, Outcome, Record, plain
 from cascade_cli.core.urls import masked
 from cascade_cli.reports.lines import json_objects, text_lines
 
@@ -18,7 +18,8 @@ SOLD_OUT = "out_of_stock"
 _RECORD_FIELDS = frozenset(each.name for each in fields(Record)) - {"url", "extra", "meta"}
 _NUMBERS = frozenset({"price", "regular_price", "rating"})
 _CASE_MATTERS = frozenset({"sku", "image"})
-_KINDS = ("product", "not_product", "blocked")
+_NO_RECORD = ("not_product", "blocked")
+"""Any other kind is that of a record: a product, or what `genmap --kind` named."""
 _EXAMPLE = 'Write each line as {"url": "https://...", "file": "1.html", "truth": {"price": ["19.99"]}}.'
 
 
@@ -29,7 +30,7 @@ class Labelled:
     id: str
     url: str | None
     file: str | None
-    is_product: bool
+    has_record: bool
     truth: dict[str, list[str]]
     two_state_availability: bool
     """The labels know only in and out of stock, and a page that says nothing is in stock."""
@@ -134,8 +135,8 @@ class Evaluation:
             counts.priced_pages += bool(page.truth["price"])
             counts.right_prices += right
             counts.wrong_prices += price is not None and not right
-        counts.other_pages += not page.is_product
-        if not page.is_product and isinstance(delivered, Record):
+        counts.other_pages += not page.has_record
+        if not page.has_record and isinstance(delivered, Record):
             counts.invented_records += 1
             self.misses.append(Miss(page.id, "record", delivered.name, [], "the page is not a product's"))
 
@@ -149,10 +150,11 @@ def read_truth(path: Path) -> list[Labelled]:
 
 def _labelled(row: dict[str, Any], path: Path, line: int) -> Labelled:
     where = f"{path}, line {line}"
-    url, file, kind = row.get("url"), row.get("file"), row.get("kind", "product")
-    truth = row.get("truth", None if kind == "product" else {})
-    if kind not in _KINDS:
-        raise CascadeError(f'{where}: "kind" is {kind!r}. It must be one of {", ".join(_KINDS)}.')
+    url, file, kind = row.get("url"), row.get("file"), row.get("kind", PRODUCT)
+    truth = row.get("truth", {} if kind in _NO_RECORD else None)
+    if kind not in (PRODUCT, *_NO_RECORD) and not (isinstance(kind, str) and truth):
+        kinds = f'{PRODUCT}, {", ".join(_NO_RECORD)}, or a map\'s kind with labels in "truth"'
+        raise CascadeError(f'{where}: "kind" is {kind!r}. It must be {kinds}.')
     if not (url or file) or not all(isinstance(each, str | None) for each in (url, file)):
         raise CascadeError(f'{where}: no "url" or "file". {_EXAMPLE}')
     if not isinstance(truth, dict):
@@ -165,7 +167,7 @@ def _labelled(row: dict[str, Any], path: Path, line: int) -> Labelled:
         id=masked(str(row.get("id") or file or url)),
         url=url,
         file=str(path.parent / file) if file else None,
-        is_product=kind == "product",
+        has_record=kind not in _NO_RECORD,
         truth={name: _labels(name, values, where) for name, values in truth.items()},
         two_state_availability=bool(row.get("two_state_availability")),
     )
@@ -183,7 +185,8 @@ def _value_of(outcome: Outcome, name: str) -> object:
     """Any name that the record does not have is a custom field. Of a list, the first item is scored."""
     if not isinstance(outcome, Record):
         return None
-    value = plain(getattr(outcome, name) if name in _RECORD_FIELDS else outcome.extra.get(name))
+    is_custom = name in outcome.extra or name not in _RECORD_FIELDS
+    value = plain(outcome.extra.get(name) if is_custom else getattr(outcome, name))
     return next(iter(value), None) if isinstance(value, list) else value
 
 

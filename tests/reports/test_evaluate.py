@@ -70,6 +70,7 @@ def test_every_value_of_the_sample_shops_is_right(cascade):
     [
         ({"file": "9.html", "truth": {}}, "9.html does not exist"),
         ({"file": "1.html"}, 'no "truth"'),
+        ({"file": "1.html", "kind": "listing"}, "product, not_product, blocked, or"),
         ({"file": "1.html", "truth": {"price": ["1,50"]}}, "plain number"),
     ],
 )
