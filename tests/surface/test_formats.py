@@ -114,6 +114,50 @@ def test_a_database_takes_another_run(cascade, tmp_path):
         assert database.execute("SELECT count(*) FROM products WHERE run = 2").fetchone() == (3,)
 
 
+@pytest.mark.parametrize("name", OUTPUTS)
+def test_export_reads_every_row(cascade, tmp_path, name):
+    cascade("export", name, "-o", "flat.csv")
+    rows = rows_in(tmp_path / "flat.csv")
+    assert prices(rows) == FIRST and {(row["kind"], row["publisher"]) for row in rows} == {
+        ("product", "Gannet Press")
+    }
+
+
+def test_a_database_of_version_1_is_migrated_whole(cascade, tmp_path):
+    variant = {"sku": "IW-1", "gtin": None, "options": {"Format": "Paperback"}, "price": 9.5}
+    with closing(sqlite3.connect(tmp_path / "out.sqlite")) as database, database:
+        database.execute("UPDATE records SET variants = ? WHERE price = 14.25", [json.dumps([variant])])
+        database.execute("CREATE VIEW mine AS SELECT url FROM products")
+    before = rows_in(tmp_path / "out.sqlite")
+    cascade(*REPLAY, "-o", "out.sqlite")
+    added = {"tax_included": None, "kind": "product", "input": None, "found_on": None}
+    assert [list(row.items()) for row in rows_in(tmp_path / "out.sqlite")[:2]] == [
+        list((row | added).items()) for row in before
+    ]
+    with closing(sqlite3.connect(tmp_path / "out.sqlite")) as database:
+        assert database.execute("PRAGMA user_version").fetchall() == [(2,)]
+        assert database.execute("SELECT run, sku, price FROM variants").fetchall() == [(1, "IW-1", 9.5)]
+        kept = database.execute("SELECT url, status FROM rejects WHERE run = 1")
+        assert set(kept) == {(row["url"], row["status"]) for row in json_lines(STORED / "out.rejects.jsonl")}
+        assert database.execute("SELECT count(*) FROM mine JOIN current_products USING (url)").fetchone() == (
+            3,
+        )
+
+
+def test_a_table_of_the_users_stops_the_migration_and_loses_nothing(cascade, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "out.sqlite")) as database:
+        database.execute("CREATE TABLE variants (mine)")
+    before = (tmp_path / "out.sqlite").read_bytes()
+    assert "Rename yours" in cascade(*REPLAY, "-o", "out.sqlite", status=2).stderr
+    assert (tmp_path / "out.sqlite").read_bytes() == before
+
+
+def test_new_columns_come_after_the_released_ones(cascade, tmp_path):
+    cascade(*REPLAY, "-o", "new.csv")
+    released, today = (list(rows_in(tmp_path / name)[0]) for name in ("out.csv", "new.csv"))
+    assert today == [*released, "tax_included", "kind", "input", "found_on"]
+
+
 def test_a_page_store_is_revalidated(cascade, serve):
     proxy = serve(lambda asked: Reply(b"", 304) if asked.headers["If-None-Match"] else None)
     options = ("--frozen", "--store=.", "--delay=0", "--proxy", proxy.url)

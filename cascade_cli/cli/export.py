@@ -1,0 +1,32 @@
+"""`cascade export`: a crawl's output as a flat table, for a spreadsheet or a warehouse."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from cascade_cli.cli.console import counted, log
+from cascade_cli.cli.outputs import check_writable
+
+
+def command(
+    name: Annotated[str, Argument(metavar="FEED", help="Any output of crawl or catalog.")],
+    out: Annotated[Path, Option("--out", "-o", metavar="OUT", help="A .csv, .xlsx or .parquet file.")],
+    variants: Annotated[bool, Option("--variants", help="A row for each variant.")] = False,
+) -> None:
+    """Write a crawl's records as one flat table.
+
+    Prices are numbers, and SKUs and GTINs are text. Custom fields and kept columns are columns of their own.
+    A database stands for its last run, and prices.sqlite@-1 for the one before.
+
+    \b
+    Example:
+      cascade export out.jsonl -o prices.xlsx
+      cascade export prices.sqlite -o variants.parquet --variants
+    """
+    from cascade_cli.reports.export.formats import export
+    from cascade_cli.reports.feeds import Feed
+
+    feed = Feed.named(name)
+    check_writable(out, inputs=(str(feed.path),), called="the feed")
+    log.info("%s in %s.", counted(export(feed, out, by_variant=variants), "row"), out)
