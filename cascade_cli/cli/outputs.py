@@ -5,7 +5,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -18,7 +18,8 @@ from cascade_cli.core.errors import CascadeError, Refused
 
 if TYPE_CHECKING:
     from cascade_cli.crawl.writer import Writer
-    from cascade_cli.reports.summary import Counts, Summary
+    from cascade_cli.reports.diff.largest import Largest
+    from cascade_cli.reports.summary import Summary
 
 STDOUT = Path("-")
 
@@ -69,6 +70,15 @@ class Files:
             "--summary", metavar="FILE", help="Write the summary per host, as JSON.", rich_help_panel=OUTPUT
         ),
     ] = None
+    since: Annotated[
+        str | None,
+        Option(
+            "--since",
+            metavar="OLD",
+            help="The output that the report shows changes from. Default: OUT's last run.",
+            rich_help_panel=OUTPUT,
+        ),
+    ] = None
 
     def check(self, *inputs: str) -> None:
         """Raises for a slip in the options. Found now, it costs neither a night's crawl nor an input file."""
@@ -81,6 +91,10 @@ class Files:
         paths = (self.out or STDOUT, self.rejects or rejects_beside(self.out), self.summary, self.report)
         if paths.count(STDOUT) > 1:
             raise CascadeError("Only one output can go to standard output. Give the records a file: -o OUT.")
+        if self.since and not (self.report and rejects_beside(self.out)):
+            raise CascadeError(
+                "--since compares a file of records in a report. Give -o OUT and --report FILE."
+            )
         check_writable(*paths, inputs=inputs, called="the list")
 
 
@@ -121,41 +135,76 @@ def reported(files: Files, *, resume: bool) -> Iterator[Job]:
     from cascade_cli.reports.summary import Summary
 
     summary, started = Summary(), time.monotonic()
-    job = Job(Writer(files.out, files.rejects, files.format_name, summary.add_earlier), summary)
     on_screen = STDOUT in (files.out or STDOUT, files.rejects) and sys.stdout.isatty()
-    try:
-        with job.writer, progress(summary, lambda: summary.resumed + job.listed(), wanted=not on_screen):
-            yield job
-    except (KeyboardInterrupt, OSError):
-        if job.writer.resumable:
-            log.warning("The crawl is not finished. Run it again with --resume to do the rest.")
-        raise
-    summary.seconds = time.monotonic() - started
-    show_summary(summary, job.writer.rejects_path)
-    _write_reports(summary, files)
-    _check_coverage(summary.total, files.min_coverage)
+    with _comparison(files, resume=resume) as compare:
+        job = Job(Writer(files.out, files.rejects, files.format_name, summary.add_earlier), summary)
+        try:
+            with job.writer, progress(summary, lambda: summary.resumed + job.listed(), wanted=not on_screen):
+                yield job
+        except (KeyboardInterrupt, OSError):
+            if job.writer.resumable:
+                log.warning("The crawl is not finished. Run it again with --resume to do the rest.")
+            raise
+        summary.seconds = time.monotonic() - started
+        show_summary(summary, job.writer.rejects_path)
+        _write_reports(summary, compare() if compare and summary.total.inputs else None, files)
+    _check_coverage(summary, files.min_coverage)
 
 
-def _check_coverage(total: "Counts", least: float) -> None:
+@contextmanager
+def _comparison(files: Files, *, resume: bool) -> Iterator[Callable[[], "Largest"] | None]:
+    """For a report, a function that gives the changes once the run is over; None with no earlier run.
+
+    The earlier run is read now, since this one may replace it.
+    """
+    if not (files.report and files.out and (files.since or files.out.is_file())):
+        yield None
+        return
+    from cascade_cli.reports.diff.changes import changes
+    from cascade_cli.reports.diff.items import items_of
+    from cascade_cli.reports.diff.largest import largest
+    from cascade_cli.reports.diff.pairs import add_new, paired
+    from cascade_cli.reports.feeds import Feed
+
+    new = Feed(files.out)
+    old = Feed.named(files.since) if files.since else Feed(files.out, -1 if resume else 0)
+
+    def compare() -> "Largest":
+        add_new(pairs, items_of(new, files.rejects if files.rejects and files.rejects.is_file() else None))
+        return largest(changes(pairs), files.since or f"the last run of {files.out}")
+
+    with ExitStack() as stack:
+        try:
+            pairs = stack.enter_context(paired(items_of(old)))
+            has_earlier = bool(pairs.execute("SELECT 1 FROM old").fetchone())
+        except CascadeError as error:
+            if files.since:
+                raise
+            log.debug("The report shows no changes: %s", error)
+            has_earlier = False
+        yield compare if has_earlier else None
+
+
+def _check_coverage(summary: "Summary", least: float) -> None:
+    total = summary.total
     if not total.records:
         raise Refused(
             "No page gave a record. Each reject says why." if total.inputs else "The list has no pages."
         )
-    existing = total.inputs - total.statuses["gone"]
-    if total.records / existing < least:
+    if total.records / summary.expected < least:
         raise Refused(
-            f"Only {total.records:,} of {counted(existing, 'input')} gave a record, "
+            f"Only {total.records:,} of {counted(summary.expected, 'input')} gave a record, "
             f"which is under --min-coverage {least:g}. Each reject says why."
         )
 
 
-def _write_reports(summary: "Summary", files: Files) -> None:
+def _write_reports(summary: "Summary", changed: "Largest | None", files: Files) -> None:
     if files.summary:
         _write(files.summary, f"{json.dumps(summary.to_dict(), indent=2)}\n".encode())
     if files.report:
         from cascade_cli.reports.html import report_page
 
-        _write(files.report, report_page(summary))
+        _write(files.report, report_page(summary, changed))
 
 
 def _write(path: Path, data: bytes) -> None:

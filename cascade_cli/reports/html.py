@@ -9,10 +9,14 @@ from lxml import etree
 
 from cascade_cli.core.record import Record, Reject
 from cascade_cli.core.urls import host_of
+from cascade_cli.reports.diff.changes import Change
+from cascade_cli.reports.diff.largest import Largest
 from cascade_cli.reports.summary import Counts, Summary
 
 MAX_SHOPS = 1000
 MAX_TEXT = 600
+MAX_OPEN = 10
+"""A longer table of failed URLs starts folded."""
 HEADINGS = {
     "name": "Name",
     "price": "Price",
@@ -35,7 +39,7 @@ _RIVALS = "; against it: "
 Node = etree._Element
 
 
-def report_page(summary: Summary) -> bytes:
+def report_page(summary: Summary, changed: Largest | None = None) -> bytes:
     shops = sorted(summary.hosts.items(), key=lambda row: (-row[1].rejects, -row[1].inputs, row[0]))
     style = etree.Element("style")
     style.text = files(__package__).joinpath("report.css").read_text(encoding="utf-8")
@@ -47,7 +51,15 @@ def report_page(summary: Summary) -> bytes:
         _tag("title", "Crawl report"),
         style,
     )
-    body = _tag("body", *_overview(summary), *_shops(shops), *_fill_rates(shops), *_review_queue(summary))
+    body = _tag(
+        "body",
+        *_overview(summary),
+        *_shops(shops),
+        *(_changes(changed) if changed else ()),
+        *_failures(summary),
+        *_fill_rates(shops),
+        *_review_queue(summary),
+    )
     page = _tag("html", head, body, lang="en")
     return etree.tostring(page, method="html", encoding="utf-8", doctype="<!doctype html>") + b"\n"
 
@@ -59,10 +71,12 @@ def _overview(summary: Summary) -> list[Node]:
         about += (
             f" An earlier run had done {summary.resumed:,} of the inputs; its heals are not counted here."
         )
+    if summary.missing:
+        about += f" {summary.missing:,} more products that the shop says it has never came."
     figures = {
         "inputs": f"{total.inputs:,}",
         "records": f"{total.records:,}",
-        "coverage": _percent(total.records, total.inputs),
+        "coverage": _percent(total.records, summary.expected),
         "to review": f"{total.statuses['review']:,}",
         "other rejects": f"{total.rejects - total.statuses['review']:,}",
         "heals": f"{total.work['heals']:,}",
@@ -78,14 +92,16 @@ def _shops(shops: list[tuple[str, Counts]]) -> list[Node]:
             "tr",
             _tag("th", host, scope="row"),
             _tag("td", f"{counts.inputs:,}"),
-            _tag("td", _bar(counts), _percent(counts.records, counts.inputs), class_="coverage"),
+            _tag("td", _bar(counts), _percent(counts.records, counts.expected), class_="coverage"),
             _tag("td", *_chips(counts.sources, "good")),
             _tag("td", *_chips(counts.statuses, "bad")),
             _tag("td", counts.work_done),
         )
         for host, counts in shops[:MAX_SHOPS]
     ]
-    about = "Coverage is the share of inputs that gave a record. The shops with the most rejects come first."
+    about = (
+        "Coverage is the share of inputs that gave a record, less those that are gone. Most rejects first."
+    )
     if len(shops) > MAX_SHOPS:
         about += f" These are {MAX_SHOPS:,} of {len(shops):,}; --summary FILE has them all."
     columns = ["Shop", "Inputs", "Coverage", "Sources", "Rejects", "Maps and heals"]
@@ -94,7 +110,7 @@ def _shops(shops: list[tuple[str, Counts]]) -> list[Node]:
 
 def _bar(counts: Counts) -> Node:
     review = counts.statuses["review"]
-    parts = {"good": counts.records, "review": review, "bad": counts.rejects - review}
+    parts = {"good": counts.records, "review": review, "bad": counts.expected - counts.records - review}
     spans = (_tag("span", class_=kind, style=f"flex:{count}") for kind, count in parts.items() if count)
     return _tag("span", *spans, class_="bar")
 
@@ -104,6 +120,44 @@ def _chips(counts: Counter[str], kind: str) -> list[Node]:
         _tag("span", f"{count:,} {name}", class_=f"chip {'review' if name == 'review' else kind}")
         for name, count in counts.most_common()
     ]
+
+
+def _changes(changed: Largest) -> list[Node]:
+    counts = ", ".join(f"{count:,} {what}" for what, count in changed.counts.most_common()) or "none"
+    nodes = [_tag("h2", "Changes"), _note(f"Since {changed.since}: {counts}. `cascade diff` lists them all.")]
+    for name, largest in (("price", changed.prices), ("stock", changed.stock)):
+        if largest:
+            columns = [f"Largest {name} changes", "Shop", "Change"]
+            nodes.append(_table(f"{name}-changes", columns, list(map(_change_row, largest))))
+    return nodes
+
+
+def _change_row(change: Change) -> Node:
+    counted = " in stock" if change.change == "stock_count" else ""
+    cells = (_link(change.title, change.url), host_of(change.url) or "", change.in_words() + counted)
+    return _tag("tr", *(_tag("td", cell) for cell in cells))
+
+
+def _failures(summary: Summary) -> list[Node]:
+    """A table for each status, in which the pages that failed for one reason stand together."""
+    nodes = []
+    for status, count in summary.total.statuses.most_common():
+        if status == "review":
+            continue
+        listed = sorted(summary.rejected[status], key=lambda reject: (reject.reason, reject.line or 0))
+        rows = [
+            _tag(
+                "tr",
+                *(_tag("td", cell) for cell in (str(r.line or ""), _link(r.url, r.url), _short(r.reason))),
+            )
+            for r in listed
+        ]
+        title = _tag("summary", _tag("b", f"{count:,} {status}"), _if_cut(len(rows), count))
+        opened = {"open": ""} if len(rows) <= MAX_OPEN else {}
+        nodes.append(
+            _tag("details", title, _table(f"failed-{status}", ["Line", "URL", "Why"], rows), **opened)
+        )
+    return [_tag("h2", "Failed URLs"), *nodes] if nodes else []
 
 
 def _fill_rates(shops: list[tuple[str, Counts]]) -> list[Node]:
@@ -126,9 +180,9 @@ def _fill_rate(counts: Counts, field: str) -> Node:
 def _review_queue(summary: Summary) -> list[Node]:
     waiting = summary.total.statuses["review"]
     about = "Each of these pages has a best guess that was not trusted." if waiting else "Nothing waits."
-    if waiting > len(summary.review):
-        about += f" These are {len(summary.review):,} of {waiting:,}; the file of rejects has them all."
-    queue = sorted(summary.review, key=lambda reject: reject.line or 0)
+    queue = sorted(summary.rejected.get("review", ()), key=lambda reject: reject.line or 0)
+    about += " `cascade review` settles them." if waiting else ""
+    about += _if_cut(len(queue), waiting)
     return [_tag("h2", "Review queue"), _note(about), *map(_review_card, queue)]
 
 
@@ -142,9 +196,7 @@ def _review_card(reject: Reject) -> Node:
         "Warnings": [_tag("div", _short(each)) for each in record.meta.warnings[:5]] if record else [],
     }
     terms = (node for name, said in facts.items() if said for node in (_tag("dt", name), _tag("dd", *said)))
-    address = (record.meta.final_url if record else None) or reject.url or ""
-    given = _short(reject.url or address)
-    link = _tag("a", given, href=address, rel="noreferrer") if host_of(address) else given
+    link = _link(reject.url, (record.meta.final_url if record else None) or reject.url)
     title = _tag("h3", _short(record.name if record and record.name else "(no name)"))
     return _tag("article", title, _note(f"Line {reject.line}: ", link), _tag("dl", *terms))
 
@@ -155,6 +207,15 @@ def _guess(record: Record) -> list[Node | str]:
         return ["no price"]
     amount = _tag("b", f"{record.price} {record.currency or ''}".strip())
     return [amount, f" from {price.source} at ", _tag("code", _short(price.at))]
+
+
+def _link(text: str | None, address: str | None) -> Node | str:
+    shown = _short(text or address or "")
+    return _tag("a", shown, href=address, rel="noreferrer") if address and host_of(address) else shown
+
+
+def _if_cut(shown: int, total: int) -> str:
+    return f" These are {shown:,} of {total:,}; the file of rejects has them all." if total > shown else ""
 
 
 def _table(kind: str, columns: list[str], rows: list[Node]) -> Node:

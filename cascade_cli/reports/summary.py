@@ -10,8 +10,8 @@ from cascade_cli.core.urls import host_of
 from cascade_cli.engine.mender import HostWork
 
 NO_HOST = "(no host)"
-MAX_REVIEW = 500
-MAX_REVIEW_OF_A_HOST = 50
+MAX_LISTED = 500
+MAX_LISTED_OF_A_HOST = 50
 """So that one redesigned shop does not hide the others."""
 
 
@@ -35,6 +35,11 @@ class Counts:
     @property
     def inputs(self) -> int:
         return self.records + self.rejects
+
+    @property
+    def expected(self) -> int:
+        """The records that full coverage would be. A page that is gone has none to give."""
+        return self.inputs - self.statuses["gone"]
 
     @property
     def work_done(self) -> str:
@@ -65,11 +70,17 @@ class Counts:
 class Summary:
     total: Counts = field(default_factory=Counts)
     hosts: dict[str, Counts] = field(default_factory=lambda: defaultdict(Counts))
-    review: list[Reject] = field(default_factory=list)
-    """The first `MAX_REVIEW` rejects that wait for a person."""
+    rejected: dict[str, list[Reject]] = field(default_factory=lambda: defaultdict(list))
+    """The first `MAX_LISTED` rejects of each status."""
+    missing: int = 0
+    """Products that a shop says it has, and that came neither as a record nor as a reject."""
     resumed: int = 0
     """Inputs that an earlier run had finished. They are in every count but those of work."""
     seconds: float = 0.0
+
+    @property
+    def expected(self) -> int:
+        return self.total.expected + self.missing
 
     def add(self, host: str | None, outcome: Outcome) -> None:
         """A saved page's host may be known only from the page."""
@@ -78,9 +89,10 @@ class Summary:
         self.total.add(outcome)
         counts = self.hosts[host or NO_HOST]
         counts.add(outcome)
-        has_room = len(self.review) < MAX_REVIEW and counts.statuses["review"] <= MAX_REVIEW_OF_A_HOST
-        if isinstance(outcome, Reject) and outcome.status == "review" and has_room:
-            self.review.append(outcome)
+        if isinstance(outcome, Reject):
+            listed = self.rejected[outcome.status]
+            if len(listed) < MAX_LISTED and counts.statuses[outcome.status] <= MAX_LISTED_OF_A_HOST:
+                listed.append(outcome)
 
     def add_earlier(self, row: Mapping[str, Any]) -> None:
         """Count a row that a resumed run found in its output."""
@@ -102,6 +114,7 @@ class Summary:
     def to_dict(self) -> dict[str, Any]:
         hosts = {host: self.hosts[host].to_dict() for host in sorted(self.hosts)}
         return {"format": 1, **self.total.to_dict()} | {
+            "missing": self.missing,
             "resumed": self.resumed,
             "seconds": round(self.seconds, 2),
             "hosts": hosts,
