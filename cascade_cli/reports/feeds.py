@@ -1,6 +1,7 @@
 """Any output of a crawl read back, with its rejects: for diff, export, review and the report."""
 
 import json
+import logging
 import math
 import re
 import sqlite3
@@ -12,12 +13,14 @@ from pathlib import Path
 from typing import Any, Self
 
 from cascade_cli.core.errors import CascadeError
-from cascade_cli.core.record import PRODUCT
+from cascade_cli.core.record import PLAIN_FIELDS, PRODUCT
 from cascade_cli.crawl.outputs.database import known_version
 from cascade_cli.crawl.outputs.sink import COLUMNS, Row, merged, rejects_beside
 from cascade_cli.crawl.outputs.text import MAX_CELL, unguarded
 from cascade_cli.crawl.tables import MAX_PREAMBLE, Lines, Table, find_header, folded, table_rows
 from cascade_cli.reports.lines import Rows, json_objects, text_lines
+
+log = logging.getLogger(__name__)
 
 _NUMBERS = ("price", "regular_price", "stock_count", "rating", "review_count", "confidence")
 _TEXTS = (
@@ -123,6 +126,8 @@ def _csv_rows(path: Path, lines: Lines, table: Table) -> Rows:
     """A spreadsheet may have moved the columns, added some, or written a decimal comma."""
     named = set(map(folded, table.names))
     places = {name: table.place_of(name, str(path)) for name in COLUMNS if folded(name) in named}
+    if "price" in places and (lacking := [name for name in (*PLAIN_FIELDS, "variants") if name not in places]):
+        log.warning("%s lacks the columns %s, which are taken as empty.", path, ", ".join(lacking))
     for number, cells in table_rows(lines, table):
         if len(cells) < len(table.names) or any(cells[len(table.names) :]):
             problem = f"the row has {len(cells)} cells, and the header {len(table.names)}"
