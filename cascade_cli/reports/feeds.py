@@ -126,7 +126,9 @@ def _csv_rows(path: Path, lines: Lines, table: Table) -> Rows:
     """A spreadsheet may have moved the columns, added some, or written a decimal comma."""
     named = set(map(folded, table.names))
     places = {name: table.place_of(name, str(path)) for name in COLUMNS if folded(name) in named}
-    if "price" in places and (lacking := [name for name in (*PLAIN_FIELDS, "variants") if name not in places]):
+    if "price" in places and (
+        lacking := [name for name in (*PLAIN_FIELDS, "variants") if name not in places]
+    ):
         log.warning("%s lacks the columns %s, which are taken as empty.", path, ", ".join(lacking))
     for number, cells in table_rows(lines, table):
         if len(cells) < len(table.names) or any(cells[len(table.names) :]):
