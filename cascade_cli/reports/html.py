@@ -124,7 +124,7 @@ def _chips(counts: Counter[str], kind: str) -> list[Node]:
 
 def _changes(changed: Largest) -> list[Node]:
     counts = ", ".join(f"{count:,} {what}" for what, count in changed.counts.most_common()) or "none"
-    nodes = [_tag("h2", "Changes"), _note(f"Since {changed.since}: {counts}. `cascade diff` lists them all.")]
+    nodes = [_tag("h2", "Changes"), _note(f"Since {changed.since}: {counts}.")]
     for name, largest in (("price", changed.prices), ("stock", changed.stock)):
         if largest:
             columns = [f"Largest {name} changes", "Shop", "Change"]
@@ -181,7 +181,7 @@ def _review_queue(summary: Summary) -> list[Node]:
     waiting = summary.total.statuses["review"]
     about = "Each of these pages has a best guess that was not trusted." if waiting else "Nothing waits."
     queue = sorted(summary.rejected.get("review", ()), key=lambda reject: reject.line or 0)
-    about += " `cascade review` settles them." if waiting else ""
+    about += " To settle them, run cascade review." if waiting else ""
     about += _if_cut(len(queue), waiting)
     return [_tag("h2", "Review queue"), _note(about), *map(_review_card, queue)]
 

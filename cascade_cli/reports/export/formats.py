@@ -65,7 +65,7 @@ def _xlsx(table: FlatTable, path: Path) -> None:
     header = book.add_format({"bold": True, "bg_color": "#E8ECF1", "bottom": 1})
     for at, column in enumerate(columns):
         width = max(min(column.width + 2, WIDEST_COLUMN), len(column.name) + 4)  # the filter has a button
-        sheet.set_column(at, at, width, book.add_format({"num_format": _number_format(column)}))
+        sheet.set_column(at, at, width, book.add_format(_style(column)))
         sheet.write_string(0, at, column.name, header)
     sheet.freeze_panes(1, 0)
     sheet.autofilter(0, 0, table.size, len(columns) - 1)
@@ -81,10 +81,11 @@ def _xlsx(table: FlatTable, path: Path) -> None:
         raise error.args[0] from None
 
 
-def _number_format(column: Column) -> str:
-    if column.kind == "money":
-        return "0.00" + "#" * (column.places - 2)
-    return "@" if column.kind == "text" else "General"
+def _style(column: Column) -> dict[str, object]:
+    if column.kind == "text":
+        return {"num_format": "@"}
+    shown = "0.00" + "#" * (column.places - 2) if column.kind == "money" else "General"
+    return {"num_format": shown, "align": "right", "indent": 1}
 
 
 def _parquet(table: FlatTable, path: Path) -> None:

@@ -20,7 +20,8 @@ Kind = Literal["text", "money", "whole", "real", "truth"]
 Value = str | Decimal | int | float | bool | None
 
 _KINDS: dict[str, Kind] = {
-    **{"price": "money", "regular_price": "money", "rating": "real", "confidence": "real"},
+    **dict.fromkeys(("price", "regular_price", "product_price"), "money"),
+    **{"rating": "real", "confidence": "real"},
     **{"stock_count": "whole", "review_count": "whole", "variant_count": "whole", "tax_included": "truth"},
 }
 _LONG = ("image", "description")
@@ -68,7 +69,7 @@ class FlatTable:
         """
         name, *first = _FIRST
         which = (
-            ("options", *first, "product_sku", "variant_url")
+            ("options", *first, "product_sku", "product_price", "variant_url")
             if self._by_variant
             else (*first, "variant_count")
         )
@@ -142,6 +143,7 @@ def _variant_row(variant: Row, record: Row) -> dict[str, Value]:
         "options": _as_text(options_in_words(variant)),
         "stock_count": None,
         "product_sku": record["sku"],
+        "product_price": _prices(record)["price"],
         "variant_url": variant["url"],
     }
 
