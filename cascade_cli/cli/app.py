@@ -25,6 +25,7 @@ COMMANDS = {
     "heal": "Repair a map after its shop has changed.",
     "discover": "Print a shop's product URLs.",
     "diff": "List the changes between two crawls, and raise alarms.",
+    "export": "Write records as a flat CSV, XLSX or Parquet table.",
     "eval": "Measure accuracy against labelled pages.",
     "tokens": "Count what a page would cost a language model.",
 }
