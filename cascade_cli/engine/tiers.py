@@ -1,6 +1,7 @@
 """From a URL to an extraction, by the cheapest way that serves: the map's API, the page, a browser."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 
@@ -9,7 +10,8 @@ from cascade_cli.core.maps import CORE_FIELDS, Map, Template
 from cascade_cli.core.page import Document
 from cascade_cli.core.record import Record, Reject, record_in
 from cascade_cli.core.urls import host_of
-from cascade_cli.engine.api.replay import Replayer, Unserved, needs_page
+from cascade_cli.engine.api.replay import Replayer, Unserved, is_meant, needs_page
+from cascade_cli.engine.api.spot_checks import SpotChecks
 from cascade_cli.fetch.fetcher import Fetcher
 from cascade_cli.fetch.messages import RENDER_EXTRA, Failure
 
@@ -17,6 +19,7 @@ log = logging.getLogger(__name__)
 
 Extractor = Callable[[Document, Map | None], Awaitable[Extraction]]
 Visit = tuple[Document, Extraction]
+PageReader = Callable[[], Awaitable[Visit | Failure]]
 
 MOST_API_FAULTS = 5
 RETRY_EVERY = 25
@@ -44,6 +47,7 @@ class Tiers:
         self._extract = extractor
         self._replayer = Replayer(fetcher, allowed_hosts)
         self._troubles: dict[str | None, _Trouble] = {}
+        self._checks: dict[tuple[str | None, str], SpotChecks] = defaultdict(SpotChecks)
 
     async def visit(self, url: str, line: int | None, map: Map | None) -> Visit | Failure:
         templates = [each for each in map.templates if each.request] if map else []
@@ -57,29 +61,42 @@ class Tiers:
         )
         if isinstance(page, Failure):
             return page
-        served = await self._by_api(url, page or Document(url, b"", url, line=line), map, templates)
+        read: list[Visit | Failure] = []
+
+        async def by_page() -> Visit | Failure:
+            """Read once, whether as a witness or as the fallback."""
+            if not read:
+                read.append(await self._by_page(url, line, map, page))
+            return read[0]
+
+        document = page or Document(url, b"", url, line=line)
+        served = await self._by_api(url, document, map, templates, by_page)
         if isinstance(served, Unserved):
-            visit = await self._by_page(url, line, map, page)
+            visit = await by_page()
             self._count(map.host, served, visit)
             return _explained(visit, served)
         if trouble:
             trouble.in_a_row = 0
-        if isinstance(served[1].outcome, Reject) and page is None:  # the reply alone does not settle it
-            visit = await self._by_page(url, line, map)
-            if not isinstance(visit, Failure) and isinstance(visit[1].outcome, Record):
+        if isinstance(served[1].outcome, Reject):  # the reply alone does not settle it
+            visit = await by_page()
+            if _record_of(visit):
                 return visit
         return served
 
     async def _by_api(
-        self, url: str, document: Document, map: Map, templates: list[Template]
+        self, url: str, document: Document, map: Map, templates: list[Template], by_page: PageReader
     ) -> Visit | Unserved:
-        """By the first template whose request is meant for this URL."""
+        """By the first template whose request is meant for this URL, unless the pages contradict it."""
         answered: Document | Unserved = Unserved("the page moved to another host", "not_meant")
         for template in templates if host_of(document.final_url or "") == map.host else ():
             assert template.request
+            checks = self._checks[map.host, template.name]
+            if checks.fault and is_meant(template.request, document.final_url):
+                return Unserved(checks.fault, "contradicted")
             answered = await self._replayer.reply(template.request, document, url)
             if isinstance(answered, Document):
-                return _fitting(answered, await self._extract(answered, Map(map.host, (template,))))
+                served = _fitting(answered, await self._extract(answered, Map(map.host, (template,))))
+                return await _checked(served, checks, by_page)
             if answered.kind != "not_meant":
                 break
         assert isinstance(answered, Unserved)
@@ -119,7 +136,7 @@ class Tiers:
     def _count(self, host: str | None, fault: Unserved, visit: Visit | Failure) -> None:
         """A URL that is no product's has no reply in the API either, and that is no fault of the map."""
         has_product = not isinstance(visit, Failure) and record_in(visit[1].outcome) is not None
-        if fault.kind == "not_meant" or (fault.kind == "missing" and not has_product):
+        if fault.kind in ("not_meant", "contradicted") or (fault.kind == "missing" and not has_product):
             return
         if host not in self._troubles:
             log.warning("%s: drift: the map's API did not serve, so pages are read: %s.", host, fault.reason)
@@ -127,6 +144,19 @@ class Tiers:
         trouble.last = fault
         # Where the page is no substitute, the API stays the only hope for every product.
         trouble.in_a_row += has_product
+
+
+async def _checked(served: Visit | Unserved, checks: SpotChecks, by_page: PageReader) -> Visit | Unserved:
+    async def witness() -> Record | None:
+        return _record_of(await by_page())
+
+    if isinstance(served, Unserved) or isinstance(record := served[1].outcome, Reject):
+        return served
+    return served if await checks.passes(record, witness) else Unserved(checks.fault or "", "contradicted")
+
+
+def _record_of(visit: Visit | Failure) -> Record | None:
+    return None if isinstance(visit, Failure) or isinstance(visit[1].outcome, Reject) else visit[1].outcome
 
 
 def _warned(record: Record, warning: str) -> Record:

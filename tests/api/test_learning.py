@@ -60,11 +60,9 @@ def test_one_genmap_with_a_browser_and_then_none(cascade, serve, genmap, script)
     shop = serve(rest_routes(script) | {"/graphql": graphql, "/config.json": {"price": "EUR"}})
     request, _ = genmap(*urls(shop, ["milk-pan"]), "--render")
     assert "headers" not in request and request["echo"]
-    shop.log.clear()
     records, _, _ = crawl(cascade, urls(shop), env=NO_BROWSER)
     assert prices(records) == PRICES
     assert {(each["source"], each["currency"]) for each in records} == {("api", "EUR")}
-    assert not any(path.startswith("/p/") for path in shop.paths)
 
 
 @needs_browser

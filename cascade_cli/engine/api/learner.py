@@ -13,12 +13,11 @@ from cascade_cli.core.claims import Locator
 from cascade_cli.core.errors import LimitExceeded, Refused
 from cascade_cli.core.extract import extract_page
 from cascade_cli.core.maps import EXTRA, Map, Template
-from cascade_cli.core.maps.queries import regex_find
 from cascade_cli.core.page import Document, Page
 from cascade_cli.core.record import Record
 from cascade_cli.core.request import SECRET, ApiRequest, Call, placeholders
 from cascade_cli.engine.api.endpoints import holders, trimmed
-from cascade_cli.engine.api.replay import Replayer, Unserved, needs_page
+from cascade_cli.engine.api.replay import Replayer, Unserved, is_meant, needs_page
 from cascade_cli.engine.siblings import addresses_like
 from cascade_cli.fetch.fetcher import Fetcher
 from cascade_cli.fetch.messages import Failure, Request
@@ -242,10 +241,6 @@ class ApiLearner:
             with suppress(ValueError, TypeError, KeyError):
                 return None if isinstance(answer, Failure) else str(json.loads(answer.body)["currency"])
         return None
-
-
-def is_meant(request: ApiRequest, url: str | None) -> bool:
-    return all(regex_find(pattern, url or "") for pattern in request.from_url.values())
 
 
 def with_api(map: Map, learned: LearnedApi) -> Map:

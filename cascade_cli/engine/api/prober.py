@@ -9,8 +9,8 @@ from cascade_cli.core.maps import Map
 from cascade_cli.core.page import Document, Page
 from cascade_cli.core.record import Record
 from cascade_cli.engine.api.endpoints import holders
-from cascade_cli.engine.api.learner import ApiLearner, has_only_shells, is_meant
-from cascade_cli.engine.api.replay import Replayer, Unserved, needs_page
+from cascade_cli.engine.api.learner import ApiLearner, has_only_shells
+from cascade_cli.engine.api.replay import Replayer, Unserved, is_meant, needs_page
 from cascade_cli.engine.probe import Advice, Probe, RequestRow, Step, probe
 from cascade_cli.fetch.fetcher import Fetcher
 from cascade_cli.learn.samples import Sample

@@ -40,10 +40,14 @@ class Unserved:
     """Why the API gave nothing for a product. The reason never holds a secret."""
 
     reason: str
-    kind: Literal["drift", "missing", "not_meant"] = "drift"
+    kind: Literal["drift", "missing", "not_meant", "contradicted"] = "drift"
     """`missing` is drift only if the page has a product; `not_meant` is for what a map leaves to the page."""
     status: Status | None = None
     """For the reject, should the page turn out to be a shell."""
+
+
+def is_meant(request: ApiRequest, url: str | None) -> bool:
+    return all(regex_find(pattern, url or "") for pattern in request.from_url.values())
 
 
 def needs_page(template: Template) -> bool:
