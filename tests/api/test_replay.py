@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.api.shops import PRICES, PRODUCTS, crawl, full_page, needing, prices, reply_for, rest_routes, urls
+from tests.api.shops import PRICES, crawl, full_page, needing, prices, reply_for, rest_routes, urls
 from tests.loopback import Reply, is_paced
 
 REQUEST = {
