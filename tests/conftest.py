@@ -35,6 +35,7 @@ def isolated(monkeypatch):
         if own or name.lower().endswith("_proxy") or name == "FORCE_COLOR":
             monkeypatch.delenv(name)
     monkeypatch.setenv("COLUMNS", "120")
+    monkeypatch.setenv("CASCADE_PATIENCE", "0")  # else each lasting failure would cost a minute
     with refusing_port() as port:
         monkeypatch.setenv("OLLAMA_HOST", f"127.0.0.1:{port}")
         yield

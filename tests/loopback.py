@@ -82,7 +82,7 @@ class _Handler(BaseHTTPRequestHandler):
         for chunk in [body] if whole else body:
             self.wfile.write(chunk)
 
-    do_POST = do_GET
+    do_POST = do_CONNECT = do_GET
 
     def log_message(self, *args):
         pass

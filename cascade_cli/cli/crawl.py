@@ -9,6 +9,7 @@ from cascade_cli.cli.fetch_options import FetchOptions
 from cascade_cli.cli.model_options import ModelOptions
 from cascade_cli.cli.options import (
     DEFAULT_MAPS,
+    FETCHING,
     MODEL,
     SCALE,
     AllowHostOption,
@@ -67,6 +68,16 @@ def command(
         ),
     ] = None,
     fetch: FetchOptions,
+    patience: Annotated[
+        int,
+        Option(
+            "--patience",
+            metavar="SECONDS",
+            min=0,
+            help="How long to wait, at the end, for a host that is down.",
+            rich_help_panel=FETCHING,
+        ),
+    ] = 60,
     allow_host: AllowHostOption = None,
     model: ModelOptions,
     model_budget: Annotated[
@@ -121,7 +132,7 @@ def command(
     holds = Shard.parse(shard or "1/1").holds
     inputs = filter(holds, read_list(listed, keep or ()))
     with reported(files, resume=resume) as job:
-        run = Run(job.writer, job.summary.add)
+        run = Run(job.writer, job.summary.add, 0 if fetch.offline else patience)
         runner, job.listed = runner_for(run.emit), lambda: run.listed
         asyncio.run(run.through(inputs, runner, resume=resume))
         job.summary.add_work(runner.work)

@@ -4,13 +4,15 @@ import asyncio
 from collections.abc import AsyncIterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from cascade_cli.core.extract import Extraction
+from cascade_cli.core.maps import Map
 from cascade_cli.core.page import Document
 from cascade_cli.core.record import Reject
-from cascade_cli.crawl.backlog import SAVED
-from cascade_cli.crawl.inputs import Entry
+from cascade_cli.crawl.backlog import SAVED, Failures
 from cascade_cli.crawl.pages import read_saved
+from cascade_cli.crawl.patience import Attempt
 from cascade_cli.crawl.run import Emit
 from cascade_cli.crawl.workers import Workers
 from cascade_cli.engine.cascade import Cascade
@@ -18,6 +20,7 @@ from cascade_cli.engine.mender import HostWork
 from cascade_cli.engine.settings import Settings
 from cascade_cli.engine.store import MemoryStore
 from cascade_cli.fetch.fetcher import Fetcher
+from cascade_cli.fetch.messages import Failure, History, Standing
 from cascade_cli.fetch.settings import FetchSettings
 
 QUEUED_PER_WORKER = 8
@@ -34,16 +37,16 @@ class Plan:
 
 
 class LocalRunner:
-    slots = 256
     batch_size = 1
 
     def __init__(self, plan: Plan, store: MemoryStore, emit: Emit) -> None:
         self._emit = emit
         self._fetcher = Fetcher(plan.fetch)
+        self.slots = self._fetcher.connections
         self._workers = Workers(plan.workers, plan.settings.thresholds)
         self._queue_length = QUEUED_PER_WORKER * self._workers.most
         self._disk = ThreadPoolExecutor(2)  # its own threads: the loop's may all be waiting for a model
-        self._cascade = Cascade(plan.settings, store, emit, fetcher=self._fetcher, extractor=self._workers)
+        self._cascade = Cascade(plan.settings, store, emit, fetcher=self._fetcher, extractor=self._extract)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -55,26 +58,47 @@ class LocalRunner:
     def work(self) -> Mapping[str, HostWork]:
         return self._cascade.work
 
-    def width(self, lane: str) -> int:
-        """One more than may be fetched at once, so that a host is not idle while its last page is read."""
-        return self._queue_length if lane == SAVED else self._fetcher.settings.for_host(lane).per_host + 1
+    def standing(self, lane: str) -> Standing:
+        """One turn more than may be fetched at once, so that a host is not idle while its last page is read."""
+        if lane == SAVED:
+            return Standing(width=self._queue_length)
+        standing = self._fetcher.standing(lane)
+        return replace(standing, width=standing.width + 1)
+
+    def forget(self, lane: str) -> None:
+        self._fetcher.forget(lane)
 
     def congested(self) -> bool:
-        return self._workers.load >= self._queue_length
+        return self._workers.load >= self._queue_length or self._fetcher.congested
 
-    async def crawl(self, entries: Sequence[Entry]) -> None:
-        for entry in entries:
-            if entry.url and not entry.file:
-                await self._cascade.visit(entry.url, entry.line)
-                continue
-            saved = await asyncio.get_running_loop().run_in_executor(self._disk, read_saved, entry)
-            if isinstance(saved, Reject):
-                self._emit(saved)
-            else:
-                await self.submit(saved)
+    async def crawl(self, attempts: Sequence[Attempt]) -> Failures:
+        failures = []
+        for attempt in attempts:
+            if attempt.entry.file or not attempt.entry.url:
+                saved = await asyncio.get_running_loop().run_in_executor(
+                    self._disk, read_saved, attempt.entry
+                )
+                if isinstance(saved, Reject):
+                    self._emit(saved)
+                else:
+                    await self.submit(saved)
+            elif failure := await visit(attempt, self._cascade, self._fetcher):
+                failures.append((attempt, failure))
+        return failures
 
     async def submit(self, document: Document) -> None:
         await self._cascade.submit(document)
 
     async def finish(self) -> None:
         await self._cascade.finish()
+
+    async def _extract(self, document: Document, map_: Map | None) -> Extraction:
+        with self._fetcher.room.unread(len(document.body)):
+            return await self._workers(document, map_)
+
+
+async def visit(attempt: Attempt, cascade: Cascade, fetcher: Fetcher) -> Failure | None:
+    """Why the page could not be fetched, if so. Otherwise the cascade emits its outcome."""
+    url = str(attempt.entry.url)
+    with fetcher.history(url, History(attempt.is_retry, attempt.failed_before)):
+        return await cascade.visit(url, attempt.entry.line)

@@ -3,29 +3,32 @@
 import asyncio
 import errno
 import queue
+import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractAsyncContextManager, suppress
+from contextlib import AbstractAsyncContextManager, closing, suppress
 from dataclasses import replace
-from functools import partial
 from typing import Protocol
 
 from cascade_cli.core.errors import CascadeError
 from cascade_cli.core.record import Outcome, Record, Reject
-from cascade_cli.crawl.backlog import Backlog
+from cascade_cli.crawl.backlog import Backlog, Failures, Turn
 from cascade_cli.crawl.inputs import Entry
+from cascade_cli.crawl.patience import Attempt
+from cascade_cli.crawl.scratch import full_folder_explained
 from cascade_cli.crawl.workers import reason_for
 from cascade_cli.crawl.writer import Writer
 from cascade_cli.engine.mender import HostWork
+from cascade_cli.fetch.messages import Failure, Standing
 
 FLUSH_SECONDS = 0.1
 MAX_UNWRITTEN = 2000
 """Outcomes that may wait for a slow reader of the output before the crawl waits too."""
 READ_AHEAD = 1000
 
-_FATAL = frozenset({errno.ENOSPC, errno.EDQUOT, errno.ENOTCONN})
-"""A full disk or a lost cluster is no page's fault. It ends the run, and `--resume` does those pages."""
+_FATAL = frozenset({errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENOTCONN})
+"""A full disk, too many open files or a lost cluster is no page's fault. It ends the run, for `--resume` to finish."""
 
 Emit = Callable[[Outcome], None]
 
@@ -42,27 +45,30 @@ class Runner(Protocol):
 
     def running(self) -> AbstractAsyncContextManager[None]: ...
 
-    def width(self, lane: str) -> int:
-        """Batches under way at once in this lane."""
+    def standing(self, lane: str) -> Standing:
+        """When and how widely this lane may go on. Its `width` counts batches."""
+
+    def forget(self, lane: str) -> None:
+        """The lane has no more pages."""
 
     def congested(self) -> bool:
         """Whether fetching has run ahead of reading."""
 
-    async def crawl(self, entries: Sequence[Entry]) -> None:
-        """An outcome may be emitted later, as late as `finish`."""
+    async def crawl(self, attempts: Sequence[Attempt]) -> Failures:
+        """The pages that could not be fetched. The others' outcomes are emitted, as late as `finish`."""
 
     async def finish(self) -> None: ...
 
 
 class Run:
-    def __init__(self, writer: Writer, count: Callable[[str | None, Outcome], None]) -> None:
+    def __init__(self, writer: Writer, count: Callable[[str | None, Outcome], None], patience: float) -> None:
+        """`patience` is the seconds that the run waits for a host in trouble, once no other is left."""
         self.listed = 0
-        self._writer = writer
-        self._count = count
+        self._writer, self._count, self._patience = writer, count, patience
         self._under_way: dict[int | None, Entry] = {}
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks: dict[asyncio.Task[Failures], Turn] = {}
+        self._ended: list[asyncio.Task[Failures]] = []
         self._wake = asyncio.Event()
-        self._fatal: OSError | None = None
 
     def emit(self, outcome: Outcome) -> None:
         line = outcome.meta.line if isinstance(outcome, Record) else outcome.line
@@ -71,62 +77,88 @@ class Run:
 
     async def through(self, inputs: Iterator[Entry | Reject], runner: Runner, *, resume: bool) -> None:
         async with runner.running():
-            reader = _Reader(self._writer.begin(inputs, resume=resume), self._wake)
-            flusher = asyncio.create_task(self._keep_flushing())
-            try:
-                await self._take_turns(reader, runner, flusher)
-                await runner.finish()
-            finally:
-                for task in (tasks := [flusher, *self._tasks]):
-                    task.cancel()
-                await asyncio.gather(*tasks, return_exceptions=True)
-        self._reject(list(self._under_way.values()), "a fault in cascade: the page got no outcome")
+            with full_folder_explained():
+                reader = _Reader(self._writer.begin(inputs, resume=resume), self._wake)
+                await self._crawl(reader, runner)
         if reader.error:
             raise reader.error
 
+    async def _crawl(self, reader: "_Reader", runner: Runner) -> None:
+        flusher = asyncio.create_task(self._keep_flushing())
+        try:
+            await self._take_turns(reader, runner, flusher)
+            await runner.finish()
+            for entry in list(self._under_way.values()):
+                self._reject(entry, Failure("error", "a fault in cascade: the page got no outcome"))
+        finally:
+            self._under_way.clear()  # if the run is cut short, they are left to --resume
+            for task in (tasks := [flusher, *self._tasks]):
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
     async def _take_turns(self, reader: "_Reader", runner: Runner, flusher: asyncio.Task[None]) -> None:
-        with Backlog(runner.slots, runner.width) as backlog:
-            while backlog or self._fatal or not reader.ended:
+        with closing(Backlog(runner.slots, runner.standing, self._patience)) as backlog:
+            while backlog or not reader.ended:
                 await self._wake.wait()
                 self._wake.clear()
                 if flusher.done():
                     flusher.result()
-                if self._fatal:
-                    raise self._fatal
+                while self._ended:
+                    lane = self._settle(self._ended.pop(0), backlog)
+                    if reader.ended and lane not in backlog:
+                        runner.forget(lane)
                 if self._writer.waiting < MAX_UNWRITTEN:
                     self._admit(reader.arrived(), backlog)
                     self._start_turns(backlog, runner)
 
     def _admit(self, arrived: Sequence[Entry | Reject], backlog: Backlog) -> None:
         self.listed += len(arrived)
-        backlog.add([each for each in arrived if isinstance(each, Entry)])
-        for each in arrived:
-            if isinstance(each, Reject):
-                self._end(None, each)
+        attempts = []
+        for listed in arrived:
+            if isinstance(listed, Reject):
+                self._end(None, listed)
+            else:
+                attempts.append(Attempt(listed, self._writer.earlier.failed(listed.line)))
+        if attempts:
+            backlog.add(attempts)
 
     def _start_turns(self, backlog: Backlog, runner: Runner) -> None:
         while not runner.congested() and (turn := backlog.take(runner.batch_size)):
-            lane, entries = turn
-            self._under_way |= {entry.line: entry for entry in entries}
-            task = asyncio.create_task(runner.crawl(entries))
-            task.add_done_callback(partial(self._turn_ended, backlog, lane, entries))
-            self._tasks.add(task)
+            attempts = (*turn.attempts, *(attempt for attempt, _ in turn.given_up))
+            self._under_way |= {attempt.entry.line: attempt.entry for attempt in attempts}
+            if turn.given_up:
+                self._release(turn, [], backlog)
+                self._wake.set()
+                return  # so that the rejects are written as fast as they are made
+            task = asyncio.create_task(runner.crawl(turn.attempts))
+            task.add_done_callback(self._turn_ended)
+            self._tasks[task] = turn
 
-    def _turn_ended(
-        self, backlog: Backlog, lane: str, entries: list[Entry], task: asyncio.Task[None]
-    ) -> None:
-        self._tasks.discard(task)
-        backlog.release(lane)
+    def _turn_ended(self, task: asyncio.Task[Failures]) -> None:
+        self._ended.append(task)
         self._wake.set()
-        error = None if task.cancelled() else task.exception()
-        if isinstance(error, OSError) and error.errno in _FATAL:
-            self._fatal = error
-        elif error:
-            self._reject(entries, reason_for(error))
 
-    def _reject(self, entries: Sequence[Entry], reason: str) -> None:
-        for entry in entries:
-            self.emit(Reject(entry.given, entry.line, "error", reason))
+    def _settle(self, task: asyncio.Task[Failures], backlog: Backlog) -> str:
+        """The lane of a turn that has ended, once its failures are rejected or put back."""
+        turn, error = self._tasks.pop(task), task.exception()
+        if isinstance(error, sqlite3.DatabaseError) or (isinstance(error, OSError) and error.errno in _FATAL):
+            raise error
+        if error:
+            fault = Failure("error", reason_for(error))
+            self._release(turn, [(attempt, fault) for attempt in turn.attempts], backlog)
+        else:
+            self._release(turn, task.result(), backlog)
+        return turn.lane
+
+    def _release(self, turn: Turn, failures: Failures, backlog: Backlog) -> None:
+        final, put_back = backlog.release(turn, failures)
+        for attempt, failure in final:
+            self._reject(attempt.entry, failure)
+        for attempt in put_back:
+            del self._under_way[attempt.entry.line]
+
+    def _reject(self, entry: Entry, failure: Failure) -> None:
+        self.emit(Reject(entry.given, entry.line, failure.status, failure.reason))
 
     def _end(self, host: str | None, outcome: Outcome) -> None:
         self._writer.add(outcome)
@@ -165,8 +197,8 @@ class _Reader:
     def _read(self, inputs: Iterator[Entry | Reject]) -> None:
         self.error = CascadeError("The list could not be read to its end.")
         try:
-            for each in inputs:
-                self._queue.put(each)
+            for listed in inputs:
+                self._queue.put(listed)
                 if self._queue.qsize() in (1, READ_AHEAD):
                     self._notify()
             self.error = None

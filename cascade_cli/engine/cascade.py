@@ -94,17 +94,18 @@ class Cascade:
         self._tasks: set[asyncio.Task[None]] = set()
         self._finishing = False
 
-    async def visit(self, url: str, line: int | None) -> None:
-        """Fetch a page and read it. Returns once it is emitted or is waiting."""
+    async def visit(self, url: str, line: int | None) -> Failure | None:
+        """Why the page could not be fetched; or None, once it has been read and is emitted or waiting."""
         assert self._tiers, "a cascade needs a fetcher to visit a URL"
         map_ = self._store.get(host_of(url))
         found = await self._tiers.visit(url, line, map_)
         if isinstance(found, Failure):
-            self._emit(Reject(url, line, found.status, found.reason))
-        elif found[0].api is not None:
+            return found
+        if found[0].api is not None:
             self._emit(found[1].outcome)
         else:
             await self._route(Read(found[0], map_, found[1]))
+        return None
 
     async def submit(self, document: Document) -> None:
         """As `visit`, for a page that is at hand."""
@@ -217,7 +218,7 @@ class Cascade:
 
 
 async def _in_thread(turn: asyncio.Lock, job: Callable[[], T]) -> T:
-    """A daemon thread, so that Ctrl-C does not wait for a model. Workers are not forked while it lives."""
+    """A daemon thread, so that Ctrl-C does not wait for a model."""
     done: Future[T] = Future()
     done.set_running_or_notify_cancel()
 

@@ -1,10 +1,11 @@
 """The one fetcher for all commands: it follows redirects itself, so that every hop meets every check."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
-from urllib.parse import quote
 
 from cascade_cli.core.errors import CascadeError, LimitExceeded
 from cascade_cli.core.page import Document, Page
@@ -12,11 +13,12 @@ from cascade_cli.core.urls import without_login
 from cascade_cli.fetch.access import HARMLESS_HEADERS
 from cascade_cli.fetch.hops import Hops, Trip
 from cascade_cli.fetch.hosts import Host, Hosts
-from cascade_cli.fetch.messages import Failure, Rendered, Request, Response
+from cascade_cli.fetch.messages import Failure, History, Rendered, Request, Response, Standing
+from cascade_cli.fetch.refresh import refresh_of
 from cascade_cli.fetch.render.browser import chromium_path
 from cascade_cli.fetch.robots import Robots
 from cascade_cli.fetch.settings import FetchSettings, RenderMode
-from cascade_cli.fetch.targets import Target, joined, target_of
+from cascade_cli.fetch.targets import Target, header_address, joined, target_of
 from cascade_cli.fetch.verdicts import other_than_page
 
 if TYPE_CHECKING:
@@ -34,6 +36,8 @@ class Fetcher:
         self.settings = settings
         self._hosts = Hosts(settings)
         self._hops = Hops(settings)
+        self._histories: dict[str, History] = {}
+        self.room, self.connections = self._hops.room, self._hops.most_connections
         self.watched: dict[str, Rendered] = {}
         """The sample pages that were rendered, by their final URL."""
 
@@ -105,14 +109,34 @@ class Fetcher:
         target = target_of(url)
         return self.settings.for_host(target.host).render if target else "never"
 
-    def standing(self, host: str) -> tuple[float, Failure | None]:
-        """For a fetcher that takes this host over: the seconds to wait first, and why it was given up."""
-        known = self._hosts.get(host)
-        return max(known.pace.due - time.monotonic(), 0.0), known.refusal()
+    def standing(self, host: str) -> Standing:
+        """For whoever decides when this host has its next turn."""
+        if self.settings.offline:
+            return Standing(width=self.settings.for_host(host).per_host)
+        return self._hosts.get(host).standing()
+
+    @property
+    def congested(self) -> bool:
+        """Whether a further request could only wait, for a connection or for memory."""
+        return self._hops.connections.locked() or self.room.crowded
+
+    def forget(self, host: str) -> None:
+        """No more pages of this host will be asked for."""
+        self._hosts.forget(host)
+
+    @contextmanager
+    def history(self, url: str, history: History) -> Iterator[None]:
+        """Say what is known of a page, for as long as it is being fetched and judged."""
+        self._histories[url] = history
+        try:
+            yield
+        finally:
+            self._histories.pop(url, None)
 
     def judged(self, url: str, *, blocked: bool) -> None:
         """Say whether a fetched page turned out to be a challenge or a wall; a run of those ends its host."""
-        if (target := target_of(url)) and not self.settings.offline:
+        is_old_news = blocked and self._histories.get(url, History()).failed_before
+        if (target := target_of(url)) and not self.settings.offline and not is_old_news:
             self._hosts.get(target.host).judged(blocked=blocked)
 
     async def sitemaps(self, url: str) -> list[str]:
@@ -120,7 +144,7 @@ class Fetcher:
         target = target_of(url)
         if target is None:
             return []
-        robots = await self._robots(target, self._hosts.get(target.host), target)
+        robots = await self._robots(target, self._hosts.get(target.host), target, History())
         return [joined(target.site, sitemap) for sitemap in robots.sitemaps]
 
     async def may_follow(self, url: str, origin: str) -> bool:
@@ -146,40 +170,51 @@ class Fetcher:
         if target is None:
             return Failure("fetch_error" if request.origin else "bad_input", _NOT_HTTP)
         given = target if request.origin is None else target_of(request.origin) or _NOBODY
-        return Trip(given, self.settings.for_host(given.host).timeout)
+        history = self._histories.get(request.origin or request.url, History())
+        return Trip(given, self.settings.for_host(given.host).timeout, history=history)
 
     async def _follow(self, request: Request, trip: Trip, *, obey: bool = True) -> Response | Failure:
         for _ in range(MAX_REDIRECTS + 1):
             target = target_of(request.url)
             assert target, "the first address and each redirect are checked beforehand"
             host = self._hosts.get(target.host)
+            if trip.history.is_retry:
+                host.try_again()
             refusal = host.refusal() or await self._hops.trespass(request, target, trip)
             if obey and not refusal and not host.settings.ignore_robots:
                 refusal = await self._disallowed(target, host, trip)
             answer = refusal or await self._hops.send(replace(request, url=target.url), target, host, trip)
             if isinstance(answer, Failure):
                 return answer
-            if answer.status < 300:
-                return replace(answer, final_url=without_login(request.url))
-            following = _redirected(request, target, answer)
+            answer = replace(answer, final_url=without_login(request.url))
+            if answer.status >= 300:
+                location = joined(answer.final_url, header_address(answer.headers["location"]))
+            elif trip.for_page and (refresh := refresh_of(answer)):
+                location = refresh
+            else:
+                return answer
+            following = _redirected(request, target, location, answer.status)
             if isinstance(following, Failure):
                 return following
             request = following
         return Failure("fetch_error", f"a redirect loop, or more than {MAX_REDIRECTS} redirects", False, 302)
 
     async def _disallowed(self, target: Target, host: Host, trip: Trip) -> Failure | None:
-        robots = await self._robots(target, host, trip.given)
+        robots = await self._robots(target, host, trip.given, trip.history)
         if refusal := robots.refusal(target.url):
+            if refusal.transient and trip.for_page:
+                host.failed(refusal)
             return refusal
         host.pace.delay = max(host.pace.delay, robots.delay)
         return None
 
-    async def _robots(self, target: Target, host: Host, given: Target) -> Robots:
+    async def _robots(self, target: Target, host: Host, given: Target, history: History) -> Robots:
         async with host.robots_lock:
             known = host.robots.get(target.site)
             if known is None or known.expires < time.monotonic():
                 request = Request(f"{target.site}/robots.txt")
-                answer = await self._follow(request, Trip(given, host.settings.timeout), obey=False)
+                trip = Trip(given, host.settings.timeout, history=history)
+                answer = await self._follow(request, trip, obey=False)
                 known = host.robots[target.site] = Robots(answer, host.settings)
             return known
 
@@ -197,16 +232,14 @@ def _is_shell(document: Document) -> bool:
     return bool(refusal and refusal.shell)
 
 
-def _redirected(request: Request, here: Target, answer: Response) -> Request | Failure:
+def _redirected(request: Request, here: Target, url: str, status: int) -> Request | Failure:
     """The request that a redirect asks for. On another host it carries nothing that could be a secret."""
-    location = quote(answer.headers["location"], safe="".join(map(chr, range(33, 127))), encoding="latin-1")
-    url = joined(without_login(request.url), location)
     there = target_of(url)
     if there is None:
-        return Failure("fetch_error", f"refused a redirect to what is {_NOT_HTTP}", False, answer.status)
+        return Failure("fetch_error", f"refused a redirect to what is {_NOT_HTTP}", False, status)
     if "#" in request.url and "#" not in url:
         url += request.url[request.url.index("#") :]
-    if answer.status not in (307, 308):
+    if status not in (307, 308):
         request = replace(request, method="GET", body=None)
     headers = ({"authorization": here.authorization} if here.authorization else {}) | request.headers
     if not there.keeps_secrets_of(here):

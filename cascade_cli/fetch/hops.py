@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import random
+import sys
 import time
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,7 +12,8 @@ from typing import TYPE_CHECKING
 from cascade_cli.fetch.access import Route, route_for
 from cascade_cli.fetch.addresses import Resolver
 from cascade_cli.fetch.hosts import Host
-from cascade_cli.fetch.messages import Failure, Request, Response
+from cascade_cli.fetch.messages import Failure, History, Request, Response
+from cascade_cli.fetch.room import Room
 from cascade_cli.fetch.settings import FetchSettings
 from cascade_cli.fetch.store import PageStore, conditional, variant_of
 from cascade_cli.fetch.targets import Target, target_of
@@ -22,6 +24,9 @@ if TYPE_CHECKING:
 
 RETRY_PAUSES = (0.4, 1.2)
 """Seconds before each further attempt, which jitter stretches by up to half. A 429 gets twice as many."""
+
+MAX_SOCKETS = 384
+"""Two thirds may be in use at once. The rest stay open for their hosts' next requests."""
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +44,7 @@ class Trip:
     jars: dict[str, list[str]] = field(default_factory=dict)
     """Cookies by host. They end with the trip, so that no page changes another's currency."""
     on_the_wire: bool = False
+    history: History = field(default_factory=History)
 
 
 class Hops:
@@ -47,13 +53,17 @@ class Hops:
     def __init__(self, settings: FetchSettings) -> None:
         self._settings = settings
         self._resolver = Resolver()
+        self._sockets = _most_sockets()
+        self.most_connections = self._sockets * 2 // 3
+        self.connections = asyncio.Semaphore(self.most_connections)
+        self.room = Room()
         self._store = PageStore(settings.store, offline=settings.offline) if settings.store else None
 
     @cached_property
     def _transport(self) -> "Transport":
         from cascade_cli.fetch.transport import Transport
 
-        return Transport()
+        return Transport(self._sockets, self.room)
 
     async def trespass(self, request: Request, target: Target, trip: Trip) -> Failure | None:
         """Refuse an address that lies further inside our network than the host that supplied it."""
@@ -78,7 +88,8 @@ class Hops:
                 return refusal
             answer = await self._attempt(request, target, host, trip)
             is_rate_limit = isinstance(answer, Failure) and answer.http_status == 429
-            for pause in RETRY_PAUSES * (2 if is_rate_limit else 1):
+            pauses = () if trip.history.is_retry else RETRY_PAUSES * (2 if is_rate_limit else 1)
+            for pause in pauses:
                 if isinstance(answer, Response) or not (answer.transient and host.worth_retrying):
                     break
                 if trip.seconds < pause:
@@ -86,7 +97,7 @@ class Hops:
                 await asyncio.sleep(pause * random.uniform(1, 1.5))
                 answer = await self._attempt(request, target, host, trip)
         if isinstance(answer, Failure):
-            if trip.for_page and not host.refusal():
+            if trip.for_page and not host.refusal() and not trip.history.failed_before:
                 host.failed(answer)
         elif answer.status < 300 and target.path != "/robots.txt":
             host.served()
@@ -141,14 +152,16 @@ class Hops:
         self, request: Request, route: Route, addresses: tuple[str, ...], host: Host, trip: Trip
     ) -> Response | Failure:
         transport = self._transport
-        await host.pace.start(in_vain=host.refusal)
-        began, trip.on_the_wire = time.monotonic(), True
-        try:
-            return host.refusal() or await transport.send(request, route, addresses, trip.seconds)
-        finally:
-            trip.seconds -= time.monotonic() - began
-            trip.on_the_wire = False
-            host.pace.end()
+        async with host.pace.turn(self.connections, in_vain=host.refusal):
+            with self.room.share() as share:
+                began, trip.on_the_wire = time.monotonic(), True
+                try:
+                    return host.refusal() or await transport.send(
+                        request, route, addresses, trip.seconds, share
+                    )
+                finally:
+                    trip.seconds -= time.monotonic() - began - share.waited
+                    trip.on_the_wire = False
 
     async def close(self) -> None:
         if "_transport" in vars(self):
@@ -156,6 +169,16 @@ class Hops:
         if self._store:
             self._store.close()
         self._resolver.close()
+
+
+def _most_sockets() -> int:
+    """At most half of the files that this process may open, since workers, look-ups and outputs need theirs."""
+    if sys.platform == "win32":
+        return MAX_SOCKETS
+    import resource
+
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    return MAX_SOCKETS if limit == resource.RLIM_INFINITY else min(MAX_SOCKETS, limit // 2)
 
 
 def _redirects_the_shop(answer: Response, route: Route) -> bool:

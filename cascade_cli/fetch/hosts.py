@@ -1,12 +1,12 @@
-"""What is known of each host, in bounded memory, and when one is given up."""
+"""What is known of each host, in bounded memory, and when one is set aside."""
 
 import asyncio
 import logging
 import time
-from functools import lru_cache
+from collections import OrderedDict
 from weakref import WeakValueDictionary
 
-from cascade_cli.fetch.messages import Failure, Response
+from cascade_cli.fetch.messages import NOT_REQUESTED, Failure, Response, Standing
 from cascade_cli.fetch.pacing import MAX_WAIT, Pace
 from cascade_cli.fetch.robots import Robots
 from cascade_cli.fetch.settings import FetchSettings, HostSettings
@@ -18,6 +18,8 @@ MAX_IDLE_HOSTS = 20_000
 GIVE_UP_AFTER, GIVE_UP_PROVEN_AFTER = 10, 20
 NO_RETRIES_AFTER = 4
 GIVE_UP_SECONDS = 600
+FRESH_SECONDS = 1.0
+"""Trouble as recent as this holds even for a retry."""
 
 log = logging.getLogger(__name__)
 
@@ -37,11 +39,28 @@ class Host:
         self._trouble = ""
         self._failures = self._challenges = 0
         self._refusal: Failure | None = None
-        self._refused_until = 0.0
+        self._refused_at = self._refused_until = self._asked_until = 0.0
 
     def refusal(self) -> Failure | None:
         """Why nothing is sent to this host for now, if that is so."""
         return self._refusal if time.monotonic() < self._refused_until else None
+
+    def standing(self) -> Standing:
+        """Until its robots.txt has come, a host's pace is unknown, and further requests could only wait."""
+        now, pace = time.monotonic(), self.pace
+        is_known = bool(self.robots) or self.settings.ignore_robots
+        wait = max(pace.due - now, self._asked_until - now, 0.0)
+        width = self.settings.per_host if is_known else 0
+        return Standing(wait, pace.gap, width, self.refusal(), self._asked_until > now)
+
+    def try_again(self) -> None:
+        """Forget that it was set aside. Its run of failures stands, so one more sets it aside again."""
+        stale = time.monotonic() - FRESH_SECONDS
+        if self._refused_at < stale:
+            self._refused_until = self._asked_until
+        for robots in self.robots.values():
+            if robots.is_unreachable and robots.asked_at < stale:
+                robots.expires = stale
 
     @property
     def worth_retrying(self) -> bool:
@@ -52,6 +71,7 @@ class Host:
         pause = retry_after(response) if response.status in SLOW_DOWN else 0.0
         if pause > MAX_WAIT:
             cause = f"it answered HTTP {response.status} and asks to wait {pause:.0f} s (Retry-After)"
+            self._asked_until = time.monotonic() + pause
             self._give_up(Failure("fetch_error", cause), pause)
         elif response.status in SLOW_DOWN:
             self.pace.slow_down(pause)
@@ -68,7 +88,7 @@ class Host:
         self._trouble = trouble
         if self._failures >= (GIVE_UP_PROVEN_AFTER if self._proven else GIVE_UP_AFTER):
             cause = f"{self._failures} pages in a row {trouble} ({failure.reason})"
-            self._give_up(Failure(failure.status, cause), GIVE_UP_SECONDS)
+            self._give_up(Failure(failure.status, cause) if failure.requested else failure, GIVE_UP_SECONDS)
 
     def judged(self, *, blocked: bool) -> None:
         """Count a page that came with HTTP 200. Only its reader can tell whether it was a challenge."""
@@ -79,9 +99,13 @@ class Host:
 
     def _give_up(self, cause: Failure, seconds: float) -> None:
         if not self.refusal():
-            log.warning("%s is given up: %s.", self.name, cause.reason)
-            reason = f"not requested, since the host was given up: {cause.reason}"
-            self._refusal = Failure(cause.status, reason, transient=True)
+            if not self._refusal:
+                log.warning(
+                    "%s is set aside: %s.", self.name, cause.reason.removeprefix(f"{NOT_REQUESTED}, since ")
+                )
+            reason = f"{NOT_REQUESTED}, since the host was given up: {cause.reason}"
+            self._refusal = Failure(cause.status, reason, transient=True) if cause.requested else cause
+            self._refused_at = time.monotonic()
         self._refused_until = max(self._refused_until, time.monotonic() + seconds)
 
 
@@ -90,7 +114,7 @@ def _trouble(failure: Failure) -> str:
         return "were blocked"
     if not failure.transient:
         return ""
-    return "were refused" if failure.http_status else "got no whole answer"
+    return "found it unreachable" if failure.unreachable else "were refused"
 
 
 class Hosts:
@@ -99,9 +123,19 @@ class Hosts:
     def __init__(self, settings: FetchSettings) -> None:
         self._settings = settings
         self._alive: WeakValueDictionary[str, Host] = WeakValueDictionary()
-        self.get = lru_cache(maxsize=MAX_IDLE_HOSTS)(self._find)
+        self._recent: OrderedDict[str, Host] = OrderedDict()
 
-    def _find(self, name: str) -> Host:
-        return self._alive.get(name) or self._alive.setdefault(
+    def get(self, name: str) -> Host:
+        host = self._alive.get(name) or self._alive.setdefault(
             name, Host(name, self._settings.for_host(name))
         )
+        self._recent[name] = host
+        self._recent.move_to_end(name)
+        if len(self._recent) > MAX_IDLE_HOSTS:
+            self._recent.popitem(last=False)
+        return host
+
+    def forget(self, name: str) -> None:
+        """Only once its next request is due: a redirect may still lead there."""
+        if host := self._recent.get(name):
+            asyncio.get_running_loop().call_later(host.standing().wait, self._recent.pop, name, None)

@@ -47,8 +47,49 @@ class Failure:
     status: Status
     reason: str
     transient: bool = False
-    """Whether a later run may fare better."""
+    """Whether a later try may fare better."""
     http_status: int | None = None
+
+    @property
+    def requested(self) -> bool:
+        """False if the trouble is all its host's, so that the page itself was never asked for."""
+        return not self.reason.startswith(NOT_REQUESTED)
+
+    @property
+    def is_trouble(self) -> bool:
+        """False for an answer such as a 404, which shows that the host is up."""
+        return self.transient or self.status == "blocked"
+
+    @property
+    def unreachable(self) -> bool:
+        """Whether the shop gave no whole answer, or a gateway answered in its place."""
+        return self.transient and self.http_status in (None, 502, 503, 504)
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    """What a crawl knows of a page that it asks for."""
+
+    is_retry: bool = False
+    """The crawl has come back for it, so it gets one attempt, even at a host that was set aside."""
+    failed_before: bool = False
+    """If so, another failure does not count against its host."""
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """What a host will take now."""
+
+    wait: float = 0.0
+    """Seconds until its next request."""
+    gap: float = 0.0
+    """Seconds from that one to the next."""
+    width: int = 1
+    """Requests at once."""
+    refusal: Failure | None = None
+    """Why it is set aside."""
+    asks_to_wait: bool = False
+    """It is set aside at its own wish, so no retry may come sooner than `wait`."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 
 MAX_WAIT = 120.0
 """The longest Retry-After or Crawl-delay that a run sits out, in seconds."""
@@ -23,27 +24,45 @@ class Pace:
         self._one_ended = asyncio.Event()
 
     @property
-    def due(self) -> float:
-        return max(self._last_start + self.delay + self._penalty, self._paused_until)
+    def gap(self) -> float:
+        return self.delay + self._penalty
 
-    async def start(self, in_vain: Callable[[], object]) -> None:
-        """Wait for a turn, or until waiting is `in_vain`. Either way, `end` must follow."""
+    @property
+    def due(self) -> float:
+        return max(self._last_start + self.gap, self._paused_until)
+
+    @asynccontextmanager
+    async def turn(
+        self, connections: asyncio.Semaphore, in_vain: Callable[[], object]
+    ) -> AsyncIterator[None]:
+        """A request's turn, with one of the `connections`; or neither, as soon as waiting is `in_vain`."""
+        if not await self._start(connections, in_vain):
+            yield
+            return
+        try:
+            yield
+        finally:
+            connections.release()
+            self._under_way -= 1
+            self._one_ended.set()
+
+    async def _start(self, connections: asyncio.Semaphore, in_vain: Callable[[], object]) -> bool:
+        """The connection is taken last, so that a request which only waits for its host holds none."""
         async with self._line:
             while not in_vain():
-                due = self.due
                 if self._under_way >= self.width:
                     self._one_ended.clear()
                     await self._one_ended.wait()
-                elif due > time.monotonic():
-                    await asyncio.sleep(due - time.monotonic())
+                elif (wait := self.due - time.monotonic()) > 0:
+                    await asyncio.sleep(wait)
                 else:
-                    self._last_start = time.monotonic()
-                    break
-            self._under_way += 1
-
-    def end(self) -> None:
-        self._under_way -= 1
-        self._one_ended.set()
+                    await connections.acquire()
+                    if self.due <= time.monotonic():
+                        self._last_start = time.monotonic()
+                        self._under_way += 1
+                        return True
+                    connections.release()  # the host asked for a pause meanwhile
+            return False
 
     def slow_down(self, pause: float) -> None:
         self._paused_until = max(self._paused_until, time.monotonic() + pause)

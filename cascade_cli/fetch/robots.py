@@ -3,19 +3,26 @@
 import re
 import time
 from collections import defaultdict
+from functools import lru_cache
 from string import punctuation
+from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
 
 from w3lib.encoding import html_to_unicode
 
-from cascade_cli.fetch.messages import Failure, Response
+from cascade_cli.fetch.messages import NOT_REQUESTED, Failure, Response
 from cascade_cli.fetch.pacing import MAX_WAIT
 from cascade_cli.fetch.settings import HostSettings
+
+if TYPE_CHECKING:
+    from protego import Protego
 
 PRODUCT_TOKEN = "cascade"
 MAX_BYTES = 512 << 10  # section 2.5: at least 500 KiB must be parsed
 KEEP_SECONDS = 24 * 3600  # section 2.4
 KEEP_UNREACHABLE_SECONDS = 60
+MAX_PARSED = 512
+"""Parsed rules take twenty times their text, so only the latest are kept. Shops on one platform share them."""
 
 _RECORD = re.compile(r"\s*(user[- ]?agent|site-?map|allow|diss?all?ow|crawl[- ]?delay)\s*[:\s]([^#]*)", re.I)
 _TOKEN = re.compile(r"[a-z_-][\w-]*|\*(?!\S)", re.ASCII)
@@ -25,23 +32,30 @@ class Robots:
     """One site's rules, from whatever came of asking for them."""
 
     def __init__(self, answer: Response | Failure, settings: HostSettings) -> None:
-        from protego import Protego
-
         groups, self.sitemaps = _groups(_text(answer.body) if isinstance(answer, Response) else "")
         # A group that names cascade holds under any User-Agent.
         agent = settings.headers.get("user-agent") or settings.user_agent or ""
         tokens = (PRODUCT_TOKEN, *_TOKEN.findall(agent.lower().replace("mozilla/", "")), "*")
         ours = next((groups[token] for token in tokens if token in groups), [])
-        self._rules = Protego.parse("\n".join(["User-agent: *", *(line for group in ours for line in group)]))
-        self.delay = self._rules.crawl_delay(PRODUCT_TOKEN) or 0.0
-        self._closed = _unreachable(answer) or _too_slow(self.delay, settings)
-        keep = KEEP_UNREACHABLE_SECONDS if _unreachable(answer) else KEEP_SECONDS
-        self.expires = time.monotonic() + keep
+        self._rules = "\n".join(["User-agent: *", *(line for group in ours for line in group)])
+        self.delay = _parsed(self._rules).crawl_delay(PRODUCT_TOKEN) or 0.0
+        unread = _unread(answer)
+        self._closed = unread or _too_slow(self.delay, settings)
+        self.is_unreachable = unread is not None
+        self.asked_at = time.monotonic()
+        self.expires = self.asked_at + (KEEP_UNREACHABLE_SECONDS if unread else KEEP_SECONDS)
 
     def refusal(self, url: str) -> Failure | None:
-        if self._closed or self._rules.can_fetch(_respelled(url), PRODUCT_TOKEN):
+        if self._closed or _parsed(self._rules).can_fetch(_respelled(url), PRODUCT_TOKEN):
             return self._closed
         return Failure("disallowed", "robots.txt disallows this URL")
+
+
+@lru_cache(maxsize=MAX_PARSED)
+def _parsed(rules: str) -> "Protego":
+    from protego import Protego
+
+    return Protego.parse(rules)
 
 
 def _groups(text: str) -> tuple[dict[str, list[list[str]]], list[str]]:
@@ -83,16 +97,15 @@ def _text(body: bytes) -> str:
     return html_to_unicode("text/plain; charset=utf-8", kept)[1]
 
 
-def _unreachable(answer: Response | Failure) -> Failure | None:
-    """Section 2.3.1: a 4xx or a redirect that leads nowhere allows all; a 5xx or no answer disallows all."""
+def _unread(answer: Response | Failure) -> Failure | None:
+    """Section 2.3.1: a 4xx or a redirect that leads nowhere allows all; a 5xx or no answer allows nothing yet."""
     if isinstance(answer, Response) or 300 <= (answer.http_status or 0) < 500:
         return None
-    if answer.status == "blocked":
-        return Failure("blocked", f"robots.txt could not be read: {answer.reason}", transient=True)
-    cause = (
-        f"answered HTTP {answer.http_status}" if answer.http_status else f"is unreachable: {answer.reason}"
-    )
-    return Failure("disallowed", f"robots.txt {cause}; until it can be read, every URL is disallowed", True)
+    if not answer.requested:
+        return answer
+    is_down = answer.transient and answer.status != "blocked"
+    cause = "the host is unreachable, even for robots.txt" if is_down else "robots.txt could not be read"
+    return Failure(answer.status, f"{NOT_REQUESTED}, since {cause}: {answer.reason}", answer.transient)
 
 
 def _too_slow(delay: float, settings: HostSettings) -> Failure | None:

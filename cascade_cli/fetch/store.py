@@ -29,7 +29,10 @@ CREATE TABLE IF NOT EXISTS answers (
 PRAGMA user_version = {FORMAT};
 """
 _VALIDATORS = {"etag": "if-none-match", "last-modified": "if-modified-since"}
-_KEPT_HEADERS = ("content-type", "location", "access-control-allow-origin", "x-wp-totalpages", *_VALIDATORS)
+_KEPT_HEADERS = (
+    *("content-type", "location", "refresh", "access-control-allow-origin", "x-wp-totalpages"),
+    *_VALIDATORS,
+)
 
 log = logging.getLogger(__name__)
 

@@ -71,6 +71,11 @@ def named_host(typed: str) -> str | None:
     return target.host if target else None
 
 
+def header_address(value: str) -> str:
+    """An address from a header, with the bytes that it was sent in."""
+    return quote(value, safe="".join(map(chr, range(33, 127))), encoding="latin-1")
+
+
 def joined(base: str, reference: str) -> str:
     """A link or a Location header as a URL; empty if it is malformed."""
     try:

@@ -3,27 +3,37 @@
 This drives curl_cffi's handles directly. Its session cannot pin an address for a single request.
 """
 
+import asyncio
 import time
 from contextlib import closing
 from importlib.metadata import version
 from io import BytesIO
+from typing import cast
 
 from curl_cffi import AsyncCurl, Curl, CurlECode, CurlError, CurlInfo, CurlMOpt, CurlOpt
 from curl_cffi.aio import CURL_POLL_NONE, CURL_SOCKET_TIMEOUT
+from curl_cffi.curl import CURL_WRITEFUNC_PAUSE, CURLPAUSE_CONT
 from curl_cffi.requests.impersonate import resolve_latest_browser_type
 
 from cascade_cli.fetch import bodies
 from cascade_cli.fetch.access import Route
 from cascade_cli.fetch.messages import Failure, Request, Response
+from cascade_cli.fetch.refresh import refresh_of
+from cascade_cli.fetch.room import Room, Share
 from cascade_cli.fetch.verdicts import other_than_page
 
-MAX_IDLE_CONNECTIONS = 128
+GROWTH = 4
+"""A body of no announced length asks for so many times the room that it has filled."""
 OWN_HEADERS = {
     "user-agent": f"cascade/{version('cascade-cli')} (product data crawler)",
     "accept": "text/html,application/xhtml+xml,*/*;q=0.8",
     "accept-encoding": "gzip, deflate, br, zstd",
 }
 TIMED_OUT = Failure("fetch_error", "timed out before the whole answer came (see --timeout)", transient=True)
+WRONG_LOGIN = Failure(
+    "fetch_error", "the proxy wants another user name or password. Correct --proxy or its variable"
+)
+_SOCKS_LOGIN_FAULTS = (12, 33)  # CURLPX_NO_AUTH and CURLPX_USER_REJECTED
 
 # curl's own messages may quote the address, and with it a key.
 _FAULTS: dict[int, Failure] = {
@@ -39,52 +49,95 @@ _FAULTS: dict[int, Failure] = {
 }
 
 
+class _Download:
+    """An answer as it arrives. A body that outgrows its share of memory is paused until there is room."""
+
+    def __init__(self, room: Room, share: Share) -> None:
+        self.head, self.body = BytesIO(), BytesIO()
+        self.paused = asyncio.get_running_loop().create_future()
+        self.share = share
+        self._room = room
+
+    def write(self, chunk: bytes) -> int:
+        size = self.body.tell() + len(chunk)
+        if size > self.share.size and not self._room.widen(self.share, self._expected(size)):
+            if not self.paused.done():
+                self.paused.set_result(None)
+            return CURL_WRITEFUNC_PAUSE
+        return self.body.write(chunk)
+
+    def _expected(self, size: int) -> int:
+        announced = _headers(self.head.getvalue()).get("content-length", "")
+        return int(announced) if announced.isdecimal() and int(announced) >= size else size * GROWTH
+
+
 class Transport:
     """A pool of connections."""
 
-    def __init__(self) -> None:
+    def __init__(self, sockets: int, room: Room) -> None:
+        self._room = room
         self._pool = AsyncCurl()
-        self._pool.setopt(CurlMOpt.MAXCONNECTS, MAX_IDLE_CONNECTIONS)  # type: ignore[no-untyped-call]
+        for option in (CurlMOpt.MAXCONNECTS, CurlMOpt.MAX_TOTAL_CONNECTIONS):
+            self._pool.setopt(option, sockets)  # type: ignore[no-untyped-call]
 
     async def send(
-        self, request: Request, route: Route, addresses: tuple[str, ...], seconds: float
+        self, request: Request, route: Route, addresses: tuple[str, ...], seconds: float, share: Share
     ) -> Response | Failure:
         """Connects only to `addresses`, unless there is a proxy. The cookies of a redirect join the route."""
-        head, body = BytesIO(), BytesIO()
+        download = _Download(self._room, share)
         with closing(Curl()) as curl:
             _describe(curl, request, route)
             _confine(curl, route, addresses)
-            curl.setopt(CurlOpt.TIMEOUT_MS, max(1, int(seconds * 1000)))
             curl.setopt(CurlOpt.MAXFILESIZE_LARGE, request.max_bytes)
-            curl.setopt(CurlOpt.HEADERDATA, head)
-            curl.setopt(CurlOpt.WRITEDATA, body)
+            curl.setopt(CurlOpt.HEADERDATA, download.head)
+            curl.setopt(CurlOpt.WRITEFUNCTION, download.write)
             try:
-                await self._perform(curl)
+                await self._perform(curl, download, seconds)
             except CurlError as error:
                 if error.code == CurlECode.FILESIZE_EXCEEDED:
-                    kind = _headers(head.getvalue()).get("content-type")
+                    kind = _headers(download.head.getvalue()).get("content-type")
                     return other_than_page(kind, b"") or bodies.too_large(request.max_bytes)
-                return _fault(error.code, route)
-            status = curl.getinfo(CurlInfo.RESPONSE_CODE)
+                return WRONG_LOGIN if _is_wrong_login(curl, route) else _fault(error.code, route)
+            if _is_wrong_login(curl, route):
+                return WRONG_LOGIN
+            status, head = curl.getinfo(CurlInfo.RESPONSE_CODE), download.head.getvalue()
             assert isinstance(status, int)
-            headers = _headers(head.getvalue())
-            if "location" in headers and "set-cookie" in headers:
-                route.cookies[:] = [line.decode("latin-1") for line in curl.getinfo(CurlInfo.COOKIELIST)]  # type: ignore[union-attr]
-        whole = _whole(status, headers, body.getvalue(), head.getvalue(), request.max_bytes)
+            headers = _headers(head)
+            jar = cast(list[bytes], curl.getinfo(CurlInfo.COOKIELIST)) if "set-cookie" in headers else None
+        await self._room.until_readable(share)
+        whole = _whole(status, headers, download.body.getvalue(), head, request.max_bytes)
         if isinstance(whole, Failure):
             return whole
         now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-        return Response(request.url, status, headers, headers.get("content-type"), whole, now)
+        response = Response(request.url, status, headers, headers.get("content-type"), whole, now)
+        if jar is not None and ("location" in headers or refresh_of(response)):
+            route.cookies[:] = [line.decode("latin-1") for line in jar]
+        return response
 
-    async def _perform(self, curl: Curl) -> None:
-        done = self._pool.add_handle(curl)
+    async def _perform(self, curl: Curl, download: _Download, seconds: float) -> None:
+        """The deadline is kept here, since curl's own would run on while the body waits for room."""
+        deadline, done = time.monotonic() + seconds, self._pool.add_handle(curl)
         try:
             # Start now, not when a busy event loop next comes round: pacing counts from this moment.
             self._pool.process_data(CURL_SOCKET_TIMEOUT, CURL_POLL_NONE)
-            await done
+            while not done.done():
+                left = deadline + download.share.waited - time.monotonic()
+                if left <= 0:
+                    raise CurlError("", CurlECode.OPERATION_TIMEDOUT)
+                await asyncio.wait([done, download.paused], timeout=left, return_when=asyncio.FIRST_COMPLETED)
+                if download.paused.done() and not done.done():
+                    await self._room.until_granted(download.share)
+                    download.paused = asyncio.get_running_loop().create_future()
+                    if not done.done():
+                        curl.pause(CURLPAUSE_CONT)
         finally:
-            if done.cancelled():
+            if not done.done():
                 self._pool.remove_handle(curl)
+            error = None if done.cancelled() else done.exception()
+        if error:
+            raise error
+        if download.paused.done():  # curl ended with bytes that it never handed over
+            raise CurlError("", CurlECode.PARTIAL_FILE)
 
     async def close(self) -> None:
         await self._pool.close()  # type: ignore[no-untyped-call]
@@ -143,6 +196,14 @@ def _whole(status: int, headers: dict[str, str], body: bytes, head: bytes, limit
     framed = "content-length" in headers or "transfer-encoding" in headers or b"HTTP/2 " in head
     cut = status == 206 or (status == 200 and not framed and bodies.stops_midway(body))
     return bodies.CUT_OFF if cut else body
+
+
+def _is_wrong_login(curl: Curl, route: Route) -> bool:
+    """A proxy says so in its answer, in its answer to CONNECT, or in the SOCKS handshake."""
+    return bool(route.proxy) and (
+        407 in (curl.getinfo(CurlInfo.RESPONSE_CODE), curl.getinfo(CurlInfo.HTTP_CONNECTCODE))
+        or curl.getinfo(CurlInfo.PROXY_ERROR) in _SOCKS_LOGIN_FAULTS
+    )
 
 
 def _fault(code: int, route: Route) -> Failure:

@@ -8,6 +8,7 @@ pages that a worker could not settle come back to it: the model's budget is then
 import asyncio
 import errno
 import logging
+import time
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
@@ -21,16 +22,16 @@ from cascade_cli.core.extract import Extraction
 from cascade_cli.core.maps import Map
 from cascade_cli.core.page import Document
 from cascade_cli.core.record import Outcome, Reject
-from cascade_cli.crawl.backlog import SAVED, lane_of
-from cascade_cli.crawl.inputs import Entry
-from cascade_cli.crawl.local import LocalRunner, Plan
+from cascade_cli.crawl.backlog import SAVED, Failures, lane_of
+from cascade_cli.crawl.local import LocalRunner, Plan, visit
+from cascade_cli.crawl.patience import Attempt
 from cascade_cli.crawl.run import Emit
 from cascade_cli.crawl.workers import Workers, reason_for
 from cascade_cli.engine.cascade import Cascade
 from cascade_cli.engine.mender import HostWork, Mender
 from cascade_cli.engine.store import MemoryStore
 from cascade_cli.fetch.fetcher import Fetcher
-from cascade_cli.fetch.messages import Failure
+from cascade_cli.fetch.messages import Failure, Standing
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +43,7 @@ RETURNS_OF_A_HOST = 2
 @dataclass(frozen=True, slots=True)
 class _Batch:
     plan: Plan
-    entries: Sequence[Entry]
+    attempts: Sequence[Attempt]
     map: Map | None
     return_unsettled: bool
 
@@ -50,13 +51,11 @@ class _Batch:
 @dataclass(slots=True)
 class _Result:
     outcomes: list[Outcome] = field(default_factory=list)
+    failures: Failures = field(default_factory=list)
     unsettled: list[Document] = field(default_factory=list)
     map: Map | None = None
     work: Mapping[str, HostWork] = field(default_factory=dict)
-    rest: float = 0.0
-    """The seconds that the host is owed before the next request."""
-    refusal: Failure | None = None
-    """Why the host was given up."""
+    standing: Standing = field(default_factory=Standing)
 
 
 class ClusterRunner:
@@ -74,7 +73,8 @@ class ClusterRunner:
         self._returns_left = 0 if settings.frozen or settings.model.mode == "never" else settings.model_budget
         self._returns: Counter[str] = Counter()
         self._work: dict[str, Counter[str]] = defaultdict(Counter)
-        self._last: dict[str, tuple[float, Failure | None]] = {}
+        self._last: dict[str, tuple[float, Standing]] = {}
+        """When each host's last batch came back, and how it left the host."""
         self._client: Any = None
 
     @asynccontextmanager
@@ -91,37 +91,44 @@ class ClusterRunner:
     def work(self) -> Mapping[str, HostWork]:
         return {host: HostWork(**counts) for host, counts in self._work.items()}
 
-    def width(self, lane: str) -> int:
-        return self._local.width(lane) if lane == SAVED else 1
+    def standing(self, lane: str) -> Standing:
+        if lane == SAVED:
+            return self._local.standing(lane)
+        then, left = self._last.get(lane, (0.0, Standing()))
+        wait = max(then + left.wait - time.monotonic(), 0.0)
+        return Standing(wait, refusal=left.refusal, asks_to_wait=left.asks_to_wait and wait > 0)
+
+    def forget(self, lane: str) -> None:
+        self._last.pop(lane, None)
 
     def congested(self) -> bool:
         return False
 
-    async def crawl(self, entries: Sequence[Entry]) -> None:
-        host, clock = lane_of(entries[0]), asyncio.get_running_loop().time
-        due, refusal = self._last.get(host, (0.0, None))
+    async def crawl(self, attempts: Sequence[Attempt]) -> Failures:
+        host = lane_of(attempts[0].entry)
         if host == SAVED:
-            await self._local.crawl(entries)
-        elif refusal:
-            for entry in entries:
-                self._emit(Reject(entry.given, entry.line, refusal.status, refusal.reason))
-        else:
-            await asyncio.sleep(due - clock())
-            result = await self._send(host, entries)
-            self._last[host] = clock() + result.rest, result.refusal
-            for outcome in result.outcomes:
-                self._emit(outcome)
-            for document in result.unsettled:
-                await self._local.submit(document)
+            return await self._local.crawl(attempts)
+        before = self.standing(host)
+        await asyncio.sleep(before.wait)
+        result = await self._send(host, attempts)
+        after = result.standing
+        if before.refusal and not after.refusal and _all_in_vain(result):
+            after = replace(after, refusal=before.refusal)
+        self._last[host] = time.monotonic(), after
+        for outcome in result.outcomes:
+            self._emit(outcome)
+        for document in result.unsettled:
+            await self._local.submit(document)
+        return result.failures
 
     async def finish(self) -> None:
         await self._local.finish()
         self._add_work(self._local.work)
 
-    async def _send(self, host: str, entries: Sequence[Entry]) -> _Result:
+    async def _send(self, host: str, attempts: Sequence[Attempt]) -> _Result:
         sent = self._store.get(host)
         welcome = self._returns_left > 0 and self._returns[host] < RETURNS_OF_A_HOST
-        batch = _Batch(self._plan, entries, sent, welcome)
+        batch = _Batch(self._plan, attempts, sent, welcome)
         result = await self._run(batch)
         if result.unsettled:
             self._returns[host] += 1
@@ -144,6 +151,12 @@ class ClusterRunner:
     def _add_work(self, work: Mapping[str, HostWork]) -> None:
         for host, done in work.items():
             self._work[host].update(asdict(done))
+
+
+def _all_in_vain(result: _Result) -> bool:
+    """Whether a host that was set aside failed its trial. The worker knows nothing of the earlier failures."""
+    blocked = (isinstance(outcome, Reject) and outcome.status == "blocked" for outcome in result.outcomes)
+    return not result.unsettled and all(blocked) and all(failure.is_trouble for _, failure in result.failures)
 
 
 def _merged(now: Map, sent: Map, repaired: Map) -> Map:
@@ -182,13 +195,14 @@ def _workers(most: int | None, thresholds: Thresholds) -> Workers:
 
 async def _crawl_batch(batch: _Batch) -> _Result:
     """Runs on a Dask worker's event loop. If that worker dies, Dask runs the batch again on another."""
-    plan, host, result = batch.plan, lane_of(batch.entries[0]), _Result()
+    plan, host, result = batch.plan, lane_of(batch.attempts[0].entry), _Result()
     store = MemoryStore([batch.map] if batch.map else [])
     turns = asyncio.Semaphore(plan.fetch.for_host(host).per_host + 1)
     doubted: dict[int | None, tuple[Document, Extraction]] = {}
 
     async def extract(document: Document, map_: Map | None) -> Extraction:
-        extraction = await _workers(plan.workers, plan.settings.thresholds)(document, map_)
+        with fetcher.room.unread(len(document.body)):
+            extraction = await _workers(plan.workers, plan.settings.thresholds)(document, map_)
         if batch.return_unsettled and _is_review(extraction.outcome) and document.api is None:
             doubted[document.line] = document, extraction
         return extraction
@@ -201,18 +215,20 @@ async def _crawl_batch(batch: _Batch) -> _Result:
         else:
             result.outcomes.append(outcome)
 
-    async def visit(entry: Entry) -> None:
+    async def in_turn(attempt: Attempt) -> Failure | None:
         async with turns:
-            await cascade.visit(str(entry.url), entry.line)
+            return await visit(attempt, cascade, fetcher)
 
     async with Fetcher(plan.fetch) as fetcher:
         cascade = Cascade(plan.settings, store, emit, fetcher=fetcher, extractor=extract)
-        errors = await asyncio.gather(*map(visit, batch.entries), return_exceptions=True)
+        ends = await asyncio.gather(*map(in_turn, batch.attempts), return_exceptions=True)
         await cascade.finish()
-        result.rest, result.refusal = fetcher.standing(host)
-    for entry, error in zip(batch.entries, errors, strict=True):
-        if error:
-            result.outcomes.append(Reject(entry.given, entry.line, "error", reason_for(error)))
+        result.standing = fetcher.standing(host)
+    for attempt, end in zip(batch.attempts, ends, strict=True):
+        if end:
+            result.failures.append(
+                (attempt, end if isinstance(end, Failure) else Failure("error", reason_for(end)))
+            )
     return replace(result, map=store.get(host), work=dict(cascade.work))
 
 

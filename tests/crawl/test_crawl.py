@@ -42,7 +42,7 @@ def test_every_line_ends_once_and_joins_back_to_its_input(cascade, serve, tmp_pa
             (f"{shop.url}/wall", "blocked"),
             (f"{shop.url}/about", "not_product"),
             (f"{shop.url}/private/1", "disallowed"),
-            (f"http://127.0.0.1:{port}/p/1", "disallowed"),
+            (f"http://127.0.0.1:{port}/p/1", "fetch_error"),
             ("no such page", "bad_input"),
             ("cut.html.gz", "bad_input"),
             ("bomb.html.gz", "error"),

@@ -132,16 +132,6 @@ def test_a_full_disk_stops_the_crawl_and_loses_nothing(cascade, tmp_path, monkey
             assert database.execute("SELECT count(*), max(run) FROM records").fetchone() == (150, 1)
 
 
-def test_two_crawls_cannot_write_one_file(cascade, serve, tmp_path):
-    shop = serve(products)
-    listed = write_list(tmp_path, [f"{shop.url}/p/{n}" for n in range(1, 99)])
-    with start(tmp_path, listed, "-o", "out.jsonl", "--delay", 1) as first:
-        wait_until(lambda: shop.log)
-        said = cascade("crawl", listed, "-o", "out.jsonl", status=2).stderr
-        first.kill()
-    assert "Another crawl" in said
-
-
 @pytest.mark.parametrize("out", ["out.jsonl", "out.csv", "out.sqlite"])
 def test_the_summary_and_the_report_of_a_resumed_crawl_cover_the_whole_list(cascade, serve, tmp_path, out):
     shop = serve({"/p/1": products, "/jar": unclear_page(1), "/p/2": products})

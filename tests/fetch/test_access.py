@@ -77,6 +77,23 @@ def test_a_proxy_sees_every_request_and_the_shop_none(crawl, serve):
     assert not shop.log
 
 
+def test_a_wrong_proxy_password_is_called_that(crawl, serve):
+    def socks(connection, _):
+        for answer in (b"\5\2", b"\1\1"):  # a password is wanted; that one is wrong
+            connection.recv(600)
+            connection.sendall(answer)
+
+    shop, web_proxy, socks_proxy = serve(products), serve(lambda _: Reply("", 407)), serve({})
+    socks_proxy.finish_request = socks
+    listed = [f"{shop.url}/p/1", f"{shop.url.replace('http:', 'https:')}/p/1"]
+    for scheme, proxy in (("http", web_proxy), ("socks5h", socks_proxy)):
+        for end in crawl(listed, "--proxy", proxy.url.replace("http://", f"{scheme}://me:hush@")):
+            assert end.startswith("fetch_error")
+            assert "the proxy wants another user name or password" in end
+        assert "hush" not in crawl.said
+    assert len(web_proxy.log) == 2
+
+
 def test_a_fetch_service_gets_the_url_and_its_key_goes_nowhere_else(crawl, serve):
     def fetching(asked):
         query = parse_qs(urlsplit(asked.path).query)

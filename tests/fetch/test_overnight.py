@@ -60,7 +60,8 @@ def test_no_input_is_lost_or_doubled_and_the_rules_are_kept(serve, tmp_path):
     starts = [n for n, path in enumerate(shop.paths) if path == "/robots.txt"]
     assert len(starts) == 5
     for first, last in pairwise([*starts, None]):
-        assert is_paced(shop.log[first:last], DELAY)
+        # curl repeats a request at once if a connection that it had kept open closes with no answer.
+        assert is_paced([asked for asked in shop.log[first:last] if asked.path != "/f/hang-up"], DELAY)
     times = sorted(asked.at for asked in shop.log)
     assert median(last - first for first, last in zip(times, times[10:], strict=False)) > 9 * DELAY
     for at in pauses:  # with no pause there would be ten; a busy machine may note those under way late

@@ -83,8 +83,10 @@ def test_what_each_answer_for_robots_txt_means(crawl, serve):
     with refusing_port() as port:
         ends = crawl([f"{shop.url}/p/1" for shop in shops] + [f"http://127.0.0.1:{port}/p/1"])
     assert ends[:4] == [1.5, 1.5, 1.5, "disallowed: robots.txt disallows this URL"]
-    assert ends[4].startswith("disallowed: robots.txt answered HTTP 500")
-    assert ends[5].startswith("disallowed: robots.txt is unreachable")
+    assert "HTTP 500" in ends[4]
+    assert all(
+        end.startswith("fetch_error: not requested, since the host is unreachable") for end in ends[4:]
+    )
     assert "/p/1" not in shops[3].paths + shops[4].paths
 
 

@@ -86,7 +86,7 @@ def a_killed_worker_costs_no_record(cascade, serve, folder, worker):
         os.kill(worker.pid, signal.SIGKILL)
         killed.set()
         assert crawl.wait(150) == 0, crawl.stderr.read()
-    assert sorted(shop.paths.count("/p/1") for shop in shops) == [1, 2]  # the lost batch was done again
+    assert sorted(shop.paths.count("/p/5") for shop in shops) == [1, 2]  # the lost batch was done again
     assert all(shop.log[-1].at - shop.log[0].at >= DELAY * (len(shop.log) - 5) for shop in shops)
     far = outcomes(folder), comparable(folder / "out.jsonl")
     cascade("crawl", listed, "-o", "out.jsonl", "--delay", 0)

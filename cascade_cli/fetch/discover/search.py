@@ -76,7 +76,7 @@ class Search:
         page = answer if isinstance(answer, Failure) else await site.opened(_document(answer))
         if isinstance(page, Failure):
             site.trouble = page.reason
-            is_down = page.status == "disallowed" and page.transient
+            is_down = not page.requested
             return self._shop(site.url, None) if is_home(site.url) and not is_down else None
         url = page.url or site.url
         if is_home(site.url):
