@@ -25,8 +25,8 @@ from redesign_pages import rename
 from redesigns import scrapling_fingerprint
 from scrapling.parser import Selector
 
-from cascade_cli.core.drift import check_template
 from cascade_cli.core.maps import Template
+from cascade_cli.core.maps.fit import check_template
 from cascade_cli.core.page import Document, Page
 from cascade_cli.learn.draft import draft_field, examples_of, note_for
 from cascade_cli.learn.fingerprints import read_fingerprint

@@ -12,8 +12,9 @@ from pathlib import Path
 from lxml import etree
 from redesign_pages import Shown, strip_embedded
 
+from cascade_cli.core.judge import ranked_tags
 from cascade_cli.core.page import Document, Element, Page
-from cascade_cli.core.readers.visible import price_candidates, runs_of
+from cascade_cli.core.view import view_of
 
 LEARNED_FROM = 3
 
@@ -27,10 +28,10 @@ class Product:
 
     def shown(self, page: Page) -> Shown | None:
         """Where the labelled price stands. The label picks the amounts; the reader only lists them."""
-        amounts = [each for each in price_candidates(page) if each.value in self.prices]
+        amounts = [each for each in ranked_tags(page) if each.value in self.prices]
         if not amounts:
             return None
-        runs, value = runs_of(page), amounts[0].value
+        runs, value = view_of(page).runs, amounts[0].value
         whole, _, cents = f"{value:.2f}".partition(".")
         written = re.compile(rf"(?<![\d.,]){'[.,  ]?'.join(whole)}[.,]{cents}(?!\d)")
         mentions = [runs.holder(index) for index, text in enumerate(runs.texts) if written.search(text)]

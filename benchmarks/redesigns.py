@@ -26,9 +26,9 @@ from cascade_cli.core.errors import Refused
 from cascade_cli.core.extract import extract_document
 from cascade_cli.core.maps import Map
 from cascade_cli.core.page import Page
-from cascade_cli.core.readers.visible import price_text
 from cascade_cli.core.record import Record
 from cascade_cli.core.values import parse_field
+from cascade_cli.core.view import price_text
 from cascade_cli.engine.genmap import Genmap
 from cascade_cli.engine.heal import heal_map
 from cascade_cli.engine.store import MemoryStore

@@ -16,18 +16,18 @@ import lxml.html
 from speed import SAMPLES, Saved, forget_texts, learned, rows_in, saved, seconds
 
 from cascade_cli.core.assemble import Thresholds
+from cascade_cli.core.embedded import markup_of
 from cascade_cli.core.extract import extract_page
 from cascade_cli.core.maps import Map
 from cascade_cli.core.page import Document, Page
-from cascade_cli.core.readers.embedded import markup_claims
-from cascade_cli.core.readers.visible import nearby_candidates, region_of, runs_of
+from cascade_cli.core.view import view_of
 
 STAGES: dict[str, Callable[[Page, Map | None], object]] = {
     "decode and parse": lambda page, _: page.root,
-    "walk the text": lambda page, _: runs_of(page),
-    "read the markup": lambda page, _: markup_claims(page),
-    "find the title and region": lambda page, _: region_of(page),
-    "judge the amounts near it": lambda page, _: nearby_candidates(page),
+    "walk the text": lambda page, _: view_of(page).runs,
+    "read the markup": lambda page, _: markup_of(page).claims,
+    "find the title and region": lambda page, _: view_of(page).box,
+    "judge the amounts near it": lambda page, _: view_of(page).near_tags,
     "the rest of the record": lambda page, map: extract_page(page, map, Thresholds())[0].outcome.to_dict(),
     "free the tree": lambda page, _: page.forget(),
 }

@@ -120,7 +120,7 @@ WORDS = [
 
 
 def seeds_of(target: str) -> list[bytes]:
-    lines = (ROOT / "tests/core/blobs/encoded.jsonl").read_text(encoding="utf-8").split("\n")
+    lines = (ROOT / "tests/core/embedded/encoded.jsonl").read_text(encoding="utf-8").split("\n")
     encoded = [json.loads(line)["encoded"] for line in lines if line]
     texts = [each[name] for each in encoded for name in _FORMATS.get(target, ()) if name in each]
     return [text.replace("Marlow Enamel ", "").encode() for text in (*texts, *_OWN.get(target, ()))]

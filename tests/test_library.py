@@ -47,6 +47,7 @@ def test_a_page_with_no_product_is_a_reject(page, status):
         "status": status,
         "reason": "",
         "record": None,
+        "input": {},
     }
 
 

@@ -24,6 +24,8 @@ MOST_MATCHES = 6
 _MARKS = {"won": ("✓", "green"), "agrees": ("=", "dim"), "conflicts": ("✗", "red"), "unused": ("·", "dim")}
 _LONGEST = 200
 
+MOST_REASONS = 6
+
 
 def show(console: Console, report: Probe, sought: Sequence[str], next_command: str) -> None:
     """With values sought, their matches take the place of the claims and the record."""
@@ -95,7 +97,8 @@ def _why(console: Console, report: Probe, record: Record) -> None:
     _section(console, title, safe(f"{words[0].upper()}{words[1:]}."))
     table = _table(3, right=(0, 1), flexible=2)
     for amount in report.amounts:
-        score = Text("ruled out", "red") if amount.ruled_out else Text(f"{amount.score:+.1f}")
+        is_out = amount.ruled_out and amount.value != record.price
+        score = Text("ruled out", "red") if is_out else Text(f"{amount.probability:.0%}")
         style = "bold green" if amount.value == record.price else ""
         table.add_row(safe(amount.value, style), score, _signals(amount))
     if report.amounts:
@@ -103,10 +106,10 @@ def _why(console: Console, report: Probe, record: Record) -> None:
 
 
 def _signals(amount: AmountRow) -> Text:
-    """The heaviest first; for an amount that is ruled out, only what speaks against it."""
+    """The heaviest; for an amount that the page marks as something else, only what speaks against it."""
     fired = [pair for pair in amount.signals.items() if pair[1] < 0 or not amount.ruled_out]
-    ranked = sorted(fired, key=lambda pair: -abs(pair[1]))
-    return Text(", ".join(f"{words}\u00a0{weight:+g}" for words, weight in ranked), "dim")
+    ranked = sorted(fired, key=lambda pair: -abs(pair[1]))[:MOST_REASONS]
+    return Text(", ".join(f"{words}\u00a0{weight:+.1f}" for words, weight in ranked), "dim")
 
 
 def _record(console: Console, record: Record, title: str) -> None:

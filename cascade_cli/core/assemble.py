@@ -1,4 +1,4 @@
-"""From the resolver's choices to a record, or to a reject that says why there is none."""
+"""From the judge's choices to a record, or to a reject that says why there is none."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,8 +10,8 @@ from xxhash import xxh3_64_hexdigest
 from cascade_cli.core.claims import Choice, Claim, Reading
 from cascade_cli.core.errors import CascadeError
 from cascade_cli.core.page import Element, Page
-from cascade_cli.core.readers.visible import region_of
 from cascade_cli.core.record import Meta, Outcome, Provenance, Record, Reject
+from cascade_cli.core.view import view_of
 
 DEFAULT_CONFIDENCE = 0.8
 """Between the verdicts that are right nine times in ten or more, and those that are guesses."""
@@ -41,7 +41,7 @@ class Thresholds:
 
 
 def assemble(page: Page, reading: Reading, thresholds: Thresholds, *, review: str | None = None) -> Outcome:
-    """`review` holds the record back whatever its confidence, and gives the reason."""
+    """`review` holds the record back whatever the thresholds, and gives the reason."""
     document, choices = page.document, reading.choices
     leading = next((field for field in ("price", "name") if field in choices), None)
     if reading.refusal:
@@ -50,10 +50,15 @@ def assemble(page: Page, reading: Reading, thresholds: Thresholds, *, review: st
         return Reject(document.url, document.line, "not_product", "the page gives neither a name nor a price")
     record = _record(page, reading, choices[leading])
     limits = {leading: thresholds.record} | dict(thresholds.fields)
-    reason = review or "; ".join(
-        _shortfall(field, choices[field], limit)
-        for field, limit in limits.items()
-        if field in choices and choices[field].confidence < limit
+    held = reading.held if thresholds.record else None
+    reason = (
+        review
+        or held
+        or "; ".join(
+            _shortfall(field, choices[field], limit)
+            for field, limit in limits.items()
+            if field in choices and choices[field].confidence < limit
+        )
     )
     return Reject(document.url, document.line, "review", reason, record) if reason else record
 
@@ -82,7 +87,7 @@ def _record(page: Page, reading: Reading, leading: Choice) -> Record:
         fetched_at=document.fetched_at,
         content_hash=xxh3_64_hexdigest(document.body + (document.api or b"")),
         structure_hash=_structure_hash(page),
-        warnings=reading.warnings,
+        warnings=(*reading.warnings, *filter(None, [reading.held])),
         fields={field: _provenance(choice) for field, choice in reading.choices.items()},
     )
     return Record(
@@ -127,8 +132,7 @@ def _quoted(claim: Claim) -> str:
 
 def _structure_hash(page: Page) -> str:
     """The template's skeleton, from the root down to the title. Sales, stock and banners leave it alone."""
-    region = region_of(page)
-    node = region.title if region.title is not None else region.box
+    node = view_of(page).anchor
     blocks = (each for each in (node, *islice(node.iterancestors(), 30)) if each.tag not in ("html", "body"))
     return xxh3_64_hexdigest(" ".join(_skeleton(each) for each in blocks).encode())
 

@@ -1,13 +1,39 @@
-"""Claims, the locators that find them again, and the resolver's reading of them."""
+"""Claims, the locators that find them again, and the judge's reading of them."""
 
 from dataclasses import dataclass, field
+from decimal import Decimal
+from enum import StrEnum
 from typing import Any, Literal
 
 from cascade_cli.core.page import Element
 from cascade_cli.core.record import Source, Status
 
-EMBEDDED: frozenset[Source] = frozenset({"json-ld", "microdata", "opengraph", "hydration"})
+EMBEDDED: frozenset[Source] = frozenset({"json-ld", "microdata", "rdfa", "opengraph", "hydration"})
 """One template writes all of these, so together they are one witness."""
+
+Selection = Literal["alone", "url", "default", "cheapest"]
+"""Why one of a product's variants stands for it."""
+Standing = Literal["pinned", "learned", "unverified"]
+"""Who vouches for a map's locator: a person, the audits, or only a model."""
+
+
+class Doubt(StrEnum):
+    """A reader's reason to trust a claim less than others of its source."""
+
+    UNMATCHED = "nothing ties this product to the page's title or address"
+    CHEAPEST = "the cheapest of several offers, as the page selects none"
+    RANGE_LOW = "the low end of a range"
+    SEVERAL = "one of several prices in the data"
+    UNKNOWN_UNITS = "a whole number that may be in minor units"
+    EXPIRED = "the data says that it has run out"
+    RESTRICTED = "the data offers it only used, in bulk or to some buyers"
+    FAR = "it stands far from the title"
+    VAGUE = "its label has other meanings too"
+    INTERNAL = "it may be the shop's internal id"
+    OWN_BRAND = "the shop calls the product by its own name"
+    LOOSE = "nothing marks it as the product's stock"
+    STANDBY = "its element is named for that state, so the page may hold it ready in any case"
+    IMPLIED = "only a buy button implies it"
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,10 +67,22 @@ class Claim:
     """For a visible claim only the refinements: a selector is costly, so it is made from `node` on demand."""
     node: Element | None = None
     """The element read, if any. Claims that share a node do not confirm each other."""
-    doubts: tuple[str, ...] = ()
-    """The reader's reasons, in words, to trust this claim less than others of its source."""
+    doubts: tuple[Doubt, ...] = ()
     up_to: Any = None
     """Where the value is the low end of a range, the high end."""
+    selection: Selection = "alone"
+    """Why the variant that this is about stands for the product."""
+    from_platform: bool = False
+    """It is read from a platform's state, by that platform's own rules."""
+    standing: Standing | None = None
+    """For a map's claim."""
+
+    def shares_text_with(self, node: Element | None) -> bool:
+        """Whether this was read from that element, or from one around or inside it."""
+        own = self.node
+        if own is None or node is None or own.tag == "meta":
+            return False
+        return own is node or own in node.iterancestors() or node in own.iterancestors()
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,10 +108,30 @@ class Refusal:
 
 
 @dataclass(frozen=True, slots=True)
+class Weighed:
+    """One amount that may be the price, with the judge's reasons."""
+
+    value: Decimal
+    claim: Claim
+    """The best claim to it."""
+    probability: float
+    score: float
+    """Against "no price": the sum of `reasons`, less that of its own."""
+    reasons: dict[str, float]
+    """Each feature that it has, and what that adds to its score."""
+    is_other: bool
+    """The page marks it as something other than the price."""
+
+
+@dataclass(frozen=True, slots=True)
 class Reading:
-    """All that the readers and the resolver made of one page."""
+    """All that the readers and the judge made of one page."""
 
     choices: dict[str, Choice] = field(default_factory=dict)
     claims: tuple[Claim, ...] = ()
     warnings: tuple[str, ...] = ()
     refusal: Refusal | None = None
+    prices: tuple[Weighed, ...] = ()
+    """Best first."""
+    held: str | None = None
+    """Why the page needs a person's look, whatever its confidence."""

@@ -8,12 +8,12 @@ from decimal import Decimal
 from html import unescape
 from itertools import accumulate
 
-from cascade_cli.core.blobs import Blob, blobs_of
+from cascade_cli.core.embedded import Blob, blobs_of
+from cascade_cli.core.embedded.products.cursors import OWN, Cursor, walk
 from cascade_cli.core.errors import LimitExceeded
 from cascade_cli.core.page import Element, Page, text_of
-from cascade_cli.core.products.spots import OWN, Spot, walk
-from cascade_cli.core.readers.visible import price_candidates, region_of, runs_of
 from cascade_cli.core.values import find_amounts, machine_price
+from cascade_cli.core.view import view_of
 
 log = logging.getLogger(__name__)
 
@@ -58,9 +58,9 @@ def find_in_elements(page: Page, value: str) -> list[Match]:
     needle, amount = _folded(value), machine_price(value)
     if not needle:
         return []
-    runs, region = runs_of(page), region_of(page)
+    runs = view_of(page).runs
     nodes = dict.fromkeys([*_showing_amount(page, amount), *_showing_text(page, needle)])
-    box = runs.span(region.box)
+    box = runs.span(view_of(page).box)
     ranked = sorted(nodes, key=lambda node: (runs.is_hidden(node), runs.span(node).start not in box))
     shown = [Match(None, "", text_of(node), node=node) for node in ranked]
     return [*shown, *_in_attributes(page, needle, amount)]
@@ -70,8 +70,8 @@ def _showing_amount(page: Page, amount: Decimal | None) -> Iterator[Element]:
     """The visible reader joins a price that is split over elements; a bare number it leaves to us."""
     if not amount:
         return
-    yield from (each.node for each in price_candidates(page) if each.value == amount)
-    runs = runs_of(page)
+    yield from (each.node for each in view_of(page).tags if each.value == amount)
+    runs = view_of(page).runs
     for index, text in enumerate(runs.texts):
         found = find_amounts(text) if len(text) <= _LONGEST_AMOUNT else ()
         if any(each.value == amount and not text[each.end : each.end + 1].isalpha() for each in found):
@@ -80,7 +80,7 @@ def _showing_amount(page: Page, amount: Decimal | None) -> Iterator[Element]:
 
 def _showing_text(page: Page, needle: str) -> Iterator[Element]:
     """Markup may cut the text anywhere, so it is sought with no spaces, and then confirmed with them."""
-    runs = runs_of(page)
+    runs = view_of(page).runs
     squeezed = [_folded(text).replace(" ", "") for text in runs.texts]
     ends, whole, sought = list(accumulate(map(len, squeezed))), "".join(squeezed), needle.replace(" ", "")
     start = whole.find(sought)
@@ -109,17 +109,17 @@ def _in_attributes(page: Page, needle: str, amount: Decimal | None) -> Iterator[
 
 
 def _matches(blob: Blob, needle: str, amount: Decimal | None) -> Iterator[tuple[tuple[bool, bool], Match]]:
-    own = {id(level.spot.value) for level in blob.product.offer.levels} if blob.product else set()
-    for holder in walk(Spot(blob.data)):
-        for spot in holder.children():
-            stored = spot.value
-            if stored is None or isinstance(stored, dict | list) or spot.key == OWN:
+    own = {id(level.cursor.value) for level in blob.product.offer.levels} if blob.product else set()
+    for holder in walk(Cursor(blob.data)):
+        for cursor in holder.children():
+            stored = cursor.value
+            if stored is None or isinstance(stored, dict | list) or cursor.key == OWN:
                 continue
             text, scale = _folded(str(stored)), _scale(stored, amount)
             if scale or text == needle or (isinstance(stored, str) and needle in text):
-                is_own = any(id(each.value) in own for each in spot.route()) and "[" not in spot.path
+                is_own = any(id(each.value) in own for each in cursor.route()) and "[" not in cursor.path
                 plain = str(stored) if isinstance(stored, str) else stored
-                match = Match(blob.name, spot.path, plain, scale if scale != 1 else None)
+                match = Match(blob.name, cursor.path, plain, scale if scale != 1 else None)
                 yield (not scale and text != needle, not is_own), match
 
 

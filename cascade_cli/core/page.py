@@ -11,6 +11,7 @@ from urllib.parse import urljoin
 from lxml import etree
 from w3lib.encoding import html_to_unicode
 
+from cascade_cli.core.addresses import leads_away
 from cascade_cli.core.errors import LimitExceeded
 from cascade_cli.core.urls import host_of, masked, without_login
 
@@ -22,7 +23,7 @@ _CHUNK = 32_768
 _METADATA = frozenset({"base", "link", "meta", "noscript", "script", "style", "template", "title"})
 _INDEXED = frozenset(
     {"title", "base", "meta", "link", "script", "style", "astro-island"}
-    | {"h1", "button", "input", "select", "table", "dl"}
+    | {"h1", "h2", "h3", "pre", "button", "input", "select", "table", "dl"}
 )
 
 
@@ -146,6 +147,11 @@ class Page:
             if key and content:
                 found.setdefault(key.strip().lower(), content)
         return found
+
+    def has_alternate(self, url: str) -> bool:
+        """Whether the page names this address as its own in another language or market."""
+        links = (link.get("href", "") for link in self.tagged("link") if link.get("rel") == "alternate")
+        return any(not leads_away(url, href) for href in links if href)
 
     def absolute(self, href: str) -> str | None:
         """A link on this page as an http(s) URL, or None if it is not one."""

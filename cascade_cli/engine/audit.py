@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from cascade_cli.core.claims import EMBEDDED
-from cascade_cli.core.drift import Checked, agrees
 from cascade_cli.core.extract import conflict, fit_templates
 from cascade_cli.core.maps import EXTRA, Map, Template, field_of
+from cascade_cli.core.maps.fit import Checked, agrees
 from cascade_cli.learn.audits import Finding, audit_locator
 from cascade_cli.learn.model.client import Model
 from cascade_cli.learn.samples import Sample

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from cascade_cli.core.assemble import Thresholds
-from cascade_cli.core.drift import check_template
 from cascade_cli.core.errors import Refused
 from cascade_cli.core.extract import Extraction, extract_document
 from cascade_cli.core.maps import CORE_FIELDS, Map, Template
+from cascade_cli.core.maps.fit import check_template
 from cascade_cli.core.page import Document, Page
 from cascade_cli.core.record import Reject
 from cascade_cli.learn.heal.repair import Healing, adopted, heal_template

@@ -90,7 +90,7 @@ class Mender:
 
         plan = Plan(model=model, always=self._settings.model.mode == "always", ask_lesser=False)
         whole = (each for each in learn_templates(samples, plan) if each.is_whole and len(each.samples) > 1)
-        return [each.template for each in whole if "price" in each.template.locators]
+        return [each.template.as_provisional() for each in whole if "price" in each.template.locators]
 
     def _repaired(self, host: str, old: Template, samples: Sequence["Sample"], model: Ask) -> list[Template]:
         """A lesser field that stays broken is left to the readers. A custom one has none, and stays."""
@@ -99,7 +99,7 @@ class Mender:
         healing = heal_template(old, samples, model)
         for why in healing.refusals.values():
             log.debug("%s: not repaired: %s", host, why)
-        new = healing.template
+        new = healing.template.as_provisional() if old.is_provisional else healing.template
         kept = {
             k: each for k, each in new.locators.items() if k not in healing.refusals or k.startswith(EXTRA)
         }

@@ -5,17 +5,16 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from cascade_cli.core.assemble import Thresholds, place_of
-from cascade_cli.core.blobs import Blob, blobs_of
 from cascade_cli.core.claims import Choice, Claim, Reading
-from cascade_cli.core.drift import agrees
+from cascade_cli.core.embedded import Blob, blobs_of
 from cascade_cli.core.errors import LimitExceeded
 from cascade_cli.core.extract import Extraction, extract_page
 from cascade_cli.core.find import Match, find_in_blobs, find_in_elements
+from cascade_cli.core.judge import read_page
 from cascade_cli.core.maps import Map, describe
+from cascade_cli.core.maps.fit import agrees
 from cascade_cli.core.page import Page
-from cascade_cli.core.readers.visible import price_candidates
 from cascade_cli.core.record import Outcome, Record, Reject, plain
-from cascade_cli.core.resolve import read_page
 from cascade_cli.learn.selectors import selector_for
 
 MOST_ELEMENTS = 40
@@ -48,13 +47,14 @@ class ClaimRow:
 
 @dataclass(frozen=True, slots=True)
 class AmountRow:
-    """An amount on the visible page, with the weight of each signal that fired on it."""
+    """A value that may be the price, with what each of its features adds to its score."""
 
     value: Any
     at: str
     score: float
     ruled_out: bool
     signals: dict[str, float]
+    probability: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,7 +124,7 @@ def probe(page: Page, map: Map | None, thresholds: Thresholds, sought: Sequence[
         unread = probe_of_reject(Reject(page.document.url, page.document.line, "error", str(error)))
         return replace(unread, blobs=blobs, matches=matches)
     why = tuple((field, choice.why) for field, choice in reading.choices.items() if choice.why)
-    claims, amounts = _claims(page, reading), _amounts(page)
+    claims, amounts = _claims(page, reading), _amounts(page, reading)
     return Probe(extraction.outcome, _advice(extraction), blobs, claims, amounts, matches, why)
 
 
@@ -135,7 +135,7 @@ def probe_of_reject(reject: Reject) -> Probe:
 
 def _blob_row(blob: Blob) -> BlobRow:
     try:
-        product = blob.product.offer.spot.path if blob.product else None
+        product = blob.product.offer.cursor.path if blob.product else None
     except LimitExceeded:
         return BlobRow(blob.name, f"{blob.kind}, past a limit", blob.size, None)
     return BlobRow(blob.name, blob.kind, blob.size, product)
@@ -179,19 +179,17 @@ def _standing(claim: Claim, choice: Choice | None) -> Standing:
     return "unused" if claim.field in ("description", "image", "specs", "variants") else "conflicts"
 
 
-def _amounts(page: Page) -> list[AmountRow]:
-    """The best sighting of each value."""
-    ranked = price_candidates(page)
-    best = {each.value: each for each in reversed(ranked)}
+def _amounts(page: Page, reading: Reading) -> list[AmountRow]:
     return [
         AmountRow(
-            each.value,
-            selector_for(page, each.node),
-            each.score,
-            each.ruled_out,
-            {signal.words: signal.weight for signal in each.signals},
+            price.value,
+            _claim_row(page, price.claim, None).at,
+            round(price.score, 2),
+            price.is_other,
+            {words: round(weight, 2) for words, weight in price.reasons.items() if abs(weight) >= 0.05},
+            round(price.probability, 3),
         )
-        for each in [each for each in ranked if best[each.value] is each][:MOST_AMOUNTS]
+        for price in reading.prices[:MOST_AMOUNTS]
     ]
 
 

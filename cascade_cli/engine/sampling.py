@@ -4,10 +4,10 @@ import logging
 from collections.abc import Iterable, Mapping
 
 from cascade_cli.core.assemble import Thresholds
-from cascade_cli.core.drift import agrees
 from cascade_cli.core.errors import CascadeError, LimitExceeded, Refused
 from cascade_cli.core.extract import extract_page
 from cascade_cli.core.maps import EXTRA, Map, field_of
+from cascade_cli.core.maps.fit import agrees
 from cascade_cli.core.page import Document, Page
 from cascade_cli.learn.samples import Sample
 

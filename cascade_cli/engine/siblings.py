@@ -5,11 +5,11 @@ from collections.abc import AsyncIterator, Callable, Iterable
 from itertools import islice
 from urllib.parse import parse_qsl, urlsplit
 
-from cascade_cli.core.drift import unaided
 from cascade_cli.core.errors import LimitExceeded
+from cascade_cli.core.judge import read_page
 from cascade_cli.core.page import Document, Page
-from cascade_cli.core.readers.visible import region_of
 from cascade_cli.core.urls import host_of
+from cascade_cli.core.view import view_of
 from cascade_cli.fetch.discover.sitemaps import read_sitemap
 from cascade_cli.fetch.fetcher import Fetcher
 from cascade_cli.fetch.messages import Request, Response
@@ -44,7 +44,7 @@ async def siblings_of(document: Document, fetcher: Fetcher) -> list[Document]:
             continue
         try:
             ranks = _links(page, own) | ranks
-            if unaided(page).refusal is None and _name(page) not in names:
+            if read_page(page).refusal is None and _name(page) not in names:
                 names.add(_name(page))
                 found.append(fetched)
         except LimitExceeded:
@@ -77,12 +77,12 @@ async def addresses_like(page: Page, fetcher: Fetcher, fits: Callable[[str], boo
 def _links(page: Page, product: Page) -> dict[str, float]:
     """The shop's own links, each with how likely it is to lead to a product."""
     ranks: dict[str, float] = {}
-    region, shape = region_of(page), _shape(product.url or "")
+    region, shape = view_of(page), _shape(product.url or "")
     for link in page.root.iter("a"):
         url = (page.absolute(link.get("href", "")) or "").partition("#")[0]
         if url and host_of(url) == product.host and not _ACTION.search(" ".join(urlsplit(url)[2:4])):
             alike = sum(one == other for one, other in zip(_shape(url), shape, strict=True))
-            settings = region.surroundings.of(link)
+            settings = region.places.of(link)
             rank = alike + 2 * bool(settings & {"tile", "strip"}) + 0.5 * (link.find(".//img") is not None)
             ranks[url] = max(rank, ranks.get(url, 0))
     return ranks
@@ -97,5 +97,5 @@ def _shape(url: str) -> tuple[object, ...]:
 
 
 def _name(page: Page) -> object:
-    name = unaided(page).choices.get("name")
+    name = read_page(page).choices.get("name")
     return name.claim.value if name else None

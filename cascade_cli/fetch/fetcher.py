@@ -223,7 +223,7 @@ _NOBODY = Target("", "", "", 0, "", None)
 
 
 def _is_shell(document: Document) -> bool:
-    from cascade_cli.core.resolve import read_page
+    from cascade_cli.core.judge import read_page
 
     try:
         refusal = read_page(Page(document)).refusal

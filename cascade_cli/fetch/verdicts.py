@@ -74,7 +74,7 @@ def _date(text: str) -> datetime | None:
 def _wall_in(response: Response) -> str | None:
     if not 0 < len(response.body) <= MAX_CHALLENGE_BYTES:
         return None
-    from cascade_cli.core.gate.walls import wall_of
+    from cascade_cli.core.judge.gate.walls import wall_of
 
     try:
         return wall_of(Page(Document(None, response.body, content_type=response.content_type)))

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from cascade_cli.core.claims import EMBEDDED, Locator
-from cascade_cli.core.drift import agrees, as_field
 from cascade_cli.core.maps import CORE_FIELDS, EXTRA, describe, field_of
+from cascade_cli.core.maps.fit import agrees, as_field
+from cascade_cli.core.maps.locate import Found, read_locator
 from cascade_cli.core.page import Element
-from cascade_cli.core.readers.labels import labels_of
-from cascade_cli.core.readers.mapped import Found, read_locator
-from cascade_cli.core.readers.visible import region_of, runs_of
 from cascade_cli.core.values import same_value
+from cascade_cli.core.view import view_of
+from cascade_cli.core.view.labels import labels_of
 from cascade_cli.learn.samples import Example, Sample
 
 Audit = Literal["structural", "value", "cross-page"]
@@ -117,9 +117,9 @@ def _on_page(
         yield "value", f"{reads}, but {str(example.value)[:60]} {witness}"
     elif example or key in sample.overruled or node is None:
         return
-    elif key == "price" and found.amount and found.amount.ruled_out:
-        yield "value", f"{reads}, which is " + next(s.words for s in found.amount.signals if s.rules_out)
-    elif key not in ("breadcrumb", "category") and region_of(sample.page).is_foreign(node):
+    elif key == "price" and found.amount and found.amount.is_other:
+        yield "value", f"{reads}, which is marked: {found.amount.objection}"
+    elif key not in ("breadcrumb", "category") and view_of(sample.page).is_foreign(node):
         yield "cross-page", f"{reads} outside the product's region, in a menu or among other products"
 
 
@@ -151,5 +151,5 @@ def _label_of(sample: Sample, node: Element | None) -> str | None:
     row = next(node.iterancestors("tr"), None) if node is not None else None
     if node is None or (row is not None and len(row) > 2):  # a column has its label above it
         return None
-    span = runs_of(sample.page).span(node)
-    return next(iter(labels_of(sample.page, span.start)), None) if span else None
+    span = view_of(sample.page).runs.span(node)
+    return next(iter(labels_of(view_of(sample.page).runs, span.start)), None) if span else None

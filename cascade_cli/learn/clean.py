@@ -9,7 +9,7 @@ from lxml import etree
 from lxml.html.defs import empty_tags
 
 from cascade_cli.core.page import Element
-from cascade_cli.core.readers.visible.nodes import hides_itself, is_struck, names_of
+from cascade_cli.core.view.elements import hides_itself, is_struck, names_of
 
 NOISE_TAGS = frozenset({"iframe", "object", "embed", "video", "audio", "canvas", "link", "source"})
 NAMING_ATTRIBUTES = frozenset({"id", "class", "itemprop", "name", "data-testid"})

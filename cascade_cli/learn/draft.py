@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from cascade_cli.core.claims import EMBEDDED, Locator
-from cascade_cli.core.drift import agrees
 from cascade_cli.core.maps import EXTRA, UNCONFIRMED, Chooser, Note, field_of
+from cascade_cli.core.maps.fit import agrees
 from cascade_cli.core.record import Source
 from cascade_cli.learn.audits import Audited, Finding, audit_locator, is_right
 from cascade_cli.learn.fingerprints import fingerprint
@@ -84,7 +84,7 @@ def note_for(key: str, locator: Locator, samples: Sequence[Sample], chosen_by: C
     ]
     return Note(
         locator=locator,
-        chosen_by=chosen_by,
+        chosen_by="expect" if any(key in sample.expected for sample in values) else chosen_by,
         agreed=tuple(_agreeing(key, locator, values)),
         confidence=min(*backing, UNCONFIRMED) if backing else UNSUPPORTED,
         fingerprint=fingerprint([sample.page for sample in values], key, locator),

@@ -12,16 +12,9 @@ from itertools import chain, islice, repeat
 from typing import TYPE_CHECKING, Any
 
 from cascade_cli.core.claims import Locator
+from cascade_cli.core.maps.locate import read_locator
 from cascade_cli.core.page import Element, Page
-from cascade_cli.core.readers.mapped import read_locator
-from cascade_cli.core.readers.visible import (
-    candidates_within,
-    is_struck,
-    nearby_candidates,
-    region_of,
-    runs_of,
-    striking_classes,
-)
+from cascade_cli.core.view import view_of
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
@@ -85,11 +78,11 @@ def fingerprint(pages: Sequence[Page], key: str, locator: Locator) -> dict[str, 
             continue
         node = found.amount.node if found.amount else found.claim.node
         nodes.append(node)
-        places.append(place_of(page, node, found.amount.seen.shown.span if found.amount else None))
+        places.append(place_of(page, node, found.amount.span if found.amount else None))
         if key == "price":
-            span = runs_of(page).span(node)
-            beside = candidates_within(page, range(span.start - AROUND, span.stop + AROUND))
-            shown = dict.fromkeys(each.seen.shown for each in (*beside, *nearby_candidates(page)))
+            span = view_of(page).runs.span(node)
+            beside = view_of(page).tags_within(range(span.start - AROUND, span.stop + AROUND))
+            shown = dict.fromkeys(each.amount for each in (*beside, *view_of(page).near_tags))
             amounts = [each for each in shown if each.value != found.claim.value][:MOST_OTHERS]
             others += [place_of(page, each.node, each.span) for each in amounts]
     if not nodes:
@@ -116,7 +109,7 @@ def _reader() -> "TypeAdapter[Fingerprint]":
 
 def place_of(page: Page, node: Element, span: range | None = None) -> Place:
     """The place of an element, or of some of its runs."""
-    runs, title = runs_of(page), region_of(page).title
+    runs, title = view_of(page).runs, view_of(page).title
     span = runs.span(node) if span is None else span
     return Place(
         before=neighbours(page, span.start - 1, -1),
@@ -129,10 +122,10 @@ def place_of(page: Page, node: Element, span: range | None = None) -> Place:
 
 def neighbours(page: Page, start: int, step: int) -> tuple[str, ...]:
     """The nearest runs in one direction, less what comes and goes: other products and crossed-out prices."""
-    runs, region, struck = runs_of(page), region_of(page), striking_classes(page)
+    runs, region = view_of(page).runs, view_of(page)
 
     def stays(node: Element) -> bool:
-        return not (is_struck(node, struck) or "tile" in region.surroundings.of(node))
+        return not (region.is_struck(node) or "tile" in region.places.of(node))
 
     near = (index for index in range(start, start + step * MOST_SKIPPED, step) if 0 <= index < len(runs))
     texts = (wording(page, index) for index in near if stays(runs.holder(index)))
@@ -141,7 +134,7 @@ def neighbours(page: Page, start: int, step: int) -> tuple[str, ...]:
 
 def wording(page: Page, index: int) -> str:
     """A run as it reads on any product's page."""
-    runs, title = runs_of(page), region_of(page).title
+    runs, title = view_of(page).runs, view_of(page).title
     if not 0 <= index < len(runs):
         return ""
     if title is not None and index in runs.span(title):

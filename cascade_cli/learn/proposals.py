@@ -7,9 +7,9 @@ from dataclasses import replace
 from cascade_cli.core.claims import Claim, Locator
 from cascade_cli.core.maps import EXTRA
 from cascade_cli.core.page import Element, Page
-from cascade_cli.core.readers.visible import region_of, runs_of, visible_text
-from cascade_cli.core.readers.visible.nodes import names_of
 from cascade_cli.core.values import same_value
+from cascade_cli.core.view import view_of, visible_text
+from cascade_cli.core.view.elements import names_of
 from cascade_cli.learn.names import speaks_of
 from cascade_cli.learn.samples import PRICES, Example, letters
 from cascade_cli.learn.selectors import UNSCOPED, as_first, by_position, containers, selectors
@@ -60,9 +60,9 @@ def _for_claim(page: Page, key: str, claim: Claim) -> Iterator[Proposal]:
     elif key in PRICES:
         for extra, box in _price_boxes(page, node):
             yield from _selected(page, key, box, own, extra)
-            if len(runs_of(page).span(box)) > len(runs_of(page).span(node)):
+            if len(view_of(page).runs.span(box)) > len(view_of(page).runs.span(node)):
                 yield from ((FIRST_OFFER + extra, replace(own, xpath=each)) for each in as_first(page, box))
-        for index in runs_of(page).span(node)[:2]:
+        for index in view_of(page).runs.span(node)[:2]:
             # Other sellers' offers have the same label, so one sought all over the page is worth less.
             for cost, locator in by_label(page, index):
                 yield cost + 3.0 + UNSCOPED * (locator.css or "").isalpha(), locator
@@ -85,7 +85,7 @@ def _for_text(page: Page, key: str, claim: Claim, node: Element) -> Iterator[Pro
         )
     if own != Locator():
         return
-    runs = runs_of(page)
+    runs = view_of(page).runs
     is_text = key in ("name", "sku", "mpn", "brand", "category") or key.startswith(EXTRA)
     is_part = is_text and not same_value(key, text, claim.value)
     for index in _runs_with(page, node, claim.value) if is_part else runs.span(node)[:2]:
@@ -99,7 +99,7 @@ def _for_text(page: Page, key: str, claim: Claim, node: Element) -> Iterator[Pro
 
 def _for_part(page: Page, key: str, value: str, index: int) -> Iterator[Proposal]:
     """The value shares its element with other text."""
-    runs = runs_of(page)
+    runs = view_of(page).runs
     line, node = " ".join(runs.texts[index].split()), runs.holder(index)
     if same_value(key, line, value):
         for cost, locator in _selected(page, key, node, Locator(), 0.5):
@@ -115,7 +115,7 @@ def _for_part(page: Page, key: str, value: str, index: int) -> Iterator[Proposal
 
 
 def _runs_with(page: Page, node: Element, value: str) -> list[int]:
-    runs = runs_of(page)
+    runs = view_of(page).runs
     return [at for at in runs.span(node) if letters(value) in letters(runs.texts[at])][:2]
 
 
@@ -139,7 +139,7 @@ def _is_listed(key: str, node: Element) -> bool:
 
 def _price_boxes(page: Page, node: Element) -> Iterator[tuple[float, Element]]:
     """A sale changes what is inside a shop's price box and leaves the box, so the outermost is preferred."""
-    runs, title = runs_of(page), region_of(page).title
+    runs, title = view_of(page).runs, view_of(page).title
     boxes = [node]
     for each in runs.path(node)[-2:-14:-1]:
         if len(runs.span(each)) > 4 * RUNS_IN_A_PRICE_BOX or (title is not None and each in runs.path(title)):
@@ -156,7 +156,7 @@ def _price_boxes(page: Page, node: Element) -> Iterator[tuple[float, Element]]:
 
 def _wrappers(page: Page, node: Element) -> list[Element]:
     """The element, and those around it that hold nothing else."""
-    runs = runs_of(page)
+    runs = view_of(page).runs
     span = runs.span(node)
     return [node, *(each for each in runs.path(node)[-2:-5:-1] if span and runs.span(each) == span)]
 

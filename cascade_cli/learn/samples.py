@@ -9,11 +9,11 @@ from unicodedata import normalize
 from cascade_cli.core.assemble import DEFAULT_CONFIDENCE
 from cascade_cli.core.claims import Claim, Locator, Reading
 from cascade_cli.core.find import find_in_blobs, find_in_elements
+from cascade_cli.core.judge import ranked_tags, read_page
 from cascade_cli.core.maps import EXTRA, UNCONFIRMED, field_of
 from cascade_cli.core.page import Element, Page
-from cascade_cli.core.readers.visible import price_candidates, region_of, runs_of, visible_text
-from cascade_cli.core.resolve import read_page
 from cascade_cli.core.values import parse_field, same_value
+from cascade_cli.core.view import view_of, visible_text
 
 MOST_PLACES = 8
 PRICES = ("price", "regular_price")
@@ -74,7 +74,7 @@ class Sample:
         if value is None:
             return Example(text, ())
         if key in PRICES:
-            shown = [each.claim(key) for each in price_candidates(self.page) if each.value == value]
+            shown = [each.claim(key) for each in ranked_tags(self.page) if each.value == value]
         else:
             shown = [Claim(field_of(key), value, "visible", node=node) for node in self._holders(key, value)]
             shown += self._in_attributes(key, value)
@@ -91,7 +91,7 @@ class Sample:
         kind = "extra" if key.startswith(EXTRA) else field_of(key)
         readings = [parse_field(kind, text, machine=machine, page=self.page) for machine in (True, False)]
         if key in PRICES:
-            shown = {each.value for each in price_candidates(self.page)}
+            shown = {each.value for each in ranked_tags(self.page)}
             readings.sort(key=lambda value: value not in shown)
         return next((value for value in readings if value is not None), None)
 
@@ -107,7 +107,7 @@ class Sample:
 
     def _holders(self, key: str, value: Any) -> list[Element]:
         """The elements whose text is the value, or has it, the nearest to the title first."""
-        runs, region = runs_of(self.page), region_of(self.page)
+        runs, region = view_of(self.page).runs, view_of(self.page)
         title = runs.span(region.title).start if region.title is not None else 0
         wanted = letters(str(value)) or str(value)
         ranks: dict[Element, tuple[bool, bool, int]] = {}

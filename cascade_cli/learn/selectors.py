@@ -8,7 +8,7 @@ from itertools import combinations, islice
 from typing import cast
 
 from cascade_cli.core.page import Element, Page, once_per_page
-from cascade_cli.core.readers.visible import runs_of, visible_text
+from cascade_cli.core.view import view_of, visible_text
 from cascade_cli.learn import names
 
 NAMING_ATTRIBUTES = (
@@ -56,7 +56,7 @@ def selectors(
 
     With `among_others` it may match the element's siblings and cousins too, as in a list of authors.
     """
-    runs, text = runs_of(page), visible_text(node)
+    runs, text = view_of(page).runs, visible_text(node)
     shown, depth = not runs.is_hidden(node), len(runs.path(node))
     alike = {node: True}
 
@@ -102,7 +102,7 @@ def _chains(
     page: Page, node: Element, cues: frozenset[str]
 ) -> Iterator[tuple[float, str, Iterator[Element]]]:
     """The element's own step: alone, under an ancestor, or under an ancestor and its parent."""
-    path = runs_of(page).path(node)[-2::-1][:MOST_ANCESTORS]
+    path = view_of(page).runs.path(node)[-2::-1][:MOST_ANCESTORS]
     around = cues | names.cues_for("")
     anchors = [
         (ANCHOR * step.cost + 0.06 * height + 0.3 * (len(step.matches) > 1), step, height)
@@ -158,7 +158,7 @@ def _as_child(
 
 
 def _inside(page: Page, anchor: _Step) -> Callable[[Element], bool]:
-    runs = runs_of(page)
+    runs = view_of(page).runs
     return lambda node: not anchor.matches.isdisjoint(runs.path(node)[:-1])
 
 

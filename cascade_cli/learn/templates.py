@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from cascade_cli.core.claims import EMBEDDED, Claim, Locator
 from cascade_cli.core.maps import CORE_FIELDS, Chooser, Note, Template, field_of
-from cascade_cli.core.readers.visible import runs_of
-from cascade_cli.core.readers.visible.title import is_shop_name
+from cascade_cli.core.view import view_of
+from cascade_cli.core.view.title import is_shop_name
 from cascade_cli.learn.audits import Finding, has_field
 from cascade_cli.learn.draft import UNSUPPORTED, Drafted, draft_field, examples_of, layouts, note_for
 from cascade_cli.learn.samples import Example, Sample
@@ -171,7 +171,7 @@ def _from_head(pages: Sequence[Sample]) -> Iterator[Drafted]:
     """With no heading to go by, the name is the shown text that each page's <title> repeats."""
     examples = {}
     for sample in pages:
-        page, runs = sample.page, runs_of(sample.page)
+        page, runs = sample.page, view_of(sample.page).runs
         shown = (at for at, text in enumerate(runs.texts) if len(text) > 2 and text in page.title)
         own = [
             at

@@ -9,7 +9,7 @@ from contextlib import suppress
 import tiktoken
 
 from cascade_cli.core.page import Page
-from cascade_cli.core.readers.visible import region_of
+from cascade_cli.core.view import view_of
 from cascade_cli.learn.clean import cleaned_html, markdown
 
 log = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ FORMS: dict[str, Callable[[Page], str]] = {
     "raw": lambda page: page.text,
     "cleaned": lambda page: cleaned_html(page.root),
     "markdown": lambda page: markdown(page.root),
-    "region": lambda page: cleaned_html(region_of(page).box),
+    "region": lambda page: cleaned_html(view_of(page).box),
 }
 
 

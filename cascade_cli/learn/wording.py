@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.page import Element, Page
-from cascade_cli.core.readers.labels import labels_of
-from cascade_cli.core.readers.visible import region_of, runs_of
+from cascade_cli.core.view import view_of
+from cascade_cli.core.view.labels import labels_of
 from cascade_cli.learn.selectors import containers
 
 LABELLED = 0.25
@@ -21,10 +21,10 @@ _OWN_WORDS = re.compile(r"\d{3}|['\"]")
 
 def by_label(page: Page, index: int) -> Iterator[tuple[float, Locator]]:
     """For the value that the run at `index` holds."""
-    runs, title = runs_of(page), region_of(page).title
+    runs, title = view_of(page).runs, view_of(page).title
     node = runs.holder(index)
     named = runs.texts[index].replace("：", ":").partition(":")[0].strip()
-    for label in labels_of(page, index):
+    for label in labels_of(view_of(page).runs, index):
         is_own = label == named
         caption = node if is_own else runs.holder(max(index - 1, 0))
         # A title or a link before the value is this product's, not a label.
@@ -38,7 +38,7 @@ def by_label(page: Page, index: int) -> Iterator[tuple[float, Locator]]:
 
 def by_line(page: Page, index: int, value: str) -> Iterator[tuple[float, Locator]]:
     """For a value within a line such as "Paperback | ISBN: 123", by the words before it."""
-    runs = runs_of(page)
+    runs = view_of(page).runs
     line, tag = " ".join(runs.texts[index].split()), str(runs.holder(index).tag)
     before = line[: max(line.casefold().find(value.casefold()), 0)].split()
     for count in (2, 1):

@@ -3,8 +3,8 @@
 import json
 
 from cascade_cli.core.assemble import Thresholds, assemble
+from cascade_cli.core.judge import read_page
 from cascade_cli.core.page import Document, Page
-from cascade_cli.core.resolve import read_page
 
 NAME = "Marlow Enamel Milk Pan"
 BUTTON = "<form><button>Add to basket</button></form>"

@@ -29,7 +29,7 @@ def read(tmp_path):
         ("price", ".book-main .price::text", "price", "14.25"),
         ("price", {"blob": "state", "path": "item.cents", "scale": 100}, "price", "14.25"),
         ("brand", {"blob": "state", "path": "item.maker"}, "brand", "Gannet"),
-        ("currency", {"value": "EUR"}, "currency", "EUR"),
+        ("currency", {"value": "GBP"}, "currency", "GBP"),
         ("sku", {"css": ".specs", "label": "Pages"}, "sku", "300"),
         ("mpn", {"css": ".specs td", "regex": r"QB(\d+)"}, "mpn", "48210"),
         ("rating", {"css": ".book-main .stars", "attr": "class"}, "rating", "4.0"),

@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
-from cascade_cli.core.claims import Locator
+from cascade_cli.core.claims import Locator, Standing
 from cascade_cli.core.record import PRODUCT, Source
 from cascade_cli.core.request import ApiRequest
 
-Chooser = Literal["user", "draft", "heal", "model"]
+Chooser = Literal["user", "expect", "draft", "crawl", "heal", "model"]
+"""Who chose a locator: a person by hand or by an example, `genmap`, a crawl by itself, a repair or a model."""
 
 EXTRA = "extra."
 CORE_FIELDS = ("name", "price")
@@ -16,6 +17,8 @@ CONTAINERS = {"spec_table": "specs", "breadcrumb": "category"}
 """Keys whose locator finds an element, and the field that is read from it."""
 UNCONFIRMED = 0.93
 """The most that a map's value is trusted with no second witness."""
+UNVERIFIED = 0.5
+"""The most that it is trusted on a model's word alone."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -51,6 +54,28 @@ class Template:
     def is_users(self, key: str) -> bool:
         note = self.note(key)
         return key in self.locators and (note is None or note.chosen_by == "user")
+
+    def standing(self, key: str) -> Standing:
+        """A model's locator is pinned once a person deletes its "unverified" line."""
+        note = self.note(key)
+        if key in self.unverified:
+            return "unverified"
+        if note is None or note.chosen_by in ("user", "expect"):
+            return "pinned"
+        if note.chosen_by == "model":
+            return "pinned" if key == "price" or note.confidence <= UNVERIFIED else "learned"
+        # Fingerprints of format 1 do not name --expect, but nothing else made a trusted draft with no witness.
+        is_expected = note.chosen_by == "draft" and not note.agreed and note.confidence >= UNCONFIRMED
+        return "pinned" if is_expected and key == "price" and not self.request else "learned"
+
+    @property
+    def is_provisional(self) -> bool:
+        """A crawl learned it by itself, so a page that it does not fit is read as if there were no map."""
+        return any(note.chosen_by == "crawl" for note in self.notes.values())
+
+    def as_provisional(self) -> Self:
+        own = {key: note for key, note in self.notes.items() if note.chosen_by in ("draft", "heal")}
+        return self.with_notes({key: replace(note, chosen_by="crawl") for key, note in own.items()})
 
     def with_notes(self, notes: dict[str, Note]) -> Self:
         """This template with each note's locator in its place."""

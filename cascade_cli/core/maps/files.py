@@ -1,6 +1,6 @@
-"""The text of a map (formats 1 and 2) and of its fingerprints file (format 1).
+"""The text of a map and of its fingerprints file. Each is written as format 1 unless it needs format 2.
 
-Format 2 adds a template's `kind` and unverified custom fields. A map that uses neither is written as format 1.
+To a map, format 2 adds a template's `kind` and unverified custom fields; to fingerprints, two choosers.
 """
 
 import json
@@ -27,7 +27,6 @@ from cascade_cli.core.record import PRODUCT
 from cascade_cli.core.request import SECRET, ApiRequest, placeholders
 
 FORMAT = 2
-FINGERPRINTS_FORMAT = 1
 LINE_WIDTH = 110
 
 Key = Literal[
@@ -145,7 +144,7 @@ class MapObject(_Part):
 
 
 class _Fingerprints(_Part):
-    format: Literal[1]
+    format: Literal[1, 2]
     host: str | None = None
     templates: dict[str, dict[str, Note]]
 
@@ -197,7 +196,9 @@ def dump_fingerprints(map: Map) -> str:
         }
         for template in map.templates
     }
-    return _laid_out({"format": FINGERPRINTS_FORMAT, "host": map.host, "templates": templates}) + "\n"
+    choosers = {note.chosen_by for template in map.templates for note in template.notes.values()}
+    version = FORMAT if choosers & {"expect", "crawl"} else 1
+    return _laid_out({"format": version, "host": map.host, "templates": templates}) + "\n"
 
 
 def map_schema() -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The query languages of a locator, each compiled once. A query that is not valid raises ValueError."""
 
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from lxml import etree
@@ -8,6 +9,7 @@ from lxml import etree
 from cascade_cli.core.errors import LimitExceeded
 
 if TYPE_CHECKING:
+    from jmespath import Options
     from jmespath.parser import ParsedResult
 
 REGEX_SECONDS = 1.0
@@ -34,14 +36,40 @@ def xpath_query(xpath: str) -> etree.XPath:
     return query
 
 
+@dataclass(frozen=True, slots=True)
+class PathQuery:
+    compiled: "ParsedResult"
+
+    def search(self, data: Any) -> Any:
+        return self.compiled.search(data, _path_options())
+
+
 @lru_cache(maxsize=4096)
-def path_query(path: str) -> "ParsedResult":
+def path_query(path: str) -> PathQuery:
     import jmespath
 
     try:
-        return jmespath.compile(path)
+        return PathQuery(jmespath.compile(path))
     except (ValueError, RecursionError) as error:
         raise ValueError(f"not a JMESPath ({str(error).splitlines()[0].rstrip(':')})") from None
+
+
+@cache
+def _path_options() -> "Options":
+    """JMESPath's functions take only the plain types, and a blob has lists and strings of its own classes."""
+    from jmespath import Options
+    from jmespath.functions import Functions
+
+    def plain(value: Any, *, items: bool = True) -> Any:
+        if isinstance(value, list):
+            return [plain(item, items=False) for item in value] if items else list(value)
+        return str(value) if isinstance(value, str) else value
+
+    class OnPlainValues(Functions):
+        def call_function(self, function_name: str, resolved_args: Any) -> Any:
+            return super().call_function(function_name, [plain(argument) for argument in resolved_args])
+
+    return Options(custom_functions=OnPlainValues())
 
 
 def regex_find(pattern: str, text: str) -> str | None:

@@ -17,7 +17,7 @@ _LONGEST_PRICE_TEXT = 500
 _HIGHEST = Decimal(10) ** 13
 
 _SIGN = rf"(?i:{any_of(sign.lower() for sign in SIGNS)})|[A-Z]{{3}}"
-_NUMBER = re.compile(rf"(?<![\d.,])\.\d\d(?![\d.,])(?<=[$£€]...)|{NUMBER}")
+_NUMBER = re.compile(rf"(?<![^\s$£€])\.\d\d(?![\d.,])(?:(?<=[$£€]...)|(?= ?(?:[$£€]|[A-Z]{{3}}\b)))|{NUMBER}")
 _SIGN_BEFORE = re.compile(rf"(?:(?<!{LETTER})|(?!{LETTER}))({_SIGN})\s*\Z")
 _SIGN_AFTER = re.compile(rf"(?:[.,] ?[-–—]{{1,2}})?(\s*)({_SIGN})(?:(?<!{LETTER})|(?!{LETTER}))")
 _MYRIAD = re.compile(r" ?(?:([万萬만]) ?(\d,\d{3}|\d{1,4}(?!\d))?|([Ll]akh|[Cc]rore)s?\b)")

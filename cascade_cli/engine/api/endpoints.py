@@ -6,11 +6,11 @@ from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from cascade_cli.core.embedded.products.cursors import Cursor, walk
 from cascade_cli.core.errors import LimitExceeded
 from cascade_cli.core.find import find_in_blobs
+from cascade_cli.core.maps.reply import reply_claims
 from cascade_cli.core.page import Document, Page
-from cascade_cli.core.products.spots import Spot, walk
-from cascade_cli.core.readers.api import reply_claims
 from cascade_cli.core.request import ApiRequest, Call
 from cascade_cli.fetch.messages import Rendered
 from cascade_cli.learn.api.fields import Trial
@@ -61,8 +61,8 @@ async def trimmed(request: ApiRequest, reply: bytes, ask: Ask) -> ApiRequest:
 def _telling(reply: bytes) -> list[tuple[str, Any]]:
     """A reply's clock and trace id differ each time, so the whole of it cannot be compared."""
 
-    def leaves() -> Iterator[Spot]:
-        for holder in walk(Spot(json.loads(reply))):
+    def leaves() -> Iterator[Cursor]:
+        for holder in walk(Cursor(json.loads(reply))):
             yield from (spot for spot in holder.children() if not isinstance(spot.value, dict | list))
 
     paths = ((spot.path, spot.value) for spot in leaves())

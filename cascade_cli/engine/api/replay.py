@@ -13,9 +13,9 @@ from w3lib.encoding import http_content_type_encoding
 
 from cascade_cli.core.errors import LimitExceeded
 from cascade_cli.core.maps import EXTRA, Template
+from cascade_cli.core.maps.locate import read_locator
 from cascade_cli.core.maps.queries import path_query, regex_find
 from cascade_cli.core.page import Document, Page
-from cascade_cli.core.readers.mapped import read_locator
 from cascade_cli.core.record import Status
 from cascade_cli.core.request import (
     SECRET,

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from itertools import count
 from urllib.parse import urlsplit
 
-from cascade_cli.core.gate.walls import is_shell, wall_of
+from cascade_cli.core.judge.gate.walls import is_shell, wall_of
 from cascade_cli.core.page import Document, Page
 from cascade_cli.fetch.discover import sitemaps
 from cascade_cli.fetch.discover.kinds import is_home, kind_of, sitemap_kind

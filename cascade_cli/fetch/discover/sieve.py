@@ -8,8 +8,8 @@ from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.errors import LimitExceeded
 from cascade_cli.core.extract import extract_page
 from cascade_cli.core.page import Page
-from cascade_cli.core.readers.visible import region_of
 from cascade_cli.core.record import Record
+from cascade_cli.core.view import view_of
 from cascade_cli.fetch.discover.kinds import kind_of, shape_of
 from cascade_cli.fetch.discover.paging import further_pages
 from cascade_cli.fetch.discover.tiles import tiles_of
@@ -38,7 +38,7 @@ def is_product(page: Page) -> bool | None:
 def _is_listing(page: Page) -> bool:
     """It has tiles, and either further pages or nothing of its own to buy."""
     tiles = tiles_of(page)
-    return bool(tiles.products) and (region_of(page).buy_button is None or bool(further_pages(page)))
+    return bool(tiles.products) and (view_of(page).buy_button is None or bool(further_pages(page)))
 
 
 def _spread(urls: list[str], count: int) -> list[str]:

@@ -3,7 +3,7 @@
 import logging
 
 from cascade_cli.core.errors import LimitExceeded
-from cascade_cli.core.gate.walls import is_shell
+from cascade_cli.core.judge.gate.walls import is_shell
 from cascade_cli.core.page import Document, Page
 from cascade_cli.fetch.discover.sieve import is_product
 from cascade_cli.fetch.discover.tiles import is_within

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from cascade_cli.core.blobs.json_ld import json_ld_items
+from cascade_cli.core.embedded import markup_of
 from cascade_cli.core.page import Element, Page, once_per_page, text_of
 from cascade_cli.core.urls import host_of
 from cascade_cli.core.values import find_amounts
@@ -196,7 +196,7 @@ def _without_banners(groups: list[set[str]], links: list[Link]) -> set[str]:
 
 def _declared(page: Page) -> Iterator[str]:
     """The products that the page's JSON-LD lists."""
-    for item in json_ld_items(page):
+    for item in markup_of(page).json_ld:
         main = item.get("mainEntity")
         listed = main if isinstance(main, dict) else item
         entries = (

@@ -6,17 +6,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from cascade_cli.core.claims import Claim, Locator
-from cascade_cli.core.drift import agrees
+from cascade_cli.core.claims import Claim, Doubt, Locator
+from cascade_cli.core.embedded.products.cursors import Cursor, walk
 from cascade_cli.core.errors import Refused
 from cascade_cli.core.find import find_in_blobs
 from cascade_cli.core.maps import CORE_FIELDS, EXTRA, UNCONFIRMED, Note, Template
+from cascade_cli.core.maps.fit import agrees
+from cascade_cli.core.maps.locate import read_locator
+from cascade_cli.core.maps.reply import UNMAPPED, is_sold_out, reply_claims
 from cascade_cli.core.page import Page
-from cascade_cli.core.products.spots import Spot, walk
-from cascade_cli.core.products.units import UNKNOWN_UNITS
-from cascade_cli.core.readers.api import UNMAPPED, is_sold_out, reply_claims
-from cascade_cli.core.readers.mapped import read_locator
-from cascade_cli.core.readers.product import CHEAPEST
 from cascade_cli.core.record import PLAIN_FIELDS
 from cascade_cli.core.request import ApiRequest, echoes
 from cascade_cli.core.values import parse_availability
@@ -59,7 +57,7 @@ def echo_paths(request: ApiRequest, asked: Sequence[tuple[Mapping[str, str], byt
 
 
 def _repeats(data: Any, value: str) -> Iterator[str]:
-    for holder in walk(Spot(data)):
+    for holder in walk(Cursor(data)):
         for spot in holder.children():
             if (
                 _ID_KEY.search(str(spot.key))
@@ -109,9 +107,9 @@ def _price(request: ApiRequest, trials: Sequence[Trial], hint: Locator | None) -
     prices = [own["price"] for own in read if "price" in own]
     # Where one product's price has decimals, another's whole number is in the same units.
     excused = (
-        (CHEAPEST, UNKNOWN_UNITS)
+        (Doubt.CHEAPEST, Doubt.UNKNOWN_UNITS)
         if any(each.value % 1 and not each.locator.scale for each in prices)
-        else (CHEAPEST,)
+        else (Doubt.CHEAPEST,)
     )
     doubts = [doubt for each in prices for doubt in each.doubts if doubt not in excused]
     if not (witnessed or hint) and (doubts or not prices):
@@ -176,7 +174,7 @@ def _is_former(path: str) -> bool:
 
 def _stock_paths(trial: Trial) -> Iterator[Locator]:
     """Words that say it in themselves, under a key that the reader does not know."""
-    for holder in walk(Spot(json.loads(trial.reply.document.api or b"null"))):
+    for holder in walk(Cursor(json.loads(trial.reply.document.api or b"null"))):
         for spot in holder.children():
             is_said = isinstance(spot.value, str) and len(spot.value) > 5 and parse_availability(spot.value)
             if is_said and _STOCK_KEY.search(spot.path) and "[" not in spot.path.removeprefix("[0]"):

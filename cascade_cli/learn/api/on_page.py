@@ -7,8 +7,8 @@ from cascade_cli.core.claims import Locator
 from cascade_cli.core.errors import LimitExceeded
 from cascade_cli.core.find import find_in_blobs
 from cascade_cli.core.maps import EXTRA
+from cascade_cli.core.maps.locate import read_locator
 from cascade_cli.core.page import Page
-from cascade_cli.core.readers.mapped import read_locator
 
 _PLAIN = re.compile(r"[A-Za-z_][\w-]*", re.ASCII)
 

@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 from cascade_cli.core.claims import EMBEDDED, Claim, Locator
+from cascade_cli.core.judge import ranked_tags
 from cascade_cli.core.maps import CONTAINERS, UNCONFIRMED, Note, field_of
+from cascade_cli.core.maps.locate import read_locator
 from cascade_cli.core.page import Element
-from cascade_cli.core.readers.mapped import read_locator
-from cascade_cli.core.readers.visible import Candidate, price_candidates
+from cascade_cli.core.view import PriceTag
 from cascade_cli.learn.audits import is_right, value_of
 from cascade_cli.learn.fingerprints import Fingerprint
 from cascade_cli.learn.heal.relocate import left_a_gap, relocate_element, relocate_price, was_another_amount
@@ -44,7 +45,7 @@ def claimed(sample: Sample, key: str, old: Locator, known: Fingerprint | None) -
     if not shown:
         return None
     if known and not is_confirmed(example):
-        amounts = [each for each in price_candidates(sample.page) if each.node is shown[0].node]
+        amounts = [each for each in ranked_tags(sample.page) if each.node is shown[0].node]
         if any(is_a_stand_in(sample, each, known) for each in amounts if each.value == example.value):
             return None
     return replace(example, claims=shown)
@@ -61,7 +62,7 @@ def is_denied(sample: Sample, key: str, example: Example, note: Note | None) -> 
     return bool(said) and not sample.trusted(key) and not any(is_right(key, each, example) for each in said)
 
 
-def is_a_stand_in(sample: Sample, amount: Candidate, known: Fingerprint) -> bool:
+def is_a_stand_in(sample: Sample, amount: PriceTag, known: Fingerprint) -> bool:
     """When a price is taken away, the resolver may settle on the best of the amounts that are left."""
     moved = relocate_price(sample.page, known)
     if moved and moved.value == amount.value:

@@ -9,10 +9,10 @@ from dataclasses import asdict
 
 from lxml.html import HtmlElement, html_parser
 
+from cascade_cli.core.judge import ranked_tags
 from cascade_cli.core.page import Element, Page, T, once_per_page
-from cascade_cli.core.readers.visible import Candidate, nearby_candidates, price_candidates, runs_of
-from cascade_cli.core.readers.visible.signals import has_unknown_label
 from cascade_cli.core.values.words import pattern
+from cascade_cli.core.view import Mark, PriceTag, view_of
 from cascade_cli.learn.fingerprints import Fingerprint, Place, naming_attributes, place_of, wording
 
 ALIKE = 0.4
@@ -28,10 +28,10 @@ SLACK = 12
 """How many runs a place may move, from or to the title, before its distance counts for nothing."""
 
 
-def relocate_price(page: Page, known: Fingerprint) -> Candidate | None:
+def relocate_price(page: Page, known: Fingerprint) -> PriceTag | None:
     """The amount that stands where the price stood, if it could be a price and no other stands there too."""
-    for ranked in (nearby_candidates, price_candidates):
-        live = [each for each in ranked(page) if not each.ruled_out][:MOST_COMPARED]
+    for tags in (view_of(page).near_tags, ranked_tags(page)):
+        live = [each for each in tags if not each.is_other][:MOST_COMPARED]
         own = (each for each in live if _may_be_the_price(page, each, known))
         if close := _closest({each: _likeness(_place(page, each), known.places) for each in own}):
             if len({each.value for each in close}) > 1:
@@ -51,11 +51,11 @@ def relocate_element(page: Page, known: Fingerprint) -> Element | None:
     return _proposed(known, close) if close else None
 
 
-def was_another_amount(page: Page, amount: Candidate, known: Fingerprint) -> bool:
+def was_another_amount(page: Page, amount: PriceTag, known: Fingerprint) -> bool:
     """Whether the old pages had this amount too, beside the price: another seller's offer, say."""
     place = _place(page, amount)
     beside = (
-        each for each in nearby_candidates(page) if each.value != amount.value and each.is_beside(amount)
+        each for each in view_of(page).near_tags if each.value != amount.value and each.is_beside(amount)
     )
     if _was_one_of_two(place, known) and next(beside, None) is None:
         return True
@@ -87,7 +87,7 @@ def _is_discount(text: str) -> bool:
     return "%" in text and (not worded or bool(pattern("price_saving", "price_saving_after").search(text)))
 
 
-def _may_be_the_price(page: Page, amount: Candidate, known: Fingerprint) -> bool:
+def _may_be_the_price(page: Page, amount: PriceTag, known: Fingerprint) -> bool:
     """A removed price's neighbours close up around other amounts, so one next to it must be the very same."""
     place = _place(page, amount)
     if not any(each.before[0] == place.before[0] or each.after[0] == place.after[0] for each in known.places):
@@ -95,19 +95,19 @@ def _may_be_the_price(page: Page, amount: Candidate, known: Fingerprint) -> bool
     return not (was_another_amount(page, amount, known) or _is_relabelled(page, amount, known))
 
 
-def _is_relabelled(page: Page, amount: Candidate, known: Fingerprint) -> bool:
+def _is_relabelled(page: Page, amount: PriceTag, known: Fingerprint) -> bool:
     """New words that do not say "price" may say anything: "Gift box £4" has only taken the price's place."""
-    if not has_unknown_label(amount.seen):
+    if not amount.has(Mark.UNKNOWN_LABEL):
         return False
     place = _place(page, amount)
-    inside = any(map(str.isalpha, amount.seen.shown.before))
+    inside = any(map(str.isalpha, amount.amount.before))
     return not any(
         each.text == place.text if inside else each.before[0] == place.before[0] for each in known.places
     )
 
 
-def _place(page: Page, amount: Candidate) -> Place:
-    places, shown = _places(page), amount.seen.shown
+def _place(page: Page, amount: PriceTag) -> Place:
+    places, shown = _places(page), amount.amount
     if shown not in places:
         places[shown] = place_of(page, shown.node, shown.span)
     return places[shown]
@@ -143,7 +143,7 @@ def _closest(likeness: dict[T, float], least: float = ALIKE) -> list[T]:
 
 def _beside_known_words(page: Page, places: Sequence[Place]) -> Iterator[Element]:
     """The elements that begin just after the run that came before, or end just before the one after."""
-    runs = runs_of(page)
+    runs = view_of(page).runs
     before, after = {each.before[0] for each in places}, {each.after[0] for each in places}
     for index, text in enumerate(_wordings(page)):
         for step, known in ((+1, before), (-1, after)):
@@ -154,7 +154,7 @@ def _beside_known_words(page: Page, places: Sequence[Place]) -> Iterator[Element
 
 @once_per_page
 def _wordings(page: Page) -> list[str]:
-    return [wording(page, index) for index in range(len(runs_of(page)))]
+    return [wording(page, index) for index in range(len(view_of(page).runs))]
 
 
 def _proposed(known: Fingerprint, nodes: Sequence[Element]) -> Element:

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 from cascade_cli.core.claims import Locator
-from cascade_cli.core.drift import check_template
 from cascade_cli.core.extract import is_drift
 from cascade_cli.core.maps import CONTAINERS, CORE_FIELDS, EXTRA, UNCONFIRMED, Note, Template, describe
-from cascade_cli.core.readers.mapped import Drift, read_locator
+from cascade_cli.core.maps.fit import check_template
+from cascade_cli.core.maps.locate import Drift, read_locator
 from cascade_cli.learn.audits import audit_locator, is_right, value_of
 from cascade_cli.learn.draft import draft_field, note_for
 from cascade_cli.learn.fingerprints import Fingerprint, read_fingerprint
@@ -113,7 +113,7 @@ def _faults(template: Template, samples: Sequence[Sample]) -> dict[str, str]:
     drift: dict[str, list[Drift]] = defaultdict(list)
     for sample in samples:
         for each in check_template(sample.page, template).drift:
-            drift[each.key] += [each] if is_drift(each, sample.reading) else []
+            drift[each.key] += [each] if is_drift(each, sample.reading, template) else []
     redesigned, faults = any(drift[key] for key in CORE_FIELDS), {}
     for key in template.locators:
         working = _working(template, key, samples)

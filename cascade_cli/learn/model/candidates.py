@@ -4,12 +4,13 @@ import json
 import re
 from dataclasses import dataclass
 
+from cascade_cli.core.judge import ranked_tags
 from cascade_cli.core.maps import EXTRA
 from cascade_cli.core.page import Element, Page
-from cascade_cli.core.readers.labels import labels_of
-from cascade_cli.core.readers.visible import price_candidates, price_text, region_of, runs_of
-from cascade_cli.core.readers.visible.nodes import names_of
 from cascade_cli.core.values import parse_field
+from cascade_cli.core.view import price_text, view_of
+from cascade_cli.core.view.elements import names_of
+from cascade_cli.core.view.labels import labels_of
 from cascade_cli.learn.model.fields import described
 from cascade_cli.learn.model.shapes import misshapen
 
@@ -61,20 +62,20 @@ def candidates(page: Page, field: str, description: str | None) -> list[Candidat
 def _prices(page: Page, field: str) -> list[Candidate]:
     """What the resolver rules out is not offered: a small model's wrong picks are just those."""
     return [
-        Candidate(each.node, price_text(each.node), *_around(page, each.seen.shown.span))
-        for each in price_candidates(page)
-        if (each.is_former if field == "regular_price" else not each.ruled_out)
+        Candidate(each.node, price_text(each.node), *_around(page, each.span))
+        for each in ranked_tags(page)
+        if (each.is_former if field == "regular_price" else not each.is_other)
     ]
 
 
 def _texts(page: Page, field: str, description: str | None) -> list[Candidate]:
     """Only what has some sign of being the field, since a weak model picks something whatever it is shown."""
-    runs, region = runs_of(page), region_of(page)
+    runs, region = view_of(page).runs, view_of(page)
     cues = _words(_OWNER.sub("", f"{field.removeprefix(EXTRA)} {described(field, description)}"))
     title = range(0) if region.title is None else runs.span(region.title)
     scored = []
     for index, text in enumerate(runs.texts):
-        node, labels = runs.holder(index), labels_of(page, index)
+        node, labels = runs.holder(index), labels_of(view_of(page).runs, index)
         value = _without_label(text, labels)
         is_label = text.endswith(":") or set() < _words(value) <= cues
         if is_label or not 0 < len(value) <= LONGEST_VALUE or runs.is_hidden(node):
@@ -104,7 +105,7 @@ def _without_label(text: str, labels: list[str]) -> str:
 
 
 def _around(page: Page, span: range) -> tuple[str, str]:
-    runs = runs_of(page)
+    runs = view_of(page).runs
     sides = (range(span.start - 1, span.start), range(span.stop, span.stop + 1))
     before, after = (" ".join(" ".join(runs.shown(side)).split()) for side in sides)
     return before, after

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from cascade_cli.core.claims import Claim, Locator
 from cascade_cli.core.maps import EXTRA, field_of
+from cascade_cli.core.maps.locate import read_locator
 from cascade_cli.core.maps.queries import css_query, xpath_query
 from cascade_cli.core.page import Page
-from cascade_cli.core.readers.mapped import read_locator
-from cascade_cli.core.readers.visible import region_of, runs_of
+from cascade_cli.core.view import view_of
 from cascade_cli.learn.audits import Finding, audit_locator, is_right, value_of
 from cascade_cli.learn.clean import cleaned_html, excerpt
 from cascade_cli.learn.draft import UNSUPPORTED, Drafted, draft_field, examples_of
@@ -170,9 +170,9 @@ def _in_shape(key: str, about: str | None, locator: Locator, samples: Sequence[S
 
 def _narrowed(page: Page, room: int) -> str:
     """The largest block around the product's box that fits or, if the box does not, its part by the title."""
-    region = region_of(page)
+    region = view_of(page)
     html = cleaned_html(region.box)
-    for block in runs_of(page).path(region.box)[-2::-1]:
+    for block in view_of(page).runs.path(region.box)[-2::-1]:
         if len((wider := cleaned_html(block)).encode()) > room:
             break
         html = wider

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Mapping
 
 from cascade_cli.core.page import Page
-from cascade_cli.core.readers.visible import region_of, visible_text
 from cascade_cli.core.values import find_amounts, parse_field
+from cascade_cli.core.view import view_of, visible_text
 from cascade_cli.learn.clean import excerpt, markdown
 from cascade_cli.learn.model.client import Model
 from cascade_cli.learn.model.fields import described
@@ -35,7 +35,7 @@ def read_directly(model: Model, page: Page, fields: Mapping[str, str | None]) ->
     if not asked:
         return {}
     keys = "\n".join(f'"{field}": {about}' for field, about in asked.items())
-    whole, title = markdown(page.root), region_of(page).title
+    whole, title = markdown(page.root), view_of(page).title
     landmark = f"# {visible_text(title)[:20]}" if title is not None else ""
     room = model.room - len((_PROMPT + keys).encode())
     part = excerpt(whole, landmark if landmark in whole else landmark[2:], room)

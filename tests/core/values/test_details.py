@@ -3,7 +3,7 @@ from importlib.resources import files
 
 import pytest
 
-from cascade_cli.core.readers.details.codes import id_in
+from cascade_cli.core.addresses import product_id
 from cascade_cli.core.values import (
     parse_availability,
     parse_count,
@@ -154,7 +154,7 @@ def test_code(text, code):
     ],
 )
 def test_the_id_in_an_address(path, code):
-    assert id_in("https://shop.example" + path) == code
+    assert product_id("https://shop.example" + path) == code
 
 
 def test_every_language_uses_the_kinds_that_english_explains():

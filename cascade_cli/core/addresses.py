@@ -1,0 +1,211 @@
+"""What a URL says: whether it is this page, what kind of page it is, and its product's id and variant."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from cascade_cli.core.urls import host_of, is_same_site
+
+TRACKING_KEY = re.compile(
+    r"utm_\w+|ref_?|srsltid|[gd]clid|[gw]braid|fbclid|msclkid|mc_[ce]id|_(?:pos|sid|ss|fid|psq)"
+    r"|(?:php|j)sess(?:ion)?id|oscsid",
+    re.IGNORECASE,
+)
+_VARIANT_KEY = re.compile(r"varia|sku|size|colou?r|option|attribute", re.IGNORECASE)
+_PRODUCT_KEY = re.compile(
+    r"(?:products?|prod|item|article|goods|listing|ad|p)_?id|id_?product|product|sku|id"
+)
+_EXTENSION = re.compile(r"\.(?:[sp]?html?|php|aspx?|jsp|js|json)$", re.IGNORECASE)
+_FILLERS = frozenset({"", ".", "..", "index", "default"})
+_WORD = re.compile(r"[^\W_]+")
+
+_HOME = re.compile(r"(?:/[a-z]{2}(?:[-_][a-z]{2})?)?/?(?:(?:index|default|home)\.\w+)?")
+_PRODUCT = re.compile(
+    r"/(?:products?|produ[ck]te?|produits?|productos?|produtos?|prodott[oi]|p|pd|pdp|dp|ip|itm|item|artikel"
+    r"|goods|listing|lot)/[^/]|[-_/]p-?\d{4,}|[?&](?:product_?id|pid|sku|variant|item_?id)="
+)
+_LISTING = re.compile(
+    r"/(?:collections?|categor(?:y|ies|ia|ie)|kategorie?|product-category|c|search|tags?|brands?|genre)(?:/|$)"
+)
+_SEARCH = re.compile(r"/(?:search|suche|recherche|catalogsearch)\b|[?&](?:s|q|query|search|keywords?)=")
+_EDITORIAL = re.compile(
+    r"/(?:blogs?|news|articles?|reviews?|guides?|resources|stories|magazine|wiki|forums?|help|support|pricing"
+    r"|plans|recipes?|cart|basket|checkout|docs?|documentation|manual|reference|tutorials?)(?:/|$)"
+    r"|[/-](?:review|vs)(?:[/.-]|$)|/best-|/how-to-"
+)
+
+_ID_AT_AN_END = re.compile(r"^[a-z]*\d\w{3,}|(?<![a-z\d])[a-z]*\d[a-z\d]{3,}$|(?<!\d)\d{4,}$")
+_DATE = re.compile(r"/20\d\d/[01]?\d/")
+# Best first. A short number in a slug is a size or a model's year as often as an id.
+_IDS_IN_PATH = (
+    re.compile(r"/(?:dp|itm|ip|app|p|products?|item|sku|id|listing)/(\d{2,}|(?=[A-Z]*\d)[A-Z\d]{6,})/"),
+    re.compile(r"[/_.,-](?:[A-Za-z]{1,2}|id|[a-z]\d+[a-z])?(\d{5,})/$"),
+    re.compile(r"/(\d{5,})/"),
+    re.compile(r"/(?:[A-Za-z]-?|[a-z]\d+[a-z])?(\d{5,})[/_-]"),
+    re.compile(r"[/_-]((?=(?:[A-Z]*\d){3})[A-Z\d]{7,})/$"),
+    re.compile(r"/(?:p|products?|item)/((?=\w*\d)(?=\w*[A-Z])[^\W_]{5,14})/"),
+    re.compile(r"/(\d{3,})-[^/]+/$"),
+    re.compile(r"[_-](\d{7,})[_.-]"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    """The parts of a URL, a relative link or a bare slug that tell pages apart, in lower case."""
+
+    path: str = ""
+    segments: tuple[str, ...] = ()
+    query: tuple[tuple[str, str], ...] = ()
+    """With the pairs of the fragment, and without tracking parameters."""
+    host: str | None = None
+
+    @property
+    def handle(self) -> str:
+        """The last telling segment: `/enamel-pan/p` has `enamel-pan`."""
+        return next((part for part in reversed(self.segments) if len(part) > 2 or part.isdecimal()), "")
+
+    @property
+    def ids(self) -> list[str]:
+        """Whatever may be an id."""
+        ids = [value for key, value in self.query if len(value) > 3 or key.endswith(("id", "sku"))]
+        for part in self.segments:
+            if any(map(str.isdecimal, part)):
+                ids += [part, *_ID_AT_AN_END.findall(part)]
+        return ids
+
+    @property
+    def variant(self) -> dict[str, str]:
+        """The parameters that choose a variant."""
+        return {key: value for key, value in self.query if _VARIANT_KEY.search(key)}
+
+    @property
+    def is_home(self) -> bool:
+        return not self.query and bool(_HOME.fullmatch(self.path))
+
+    @property
+    def is_product(self) -> bool:
+        return bool(_PRODUCT.search(self._spelling))
+
+    @property
+    def is_listing(self) -> bool:
+        return bool(_LISTING.search(self._spelling)) and not self.is_product
+
+    @property
+    def is_search(self) -> bool:
+        return bool(_SEARCH.search(self._spelling))
+
+    @property
+    def is_editorial(self) -> bool:
+        return bool(_EDITORIAL.search(self._spelling)) and not self.is_product
+
+    @property
+    def _spelling(self) -> str:
+        return f"{self.path}?{'&'.join(map('='.join, self.query))}".rstrip("?")
+
+    def contradicts(self, other: "Address", *, variants: bool = False) -> bool:
+        """Whether the two give one parameter different values. Those that choose a variant count on request."""
+        given = dict(other.query)
+        differing = (key for key, value in self.query if given.get(key, value) != value)
+        return any(variants or not _VARIANT_KEY.search(key) for key in differing)
+
+
+@lru_cache(maxsize=2048)
+def address_of(link: str | None) -> Address:
+    try:
+        parts = urlsplit((link or "").strip().lower().replace("&amp;", "&"))
+    except ValueError:
+        return Address()
+    segments = _EXTENSION.sub("", unquote(parts.path)).split("/")
+    pairs = [pair for text in (parts.query, parts.fragment) if text for pair in parse_qsl(text)]
+    return Address(
+        parts.path or ("/" if parts.netloc else ""),
+        tuple(part for part in segments if part not in _FILLERS),
+        tuple(pair for pair in pairs if not TRACKING_KEY.fullmatch(pair[0])),
+        host_of(parts.geturl()) if parts.netloc else None,
+    )
+
+
+def leads_away(url: str | None, href: str | None) -> bool:
+    """Whether a link on the page at `url` opens another page, and not this one or one of its variants.
+
+    >>> leads_away("https://shop.example/pans/p/milk-pan?utm_source=mail", "/p/milk-pan?size=2")
+    False
+    >>> leads_away("https://shop.example/index.php?product_id=4", "index.php?product_id=5")
+    True
+    """
+    if not href or href.lstrip().startswith(("#", "javascript:")):
+        return False
+    own, link = address_of(url), address_of(href)
+    if not link.path:
+        return link.contradicts(own)
+    if (
+        own.host
+        and link.host
+        and not (is_same_site(own.host, link.host) or is_same_site(link.host, own.host))
+    ):
+        return True
+    shared = min(len(own.segments), len(link.segments))
+    if not shared:
+        return own.segments != link.segments or link.contradicts(own) or bool(own.query) != bool(link.query)
+    return own.segments[-shared:] != link.segments[-shared:] or link.contradicts(own)
+
+
+def names_another_product(asked: str, served: str, known: str) -> bool:
+    """Whether an address that took the place of the one asked for is another product's.
+
+    `known` is what the page says of its product: its name and its codes. A new address of the same product adds
+    words, drops some or keeps an id; another product's has other words in the place of some.
+
+    >>> names_another_product("/p/steel-pan", "/p/copper-pan", "Copper pan")
+    True
+    >>> names_another_product("/p/steel-pan", "/kitchen/steel-pan-24-cm", "Steel pan")
+    False
+    """
+    old, new = address_of(asked), address_of(served)
+    said = set(_WORD.findall(known.lower()))
+    old_id, new_id = ((product_id(url) or "").lower() for url in (asked, served))
+    if old_id and (old_id == new_id or old_id in new.ids or said.issuperset(_WORD.findall(old_id))):
+        return False
+    if old_id and new_id:
+        return True
+    old_words, new_words = (set(_WORD.findall(address.handle)) for address in (old, new))
+    lost = old_words - said - set(_WORD.findall(" ".join(new.segments)))
+    if not lost or new_words <= old_words:
+        return False
+    if old.handle.isdecimal() or new.handle.isdecimal():
+        return old.handle.isdecimal() and new.handle.isdecimal()
+    if old.segments[:-1] == new.segments[:-1] and old.is_product:
+        return True
+    return len(old_words) > 1 and 2 * len(lost) >= len(old_words)
+
+
+def product_id(url: str) -> str | None:
+    """The part of an address that is plainly a product's id, as it is spelled there.
+
+    >>> product_id("https://shop.example/milk-pan-48210.html")
+    '48210'
+    """
+    try:
+        parts = urlsplit(url[:2000])
+    except ValueError:
+        return None
+    for key, value in parse_qsl(parts.query):
+        if _PRODUCT_KEY.fullmatch(key.lower()) and re.fullmatch(r"(?=.*\d)[^\W_][\w./+#-]+", value):
+            return value
+    path = _EXTENSION.sub("", unquote(parts.path).rstrip("/")).removesuffix("/index") + "/"
+    if _DATE.search(path):
+        return None
+    return next((found[1] for shape in _IDS_IN_PATH if (found := shape.search(path))), None)
+
+
+def id_of(value: object) -> str:
+    """An id as a URL would have it.
+
+    >>> id_of("gid://shop/Variant/12")
+    '12'
+    """
+    if isinstance(value, bool) or not isinstance(value, str | int):
+        return ""
+    text = str(value).strip().lower()
+    return text.rpartition("/")[2] if text.startswith("gid:") else text

@@ -1,0 +1,43 @@
+"""The OpenGraph tags of a page, as a blob and as claims."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+
+from cascade_cli.core.claims import Claim, Locator
+from cascade_cli.core.embedded.blob import Blob
+from cascade_cli.core.embedded.products.cursors import Cursor
+from cascade_cli.core.embedded.products.units import as_charged
+from cascade_cli.core.page import Page
+from cascade_cli.core.values import parse_field
+
+_TAGS = {
+    "currency": ("product:price:currency", "og:price:currency", "product:sale_price:currency"),
+    "price": ("product:sale_price:amount", "product:price:amount", "og:price:amount"),
+    "regular_price": ("product:original_price:amount", "og:price:standard_amount", "product:price:amount"),
+    "availability": ("product:availability", "og:availability"),
+    "sku": ("product:retailer_item_id", "product:retailer_part_no", "product:sku"),
+    "gtin": ("product:gtin", "product:ean", "product:upc", "product:isbn", "og:upc"),
+    "mpn": ("product:mfr_part_no",),
+    "brand": ("product:brand", "og:brand"),
+    "name": ("og:title",),
+    "image": ("og:image", "og:image:secure_url"),
+    "description": ("og:description",),
+}
+
+
+def opengraph_blob(page: Page) -> Blob | None:
+    tags = {key: value for key, value in page.meta.items() if key.startswith(("og:", "product:"))}
+    size = sum(map(len, tags.values()))
+    return Blob("opengraph", "OpenGraph", size, lambda: (Cursor(tags), None), "opengraph") if tags else None
+
+
+def opengraph_claims(page: Page) -> Iterator[Claim]:
+    price = None
+    for field, keys in _TAGS.items():
+        given = [key for key in keys if key in page.meta]
+        values = ((key, parse_field(field, page.meta[key], machine=True, page=page)) for key in given)
+        key, value = next(((key, value) for key, value in values if value), ("", None))
+        value = as_charged(value) if isinstance(value, Decimal) else value
+        price = value if field == "price" else price
+        if value and (field != "regular_price" or (price and value > price)):
+            yield Claim(field, value, "opengraph", Locator(blob="opengraph", path=f'"{key}"'))

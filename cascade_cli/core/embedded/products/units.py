@@ -1,0 +1,45 @@
+"""How a stored number becomes a price: 1999 may be 19.99 in minor units, and so is 19.990001."""
+
+from collections.abc import Callable, Collection
+from decimal import ROUND_HALF_UP, Decimal
+
+from cascade_cli.core.claims import Doubt
+from cascade_cli.core.embedded.products.prices import Pricing
+from cascade_cli.core.values import minor_digits
+
+_SHOPIFY_KEYS = ("compare_at_price", "public_title", "option1", "price_min", "price_varies")
+_TOO_SMALL_FOR_CENTS = 500
+
+
+def as_charged(amount: Decimal) -> Decimal:
+    """A platform that adds the tax itself keeps 19.990001. Three decimals may be meant, as may a tiny price's."""
+    if amount <= 1 or amount == round(amount, 3):
+        return amount
+    return amount.quantize(Decimal("0.01"), ROUND_HALF_UP)
+
+
+def scale_of(
+    pricing: Pricing, currency: str | None, witnessed: Callable[[], Collection[Decimal]]
+) -> tuple[int, tuple[Doubt, ...]]:
+    """What to divide the price by, and the doubt if nothing settles that.
+
+    `witnessed` gives the amounts that the page states elsewhere, and is called only when needed.
+    """
+    price = pricing.price
+    if price.scale or not price.is_whole:
+        return price.scale or 1, ()
+    minor = 10 ** minor_digits(currency) if currency else 100
+    if "minor" in price.roles:
+        return minor, ()
+    scales = tuple(dict.fromkeys((1, minor, 100)))
+    beside = {each.amount for each in pricing.amounts if not each.is_whole}
+    for amounts in (lambda: beside, witnessed):
+        fitting = [scale for scale in scales if price.stored / scale in amounts()]
+        if len(fitting) == 1:
+            return fitting[0], ()
+    holder = price.cursor.parent
+    # Shopify counts in hundredths even where the currency has none.
+    if holder and isinstance(price.cursor.value, int) and any(key in holder.value for key in _SHOPIFY_KEYS):
+        return 100, ()
+    is_plain = beside or minor == 1 or price.stored < _TOO_SMALL_FOR_CENTS
+    return 1, () if is_plain else (Doubt.UNKNOWN_UNITS,)

@@ -1,0 +1,136 @@
+"""What the readers bring to the judge. They stop at the first agreement, since state and far text are dear."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from decimal import ROUND_HALF_UP, Decimal
+from functools import cached_property
+
+from cascade_cli.core.claims import Claim, Doubt, Locator
+from cascade_cli.core.embedded.state import state_claims
+from cascade_cli.core.offers import OF_A_VARIANT, Offer
+from cascade_cli.core.page import Page, once_per_page
+from cascade_cli.core.platforms import platform_offer
+from cascade_cli.core.values import machine_price
+from cascade_cli.core.values.names import UNLIKE, likeness
+from cascade_cli.core.view import Mark, PriceTag, View, view_of
+from cascade_cli.core.view.options import variant_claim
+
+CENT = Decimal("0.01")
+
+
+@dataclass(frozen=True)
+class Evidence:
+    view: View
+    offer: Offer | None
+    embedded: Sequence[Claim]
+    """A platform's, the markup's and perhaps the state's, best first."""
+    tags: Sequence[PriceTag]
+    has_state: bool = False
+    """Whether hydration state has been read."""
+
+    def said(self, field: str) -> list[Claim]:
+        return [claim for claim in self.embedded if claim.field == field]
+
+    @cached_property
+    def stated(self) -> list[Claim]:
+        """The embedded prices, as a shopper is charged them."""
+        shown = {tag.value for tag in self.tags}
+        return [_as_charged(claim, shown) for claim in self.said("price")]
+
+    @cached_property
+    def offered(self) -> list[PriceTag]:
+        return [tag for tag in self.tags if tag.is_offered]
+
+    @cached_property
+    def first(self) -> PriceTag | None:
+        return next((tag for tag in self.offered if tag.has(Mark.FIRST)), None)
+
+    @cached_property
+    def variant_prices(self) -> frozenset[Decimal]:
+        return frozenset(variant.price for claim in self.said("variants") for variant in claim.value)
+
+    @cached_property
+    def options(self) -> Claim | None:
+        """The variants that the page's own controls offer."""
+        return variant_claim(self.view)
+
+    @cached_property
+    def stated_zero(self) -> Claim | None:
+        """A price of 0 in the markup. The readers make no claim of it, since it mostly means "none"."""
+        for blob in self.view.markup.blobs.values():
+            cursor = blob.product.offer.levels[0].cursor.field("price") if blob.product else None
+            if cursor and (price := machine_price(cursor.value)) == 0:
+                return Claim("price", price, blob.source, Locator(blob=blob.name, path=cursor.path))
+        return None
+
+    @property
+    def is_agreed(self) -> bool:
+        """Whether the page's first price is an embedded one, or the platform names the selected variant's."""
+        if any(claim.from_platform and claim.selection != "cheapest" for claim in self.stated):
+            return True
+        first = self.first
+        return first is not None and any(claim.value == first.value for claim in self.stated)
+
+    @cached_property
+    def with_state(self) -> "Evidence":
+        if self.has_state:
+            return self
+        state = _about_this_product(self.view, state_claims(self.view.page, self._witnessed))
+        return replace(self, embedded=[*self.embedded, *_beside(self.offer, state)], has_state=True)
+
+    def _witnessed(self) -> set[Decimal]:
+        stated = {claim.value for claim in self.embedded if claim.field in ("price", "regular_price")}
+        return stated | {tag.value for tag in self.view.near_tags if tag.sign} or {
+            tag.value for tag in self.view.tags if tag.sign
+        }
+
+
+@once_per_page
+def evidence_of(page: Page) -> Evidence:
+    """Markup with the amounts by the title; failing agreement, state; failing a clear price, the whole page."""
+    view = view_of(page)
+    offer = platform_offer(page, view)
+    markup = _beside(offer, _about_this_product(view, view.markup.claims))
+    evidence = Evidence(view, offer, [*(offer.claims() if offer else ()), *markup], view.near_tags)
+    if evidence.is_agreed:
+        return evidence
+    evidence = evidence.with_state
+    first = evidence.first
+    is_clear = first and not evidence.stated and first.has(Mark.ALONE) and first.has(Mark.NEAR_BUTTON)
+    return evidence if is_clear or evidence.is_agreed else replace(evidence, tags=view.tags)
+
+
+def _beside(offer: Offer | None, claims: Sequence[Claim]) -> list[Claim]:
+    """Where the platform selects a variant, a source that prices any other has nothing to say of it."""
+    if offer is None or offer.selected is None or offer.selected.price is None:
+        return list(claims)
+    others = {variant.price for variant in offer.variants} - {offer.selected.price}
+    prices = (claim for claim in claims if claim.field == "price")
+    astray = {
+        claim.locator.blob for claim in prices if claim.value in others or Doubt.RANGE_LOW in claim.doubts
+    }
+    return [claim for claim in claims if claim.locator.blob not in astray or claim.field not in OF_A_VARIANT]
+
+
+def _about_this_product(view: View, claims: Sequence[Claim]) -> list[Claim]:
+    """Leave out a source about another product: it has another name, and a price that is not on offer."""
+    known = (view.title_text, view.page.title)
+    unmatched = (claim for claim in claims if claim.field == "name" and Doubt.UNMATCHED in claim.doubts)
+    foreign = {
+        claim.locator.blob
+        for claim in unmatched
+        if max(likeness(claim.value, name) for name in known) < UNLIKE
+    }
+    if not foreign or view.title is None:
+        return list(claims)
+    offered = {tag.value for tag in view.near_tags if not tag.is_other and not tag.has(Mark.LINKED)}
+    if not offered and not any(claim.node is not None for claim in claims if claim.locator.blob in foreign):
+        return list(claims)
+    foreign -= {claim.locator.blob for claim in claims if claim.field == "price" and claim.value in offered}
+    return [claim for claim in claims if claim.locator.blob not in foreign]
+
+
+def _as_charged(claim: Claim, shown: set[Decimal]) -> Claim:
+    """Shops that add tax to a net price leave 24.496 in their data, and charge 24.50."""
+    cents = claim.value.quantize(CENT, ROUND_HALF_UP)
+    return replace(claim, value=cents) if claim.value not in shown and cents in shown else claim

@@ -1,0 +1,77 @@
+"""The gate: which pages may become records."""
+
+import re
+from collections.abc import Mapping
+
+from cascade_cli.core.claims import Refusal
+from cascade_cli.core.judge.gate.facts import PageFacts
+from cascade_cli.core.judge.gate.features import page_features
+from cascade_cli.core.judge.gate.walls import is_shell, wall_of
+from cascade_cli.core.judge.weights import weigh
+from cascade_cli.core.page import Page
+from cascade_cli.core.values.words import pattern
+from cascade_cli.core.view import view_of, visible_text
+
+MOST_WORDS_IN_AN_APOLOGY = 4
+
+_SIGNATURES = {
+    b"%PDF-": "a PDF",
+    b"\x89PNG": "an image",
+    b"\xff\xd8\xff": "an image",
+    b"GIF8": "an image",
+    b"RIFF": "an image or a recording",
+    b"PK\x03\x04": "an archive",
+}
+_OTHER_MEDIA = ("image/", "video/", "audio/", "font/", "application/pdf", "application/zip")
+
+
+def refuse_document(page: Page) -> Refusal | None:
+    """Before any reader runs: is this a web page at all?"""
+    document = page.document
+    kind = next((kind for start, kind in _SIGNATURES.items() if document.body.startswith(start)), None)
+    media = (document.content_type or "").partition(";")[0].strip().lower()
+    if kind or media.startswith(_OTHER_MEDIA):
+        return Refusal("not_product", f"this is {kind or media}, not a web page")
+    return None
+
+
+def refuse_page(facts: PageFacts, weights: Mapping[str, float]) -> Refusal | None:
+    """Does the page present one product? One that has a price of its own or Product data is no wall."""
+    reasons = weigh(page_features(facts), weights)
+    is_product, page = sum(reasons.values()) > 0, facts.view.page
+    if is_product and (facts.verdict.winner or facts.has_product_data or facts.has_cart_button):
+        return None
+    if wall := wall_of(page):
+        return _blocked(wall)
+    if is_product:
+        return None
+    if is_shell(page):
+        return Refusal(
+            "not_product", "the page is an empty JavaScript shell with no product data", shell=True
+        )
+    objections = sorted(
+        (words for words in reasons if reasons[words] < 0 and words != "any page"), key=reasons.__getitem__
+    )
+    return Refusal(
+        "not_product", "; ".join(objections[:3]) or "nothing marks this as the page of one product"
+    )
+
+
+def refuse_any_kind(page: Page) -> Refusal | None:
+    """Whatever kind of page is wanted: is this no web page, a wall or an error page?"""
+    if refusal := refuse_document(page):
+        return refusal
+    if wall := wall_of(page):
+        return _blocked(wall)
+    headings = (*re.split(r" [|–—:-] ", page.title), *map(visible_text, page.tagged("h1")[:2]))
+    for heading in headings:
+        rest, found = pattern("page_missing").subn("", heading.replace("’", "'"))
+        if found and len(rest.split()) <= MOST_WORDS_IN_AN_APOLOGY:
+            return Refusal("not_product", "it says that the page is missing or failed")
+    if not view_of(page).runs.texts:
+        return Refusal("not_product", "the page has no text", shell=is_shell(page))
+    return None
+
+
+def _blocked(wall: str) -> Refusal:
+    return Refusal("blocked", f"the shop sent {wall} in place of the page")

@@ -1,0 +1,113 @@
+"""What the gate's features are tested on, and the facts that several of them share."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from cascade_cli.core.addresses import Address, address_of
+from cascade_cli.core.claims import Choice
+from cascade_cli.core.judge.price import Verdict
+from cascade_cli.core.view import Mark, PriceTag, View
+
+SUMMARY = 300
+"""The most characters between a title and a price that follows it directly."""
+
+
+@dataclass(frozen=True)
+class PageFacts:
+    verdict: Verdict
+    """The readers' own, with no map."""
+    choices: Mapping[str, Choice]
+    is_mapped: bool = False
+
+    @property
+    def view(self) -> View:
+        return self.verdict.evidence.view
+
+    @cached_property
+    def address(self) -> Address:
+        return address_of(self.view.page.url)
+
+    @cached_property
+    def name(self) -> str:
+        return self.choices["name"].claim.value if "name" in self.choices else ""
+
+    @cached_property
+    def headline(self) -> str:
+        return f"{self.view.page.title} | {self.view.title_text}".replace("’", "'")
+
+    @cached_property
+    def has_clear_price(self) -> bool:
+        """An amount wins, and it is on offer by the product or is stated."""
+        winner = self.verdict.winner
+        if winner is None or self.verdict.hold:
+            return False
+        return bool(winner.stated) or (winner.tag is not None and winner.tag.is_offered)
+
+    @property
+    def has_confirmed_price(self) -> bool:
+        winner = self.verdict.winner
+        return bool(winner and winner.stated and winner.tag and winner.tag.is_plain)
+
+    @property
+    def is_for_sale(self) -> bool:
+        return self.has_clear_price and self.view.buy_button is not None
+
+    @cached_property
+    def has_product_data(self) -> bool:
+        """Embedded data describes a product, and calls it what the page does."""
+        name = self.choices.get("name")
+        claims = (name.claim, *name.confirmed_by) if name else ()
+        return any(claim.source not in ("visible", "opengraph", "map") for claim in claims)
+
+    @cached_property
+    def has_cart_button(self) -> bool:
+        """A link that says "Buy" also stands in reviews and advertisements."""
+        button = self.view.buy_button
+        return button is not None and not (button.tag == "a" and self.view.leads_away(button))
+
+    @cached_property
+    def tiles(self) -> list[PriceTag]:
+        """The prices of other products below the title, unless the page's own button comes first."""
+        view = self.view
+        if view.buy_button is not None and self.has_cart_button and not self.address.is_listing:
+            offer = view.amounts.within(range(view.start, view.runs.span(view.buy_button).stop))
+            if all(view.places.tile_of(amount.node) is None for amount in offer):
+                return []
+        below = (tag for tag in view.tags if (tag.below_title or 0) >= 0)
+        return [tag for tag in below if tag.has(Mark.IN_TILE) and not tag.has(Mark.IN_FRAME)]
+
+    @cached_property
+    def listed(self) -> list[PriceTag]:
+        """Those that are no recommendations."""
+        return [tag for tag in self.tiles if not tag.has(Mark.IN_STRIP)]
+
+    @cached_property
+    def sells_under_another_heading(self) -> bool:
+        view = self.view
+        if view.title is None or view.buy_button is None:
+            return False
+        return any(
+            True for _ in view.headings_within(self._below_title(view.runs.span(view.buy_button).start))
+        )
+
+    @cached_property
+    def opens_with_an_offer(self) -> bool:
+        """Blog software calls a shop's pages articles. A true article has text before anything that it sells."""
+        view = self.view
+        if view.title is None or view.buy_button is None or not (self.is_for_sale and self.has_cart_button):
+            return False
+        prices = (tag.span.start for tag in view.near_tags if not tag.is_other)
+        between = self._below_title(min(prices, default=view.runs.span(view.buy_button).start))
+        is_short = sum(len(view.runs.texts[at]) for at in between) <= SUMMARY
+        return is_short and next(view.headings_within(between), None) is None
+
+    def shows(self, field: str) -> bool:
+        """Whether the field's value stands on the page itself."""
+        choice = self.choices.get(field)
+        return choice is not None and any(
+            claim.node is not None for claim in (choice.claim, *choice.confirmed_by)
+        )
+
+    def _below_title(self, stop: int) -> range:
+        return range(self.view.runs.span(self.view.anchor).stop, stop)

@@ -1,0 +1,61 @@
+"""The known ways in which embedded data comes to differ from the price that the page shows."""
+
+from enum import StrEnum
+
+from cascade_cli.core.addresses import address_of
+from cascade_cli.core.claims import Claim, Doubt
+from cascade_cli.core.judge.evidence import Evidence
+from cascade_cli.core.values import currency_code
+from cascade_cli.core.values.tax import adds_vat
+from cascade_cli.core.view import Mark, PriceTag
+from cascade_cli.core.view.marks import ANOTHER_KIND, FOR_SOME
+
+_TAX_AT_THE_TILL = frozenset({"USD", "CAD"})
+
+
+class Mismatch(StrEnum):
+    SHOWN_AS_OTHER = "is shown as something else"
+    OTHER_UNITS = "is the same price in other units"
+    CUT_SHORT = "is the same price cut short"
+    OTHER_CURRENCY = "is in another currency"
+    OTHER_VARIANT = "is the price of a cheaper variant"
+    BEFORE_TAX = "is the price before tax"
+    NOT_ON_OFFER = "has run out, or is not for every buyer"
+
+
+def mismatch(evidence: Evidence, stated: Claim, shown: PriceTag) -> Mismatch | None:
+    """What a stated price is, if the page gives the means to tell that the shown one is right."""
+    currencies = (claim for claim in evidence.said("currency") if claim.source == stated.source)
+    currency, code = next((claim.value for claim in currencies), None), currency_code(shown.sign)
+    tests = {
+        Mismatch.SHOWN_AS_OTHER: _is_shown_as_other(evidence, stated, shown),
+        Mismatch.OTHER_UNITS: stated.value in (shown.value * 100, shown.value / 1000),
+        Mismatch.CUT_SHORT: stated.value in (int(shown.value), round(shown.value), shown.value // 1000),
+        Mismatch.OTHER_CURRENCY: code and currency and code != currency,
+        Mismatch.BEFORE_TAX: currency not in _TAX_AT_THE_TILL and adds_vat(stated.value, shown.value),
+        Mismatch.NOT_ON_OFFER: {Doubt.EXPIRED, Doubt.RESTRICTED}.intersection(stated.doubts),
+    }
+    found = next((kind for kind, holds in tests.items() if holds), None)
+    return found or (Mismatch.OTHER_VARIANT if _is_a_cheaper_variant(evidence, stated, shown) else None)
+
+
+def _is_shown_as_other(evidence: Evidence, stated: Claim, shown: PriceTag) -> bool:
+    """The page has that amount by the price, and marks it as something else."""
+    for tag in evidence.tags:
+        is_close = tag.is_beside(shown) or (tag.has(Mark.NEAR_TITLE) and shown.has(Mark.NEAR_TITLE))
+        if tag.value == stated.value and is_close and not tag.has(Mark.HIDDEN):
+            if tag.is_former or tag.has(Mark.NAMED_FORMER):
+                return stated.value > shown.value and tag.is_beside(shown)
+            if tag.has(*ANOTHER_KIND, *FOR_SOME, Mark.RANGE_TOP):
+                return True
+    return False
+
+
+def _is_a_cheaper_variant(evidence: Evidence, stated: Claim, shown: PriceTag) -> bool:
+    """OpenGraph has room for one price, and themes give it the product's lowest."""
+    if stated.value >= shown.value:
+        return False
+    if stated.up_to:  # not its very top: shops also write the sale price and the former one as a range
+        return bool(shown.value < stated.up_to)
+    is_lowest = stated.source == "opengraph" or Doubt.CHEAPEST in stated.doubts
+    return is_lowest and bool(address_of(evidence.view.page.url).variant or evidence.options)

@@ -1,0 +1,43 @@
+"""The former price that goes with the price that won."""
+
+from collections.abc import Sequence
+
+from cascade_cli.core.claims import Choice, Claim
+from cascade_cli.core.judge.evidence import Evidence
+from cascade_cli.core.view import Mark, PriceTag
+from cascade_cli.core.view.marks import ELSEWHERE
+
+
+def choose_regular_price(evidence: Evidence, price: Claim, tags: Sequence[PriceTag]) -> Choice | None:
+    """The higher price that the page crosses out beside the price, else the one that its data gives with it."""
+    sources = {claim.locator.blob for claim in evidence.stated if claim.value == price.value}
+    stated = [claim for claim in evidence.said("regular_price") if claim.locator.blob in sources]
+    stated = [claim for claim in stated if claim.value > price.value]
+    shown = [tag.claim("regular_price") for tag in _former_tags(evidence, price, tags)]
+    if price.from_platform and price.selection != "alone":  # the page may show another variant's
+        stated = [claim for claim in stated if claim.from_platform]
+        shown = [claim for claim in shown if any(claim.value == own.value for own in stated)]
+    if not shown:
+        return Choice(stated[0], 0.85, why=("the embedded data gives it with the price",)) if stated else None
+    agreeing = tuple(claim for claim in stated if claim.value == shown[0].value)
+    rivals = tuple(
+        {claim.value: claim for claim in (*stated, *shown) if claim.value != shown[0].value}.values()
+    )
+    confidence = 0.99 if agreeing else 0.75 if rivals else 0.93
+    return Choice(shown[0], confidence, agreeing, rivals, ("a former price beside the price",))
+
+
+def _former_tags(evidence: Evidence, price: Claim, tags: Sequence[PriceTag]) -> list[PriceTag]:
+    """Those that are struck through first. One that goes with a price per kilo is that price's."""
+    runs = evidence.view.runs
+    places = [tag for tag in tags if tag.value == price.value and not tag.has(*ELSEWHERE, Mark.OPTION)]
+    units = [tag for tag in tags if tag.has(Mark.UNIT_PRICE) and tag.value > price.value]
+    found = []
+    for tag in tags:
+        if tag.is_former and tag.value > price.value and (beside := list(filter(tag.is_beside, places))):
+            depth = max(runs.shared_depth(tag.node, place.node) for place in beside)
+            if not any(
+                unit.value < tag.value and runs.shared_depth(tag.node, unit.node) > depth for unit in units
+            ):
+                found.append(tag)
+    return sorted(found, key=lambda tag: not tag.has(Mark.STRUCK))

@@ -1,0 +1,271 @@
+"""The reader that runs a map's locator: claims, or the kind of drift that kept it from giving one."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Any, Literal
+
+from lxml import etree
+
+from cascade_cli.core.claims import Claim, Locator
+from cascade_cli.core.embedded import blob_named
+from cascade_cli.core.maps import EXTRA, describe, field_of
+from cascade_cli.core.maps.queries import path_query, regex_find, xpath_query
+from cascade_cli.core.maps.select import select
+from cascade_cli.core.page import Element, Page
+from cascade_cli.core.values import clean_text, machine_price, parse_field, same_value
+from cascade_cli.core.view import Mark, PriceTag, price_text, view_of, visible_text
+from cascade_cli.core.view.labels import crumbs, labelled, spec_rows
+
+DriftKind = Literal["no_match", "several", "unparsed", "struck", "disagrees"]
+
+MOST_HITS = 60
+MOST_RUNS_IN_A_BARE_PRICE = 4
+_PRICES = ("price", "regular_price")
+# Where an element's value is when it is not in its text.
+_ATTRIBUTES = {
+    "image": ("content", "data-src", "src", "href"),
+    "rating": ("content", "aria-label", "title", "data-rating", "class", "style"),
+}
+_USUAL_ATTRIBUTES = ("content", "value", "href", "alt")
+
+
+@dataclass(frozen=True, slots=True)
+class Drift:
+    """One way in which a locator fails on one page."""
+
+    key: str
+    kind: DriftKind
+    detail: str
+
+    def __str__(self) -> str:
+        return f"{self.key}: {self.detail}"
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    """What a locator gives on a page: a claim or drift."""
+
+    claim: Claim | None = None
+    drift: Drift | None = None
+    amount: PriceTag | None = None
+    """For a price on the visible page, what the visible reader makes of it."""
+    in_box: tuple["Found", ...] = ()
+    """Where the drift is that one element shows several prices, each of them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """One thing that a locator matched, before it is parsed. `raw` None stands for the node's own value."""
+
+    raw: Any
+    node: Element | None = None
+    machine: bool = False
+
+
+def read_locator(page: Page, key: str, locator: Locator, currency: str | None = None) -> Found:
+    """`key` is a template's key. `currency` tells how to read a price such as 1.250."""
+
+    def drift(kind: DriftKind, what: str) -> Found:
+        return Found(drift=Drift(key, kind, f'"{describe(locator)}" {what}'))
+
+    matched = hits(page, locator)
+    if not matched:
+        return drift("no_match", "matches nothing")
+    read = [
+        each for hit in _shown_first(page, key, matched) for each in _read(page, key, locator, hit, currency)
+    ]
+    claims = [each.claim for each in read if each.claim]
+    if not claims:
+        sample = _raws(key, matched[0])[0] if matched[0].raw is None else matched[0].raw
+        text = clean_text(sample) if not isinstance(sample, dict | list) else "an object or a list"
+        if not text:
+            return drift("no_match", "matches only an empty element")
+        return drift("unparsed", f'reads "{text[:60]}", which is no {key}')
+    if joined := _joined(key, locator, claims):
+        return Found(joined)
+    values = _distinct(claims)
+    if key == "price" and len(values) == 2:  # "from 10 to 20" is one price, its low end
+        tops = {tag.value for tag in view_of(page).near_tags if tag.has(Mark.RANGE_TOP)}
+        read = [each for each in read if each.claim and each.claim.value not in tops] or read
+        values = _distinct([each.claim for each in read if each.claim])
+    if len(values) > 1:
+        shown = ", ".join(str(claim.value)[:30] for claim in values[:4])
+        several = drift("several", f"matches {len(values)} different values ({shown})")
+        return replace(several, in_box=tuple(read)) if key == "price" and len(matched) == 1 else several
+    best = min(read, key=lambda each: (each.claim is None, bool(each.amount and each.amount.is_other)))
+    if key == "price" and _is_former(page, best):
+        return drift("struck", f"reads {values[0].value}, which is struck through or a former price")
+    return best
+
+
+def hits(page: Page, locator: Locator) -> list[Hit]:
+    """Everything that a locator matches, refined by its label, attribute and regex."""
+    if locator.value is not None:
+        found = [Hit(locator.value, machine=True)]
+    elif locator.blob:
+        found = _in_blob(page, locator)
+    else:
+        found = list(_in_tree(page, locator))[:MOST_HITS]
+    if not locator.regex:
+        return found
+    texts = ((hit, price_or_text(hit.node) if hit.raw is None else hit.raw) for hit in found)
+    parts = ((hit, regex_find(locator.regex, str(text))) for hit, text in texts if _is_scalar(text))
+    return [replace(hit, raw=part) for hit, part in parts if part]
+
+
+def price_or_text(node: Element | None) -> str:
+    text = visible_text(node) if node is not None else ""
+    return price_text(node) if node is not None and len(text) < 20 and len(node) else text
+
+
+def _is_scalar(value: object) -> bool:
+    return not isinstance(value, dict | list)
+
+
+def _in_blob(page: Page, locator: Locator) -> list[Hit]:
+    blob = blob_named(page, locator.blob or "")
+    try:
+        found = path_query(locator.path or "").search(blob.data) if blob else None
+    except (ValueError, TypeError, RecursionError):  # a function was given the wrong type, or a cycle
+        return []
+    values = found[:MOST_HITS] if isinstance(found, list) else [found]
+    return [Hit(value, machine=True) for value in values if value is not None and value != ""]
+
+
+def _in_tree(page: Page, locator: Locator) -> Iterator[Hit]:
+    try:
+        result = select(page, locator.css) if locator.css else xpath_query(locator.xpath or "")(page.root)
+    except etree.XPathError:
+        return
+    for each in result if isinstance(result, list) else [result]:
+        if not isinstance(each, Element):
+            yield from _text_hit(each)
+        elif locator.label:
+            for text, node in labelled(view_of(page).runs, each, locator.label):
+                yield from _element_hit(node, locator.attr) if node is not None else [Hit(text)]
+        else:
+            yield from _element_hit(each, locator.attr)
+
+
+def _text_hit(result: Any) -> Iterator[Hit]:
+    if str(result).strip():
+        owner = result.getparent() if hasattr(result, "getparent") else None
+        owner = owner.getparent() if owner is not None and result.is_tail else owner
+        plain = str(result) if isinstance(result, str) else result
+        yield Hit(plain, owner, machine=getattr(result, "is_attribute", False))
+
+
+def _element_hit(node: Element, attr: str | None) -> Iterator[Hit]:
+    if not attr:
+        yield Hit(None, node)
+    elif value := node.get(attr.lower()):
+        yield Hit(value, node, machine=attr.lower() not in ("aria-label", "title", "alt"))
+
+
+def _shown_first(page: Page, key: str, matched: list[Hit]) -> list[Hit]:
+    """Pages keep hidden copies, for other screens and other variants. They count only if nothing shows."""
+    if len(matched) == 1:
+        return matched
+    runs = view_of(page).runs
+    return [hit for hit in matched if hit.node is None or not runs.is_hidden(hit.node)] or matched
+
+
+def _read(page: Page, key: str, locator: Locator, hit: Hit, currency: str | None) -> Iterator[Found]:
+    def found(value: Any, amount: PriceTag | None = None) -> Found:
+        if locator.scale and isinstance(value, Decimal):
+            value /= locator.scale
+        source: Literal["api", "map"] = "api" if locator.blob == "api" else "map"
+        return Found(Claim(field_of(key), value, source, locator, hit.node), amount=amount)
+
+    if key in _PRICES and hit.raw is None and hit.node is not None:
+        amounts = _amounts_in(page, key, hit.node)
+        if len({each.value for each in amounts}) > 1 or (amounts and not (locator.decimal or currency)):
+            yield from (found(each.value, each) for each in amounts)
+            return
+        if amounts:  # one amount, and the map says how its separators are meant
+            value = _parsed(page, key, locator, Hit(price_text(amounts[0].node)), currency)
+            several = len(view_of(page).tags_within(view_of(page).runs.span(amounts[0].node))) > 1
+            yield found(amounts[0].value if several or value is None else value, amounts[0])
+            return
+        if len(view_of(page).runs.span(hit.node)) > MOST_RUNS_IN_A_BARE_PRICE:
+            return  # a box that has lost its price still has numbers: a quantity, a tax rate
+    if (value := _parsed(page, key, locator, hit, currency)) is not None:
+        yield found(value)
+
+
+def _amounts_in(page: Page, key: str, node: Element) -> list[PriceTag]:
+    """One element may hold the price with the former one, a saving or a unit price beside it."""
+    span = view_of(page).runs.span(node)
+    amounts = [each for each in view_of(page).tags_within(span) if each.span.start >= span.start]
+    if key == "regular_price":
+        return [each for each in amounts if each.is_former] or amounts
+    possible = [tag for tag in amounts if not tag.is_other]
+    plain = [tag for tag in possible if tag.is_plain]
+    return plain or possible or [tag for tag in amounts if not tag.has(Mark.STRUCK)] or amounts
+
+
+def _parsed(page: Page, key: str, locator: Locator, hit: Hit, currency: str | None) -> Any:
+    if hit.raw is None and hit.node is not None:
+        if key in ("spec_table", "specs"):
+            return spec_rows(hit.node) or None
+        if key == "breadcrumb":
+            return crumbs(hit.node) or None
+    field = "extra" if key.startswith(EXTRA) else field_of(key)
+    for number, raw in enumerate(_raws(key, hit) if hit.raw is None else [hit.raw]):
+        if field == "rating" and locator.scale:
+            raw = (machine_price(raw) or 0) / locator.scale
+        # An attribute may hold display text too, such as "$1,299".
+        for machine in (True, False) if hit.machine or number else (False,):
+            value = parse_field(
+                field, raw, machine=machine, page=page, decimal=locator.decimal, currency=currency
+            )
+            if value is not None:
+                return value
+            if locator.blob and field in _PRICES and not any(map(str.isalpha, str(raw))) and "." in str(raw):
+                break
+    return None
+
+
+def _raws(key: str, hit: Hit) -> list[str | None]:
+    """An element's text, then the attributes that may hold its value."""
+    node = hit.node
+    if node is None:
+        return [None]
+    if key == "image":
+        node = next(node.iter("img"), node)
+    text = price_text(node) if key in _PRICES else visible_text(node)
+    if node.tag in ("title", "textarea", "script"):
+        text = node.text or ""
+    others = _ATTRIBUTES.get(key) or (() if text else _USUAL_ATTRIBUTES)
+    return [None if key == "image" else text, *filter(None, map(node.get, others))]
+
+
+def _joined(key: str, locator: Locator, claims: Sequence[Claim]) -> Claim | None:
+    """The keys whose several matches make one value."""
+    values = [claim.value for claim in claims]
+    if key in ("spec_table", "specs"):
+        return replace(claims[0], value={label: text for rows in values for label, text in rows.items()})
+    if key == "breadcrumb":
+        trail = [crumb for each in values for crumb in (each if isinstance(each, list) else [each])]
+        return replace(claims[0], value=trail)
+    if locator.all and key.startswith(EXTRA):
+        return replace(claims[0], value=list(dict.fromkeys(values)))
+    if locator.all and key == "description":
+        return replace(claims[0], value=" ".join(dict.fromkeys(values)))
+    return claims[0] if key == "image" else None
+
+
+def _distinct(claims: Sequence[Claim]) -> list[Claim]:
+    kept: list[Claim] = []
+    for claim in claims:
+        if not any(same_value(claim.field, claim.value, other.value) for other in kept):
+            kept.append(claim)
+    return kept
+
+
+def _is_former(page: Page, found: Found) -> bool:
+    if found.amount:
+        return found.amount.is_former or found.amount.has(Mark.STRUCK)
+    node = found.claim.node if found.claim else None
+    return node is not None and view_of(page).is_struck(node)

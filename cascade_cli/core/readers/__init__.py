@@ -1,1 +1,0 @@
-"""Each reader turns a page into claims."""

@@ -1,0 +1,279 @@
+"""The marks that a price tag has by itself: from its labels, its element's names and the way it is written."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+
+from cascade_cli.core.page import text_of
+from cascade_cli.core.values.words import pattern
+from cascade_cli.core.view.amounts import NO_CENTS
+from cascade_cli.core.view.marks import Mark, PriceTag
+
+CUE_REACH = 14
+"""How many characters may stand between a cue and its amount."""
+
+Test = Callable[[PriceTag], object]
+
+_RATE = re.compile(r" ?\(?\d[\d.,]* ?%\)?")
+_QUANTITIES = re.compile(r"\d+ ?[-–] ?\d+:?")
+_TIMES_BEFORE = re.compile(r"\b\d+ ?[x×](?: \w\w)?$", re.I)
+_TIMES_AFTER = re.compile(r"[x×] ?\d+ ?\w", re.I)
+_MEASURE_EQUALS = re.compile(r"\d ?\w{1,5} ?=$")
+
+
+def _named(*names: str) -> Test:
+    found = lru_cache(maxsize=1024)(re.compile(f" (?:{'|'.join(names)}) ").search)
+    return lambda tag: found(tag.names)
+
+
+def _qualified(*words: str) -> Test:
+    """Common words describe a price only in a name of their own or of a price: not in `font-normal`."""
+    word, price = f"(?:{'|'.join(words)})", r"(?:\w*pri[cz]\w*|amount|value|cost|money|preis|prix|precio)"
+    names = rf"(?:^|\|) (?:is )?{word} \|| {word} (?:\w+ )*{price} | {price} (?:\w+ )*{word} "
+    found = lru_cache(maxsize=1024)(re.compile(names).search)
+    return lambda tag: found(tag.names)
+
+
+is_named_price = _named(
+    r"\w*pri[cz]e\w*", "preis", "prix", "precio", "prezzo", "preco", "prijs", "cena", "pris"
+)
+is_named_sale = _qualified("sale", "special", "discounted", "reduced", "promo", "now", "new")
+is_named_net = _named(
+    "excl?(?:uding)? (?:vat|tax|gst)", "ex vat", "exvat", "without (?:vat|tax)", "netto", "net"
+)
+"""Where tax is added at the till every price is named so; it counts only beside a price with tax."""
+_named_current = _qualified(
+    "current", "now", "final", "special", "sales?", "selling", "our", "actual", "new", "main"
+)
+_named_old = _named("was", "old", "oldprice", "rrp", "msrp", "uvp", "compare at", "list ?price")
+_named_earlier = _qualified("compared?", "previous", "prev", "before", "former", "retail", "original", "orig")
+_named_regular = _qualified("regular", "normal", "standard", "base", "initial", "full", "list")
+_named_member = _named("members?", "loyalty", "club", "subscription", "subscribe")
+_named_other = _named(
+    *("savings?", "(?:you)?saved?", "discount (?:amount|value)", "coupon", "cashback"),
+    *(r"instal+ments?", "monthly", r"financ\w+", "klarna", "affirm", "afterpay", "leasing"),
+    *("per unit", "price per", "ppu", "grundpreis", "unit price measurement"),
+    *("(?<!free )shipping", "(?<!free )delivery", "postage", "versand", "ecotax", "warranty"),
+    *("subtotal", "(?:cart|basket|bag) (?:total|amount|price|sum)"),
+)
+
+
+@lru_cache(maxsize=4096)
+def ends_with(label: str, kind: str, reach: int = CUE_REACH) -> bool:
+    """Whether a cue governs the amount after it: from close by, and with no rate between, as in "Save 20% $8"."""
+    rests = (
+        (label[cue.end() :] for cue in pattern(kind).finditer(label, max(len(label) - 80, 0)))
+        if label
+        else ()
+    )
+    return any(len(rest) <= reach and "%" not in rest for rest in rests)
+
+
+@lru_cache(maxsize=4096)
+def starts_with(label: str, kind: str) -> bool:
+    return bool(label and pattern(kind).match(label.lstrip("*([ ,")))
+
+
+@lru_cache(maxsize=4096)
+def _per(label: str) -> str:
+    """What an amount is charged by: "/ 100 g" gives "g". Empty if it is a plain amount."""
+    label = label.lstrip("*( ")
+    lead = re.match(r"/", label) or pattern("price_per").match(label)
+    return label[lead.end() :].lstrip(" 0123456789.,") if lead else ""
+
+
+def stands_alone(tag: PriceTag) -> bool:
+    """With no words but those that belong to any price, such as "Price", "from" or a note on tax."""
+    rest = f"{tag.amount.before} {tag.amount.after}"
+    if any(map(str.isalpha, rest)):
+        rest = pattern("price_from", "price_gross", "price_note", "price_now", "price_regular", "buy").sub(
+            "", rest
+        )
+    return tag.amount.words <= 6 and not any(map(str.isalpha, rest))
+
+
+def is_in_prose(tag: PriceTag) -> bool:
+    """A price is displayed; an amount in a sentence is only mentioned."""
+    if is_with_tax(tag) and not tag.before:
+        return False
+    return (
+        tag.amount.words > 12
+        or len(tag.before.split()) > 6
+        or (tag.sentence > 8 and bool(tag.before and tag.after) and not is_labelled_price(tag))
+        or len(f"{tag.before} {tag.after}".split()) > 11
+    )
+
+
+def is_labelled_price(tag: PriceTag) -> bool:
+    return ends_with(tag.before, "price_now", 2) and not is_labelled_former(tag)
+
+
+def is_starting_price(tag: PriceTag) -> bool:
+    """A maker's page says "The Lumo 2 starts at $59". A bare "from" is counted as standing alone."""
+    return ends_with(tag.amount.before, "price_from", 1) and not tag.amount.after and not stands_alone(tag)
+
+
+def has_own_label(tag: PriceTag) -> bool:
+    """No word list is complete. Words on an amount's line that do not say price may say anything."""
+    if sum(map(str.isalpha, tag.before)) < 4 or "%" in tag.before:
+        return False
+    known = pattern("price_now", "price_from", "price_regular", "price_gross", "price_free", "buy")
+    return not known.search(tag.before)
+
+
+def is_qualified(tag: PriceTag) -> bool:
+    """Its label says more than "price", in words that we may not know: "Club price:"."""
+    label = tag.before if tag.amount.before or tag.before.endswith((":", "：")) else ""
+    rest = label and pattern("price_now", "price_from", "price_regular", "price_gross", "buy").sub("", label)
+    return "%" not in rest and any(map(str.isalpha, rest))
+
+
+def is_labelled_former(tag: PriceTag) -> bool:
+    """In "was cheap, now" the later cue wins; in "was price" it does not."""
+    if is_captioned(tag, "price_was") and tag.amount.last and not tag.before:
+        return True
+    if not ends_with(tag.before, "price_was"):
+        return False
+    *_, was = pattern("price_was").finditer(tag.before)
+    return not ends_with(tag.before[was.end() :], "price_sale", 2)
+
+
+def label_rank(tag: PriceTag) -> int:
+    """Shops list a price, then "our price", then the "sale price". The last of them is the one to pay."""
+    if ends_with(tag.before, "price_sale", 2):
+        return 2
+    return 1 if ends_with(tag.before, "price_own", 2) else 0
+
+
+def is_captioned(tag: PriceTag, kind: str) -> bool:
+    """The label follows the amount, and is nothing but words of this kind."""
+    return bool(tag.after and pattern(kind).fullmatch(tag.after.strip("()* \xa0")))
+
+
+def is_per_piece(tag: PriceTag) -> bool:
+    return starts_with(tag.after.lstrip("/ "), "price_note") or starts_with(_per(tag.after), "price_piece")
+
+
+def may_be_former(tag: PriceTag) -> bool:
+    """Shops also call their only price "regular", so this counts only beside a lower one."""
+    named = _named_regular(tag) or _named_old(tag) or _named_earlier(tag)
+    return bool(named) or ends_with(tag.before, "price_regular", 8)
+
+
+def is_saving(tag: PriceTag) -> bool:
+    is_badge = "%" in tag.before and not tag.amount.before and not tag.before.endswith(":")
+    return (
+        (ends_with(tag.before, "price_saving", 8) and not is_badge and not label_rank(tag))
+        or starts_with(tag.after, "price_saving_after")
+        or (tag.amount.before in ("-", "−") and tag.amount.first)
+    )
+
+
+def is_instalment(tag: PriceTag) -> object:
+    return (
+        starts_with(_per(tag.after), "price_period")
+        or ends_with(tag.before, "price_instalment")
+        or starts_with(tag.after, "price_instalment")
+        or _TIMES_BEFORE.search(tag.before)
+        or _TIMES_AFTER.match(tag.after)
+    )
+
+
+def is_unit_price(tag: PriceTag) -> object:
+    is_by_the_piece = ends_with(tag.before, "price_piece", 3)
+    return (
+        starts_with(_per(tag.after), "price_measure")
+        or _MEASURE_EQUALS.search(tag.before)
+        or (ends_with(tag.before, "price_unit") and not is_by_the_piece)
+    )
+
+
+def is_charge(tag: PriceTag) -> bool:
+    """Shipping, a fee, an add-on or the order value that earns something."""
+    before, after = tag.before, tag.amount.after
+    if ends_with(before, "price_shipping", 24) and not is_labelled_price(tag):
+        is_badge = not tag.amount.before and pattern("price_free").search(before) and len(before.split()) <= 2
+        if not is_badge:
+            return True
+    if starts_with(after, "price_shipping") and len(after.split()) <= 2:
+        return not (" " in after and pattern("price_free", "price_note").search(after))
+    if after == "+" and before:
+        return not is_named_price(tag) and not ends_with(before, "price_now", 2)
+    return before.endswith("+") and not before[:-1].isdecimal()  # "10+" is a quantity
+
+
+def is_conditional(tag: PriceTag) -> object:
+    """For members, subscribers, a business or a used item."""
+    if ends_with(tag.before, "price_member", 20) or starts_with(tag.after, "price_member"):
+        return not tag.before.lower().startswith("non")
+    return _named_member(tag) and not is_labelled_price(tag)
+
+
+def is_upcoming(tag: PriceTag) -> object:
+    labels = f"{tag.before} | {tag.after}"
+    return len(labels) > 8 and pattern("price_upcoming").search(labels)
+
+
+def is_with_tax(tag: PriceTag) -> bool:
+    before, after = without_rate(tag.before), without_rate(tag.after)
+    is_own_label = tag.amount.first or before.startswith(("(", "（"))
+    return starts_with(after, "price_gross") or (
+        ends_with(before, "price_gross", 3) and is_own_label and not starts_with(after, "price_net")
+    )
+
+
+def is_before_tax(tag: PriceTag) -> bool:
+    before, after = without_rate(tag.before), without_rate(tag.after)
+    return (starts_with(after, "price_net") or ends_with(before, "price_net", 8)) and not is_with_tax(tag)
+
+
+def without_rate(label: str) -> str:
+    """As in "excl. 21% VAT"."""
+    return _RATE.sub("", label) if "%" in label else label
+
+
+def is_for_a_quantity(tag: PriceTag) -> bool:
+    is_tier = ends_with(tag.before, "price_bulk", 6) or bool(_QUANTITIES.fullmatch(tag.before))
+    return is_tier and not tag.before.startswith(("1 ", "1+", "1-"))
+
+
+def is_basket_total(tag: PriceTag) -> bool:
+    is_labelled = ends_with(tag.before, "price_basket") and not pattern("buy").search(tag.before)
+    return is_labelled or starts_with(tag.after, "price_total_after")
+
+
+def is_bare_integer(tag: PriceTag) -> bool:
+    is_whole = bool(tag.value) and tag.value.as_tuple().exponent == 0
+    return is_whole and not tag.sign and tag.amount.after not in NO_CENTS and not is_labelled_price(tag)
+
+
+def is_zero(tag: PriceTag) -> bool:
+    """An empty basket, or a placeholder that a script fills in. Free things say "free"."""
+    return not tag.value and bool(tag.sign or text_of(tag.node)[:1].isdigit())
+
+
+CUES: dict[Mark, Test] = {
+    Mark.NAMED_PRICE: is_named_price,
+    Mark.NAMED_CURRENT: _named_current,
+    Mark.NAMED_FORMER: lambda tag: (_named_old(tag) or _named_earlier(tag)) and not _named_current(tag),
+    Mark.NAMED_OTHER: _named_other,
+    Mark.ALONE: stands_alone,
+    Mark.NO_SIGN: lambda tag: not tag.sign and tag.value,
+    Mark.BARE_INTEGER: is_bare_integer,
+    Mark.ZERO: is_zero,
+    Mark.IN_PROSE: is_in_prose,
+    Mark.LABELLED_PRICE: is_labelled_price,
+    Mark.STARTING: is_starting_price,
+    Mark.WITH_TAX: is_with_tax,
+    Mark.UNKNOWN_LABEL: lambda tag: has_own_label(tag) and not is_named_price(tag),
+    Mark.LABELLED_FORMER: is_labelled_former,
+    Mark.CONDITIONAL: is_conditional,
+    Mark.UPCOMING: is_upcoming,
+    Mark.BULK: is_for_a_quantity,
+    Mark.BEFORE_TAX: is_before_tax,
+    Mark.SAVING: is_saving,
+    Mark.INSTALMENT: is_instalment,
+    Mark.UNIT_PRICE: is_unit_price,
+    Mark.CHARGE: is_charge,
+    Mark.TOTAL: is_basket_total,
+}

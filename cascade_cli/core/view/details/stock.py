@@ -1,0 +1,171 @@
+"""What a page says of its product's stock: in words, and through the buy button."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from cascade_cli.core.claims import Claim, Doubt, Locator
+from cascade_cli.core.page import Element
+from cascade_cli.core.record import Availability
+from cascade_cli.core.values import parse_availability, parse_stock_count
+from cascade_cli.core.values.words import pattern, phrase_in
+from cascade_cli.core.view import View, visible_text
+from cascade_cli.core.view.details.rows import row_claims
+from cascade_cli.core.view.elements import is_disabled, lineage, names_of
+from cascade_cli.core.view.labels import labelled
+from cascade_cli.core.view.marks import FAR_APART
+from cascade_cli.core.view.roles import roles_of
+
+_LONGEST_LINE = 110
+_LONGEST_LOOSE_LINE = 60
+_PHRASES = ("in_stock", "out_of_stock", "preorder", "backorder", "discontinued", "notify", "stock_count")
+# `size-small` and `color-price` are styling, so those words count only as the name of a control.
+_NAMED_ASIDE = re.compile(
+    r" (?:swatch\w*|sizes|colou?rs|variants|variations|options|pickup|collect|stores|legend|reviews?|faq"
+    r"|(?:size|colou?r|variant|variation|option|store) (?:list|select\w*|picker|item|option|value|button)) "
+    r"|(?:^|\|) (?:product )?(?:size|variant|option) \|"
+)
+_NAMED_GONE = re.compile(
+    r" (?:sold ?out|out ?of ?stock|no ?stock|unavailable|not available|oos|notify|back in) "
+)
+
+
+def stock_lines(view: View) -> list[Claim]:
+    """Statements about the whole product, those that the markup marks as such first."""
+    claims = [*row_claims(view, "availability"), *_lines(view)]
+    return sorted(claims, key=lambda claim: (Doubt.LOOSE in claim.doubts, len(claim.doubts)))
+
+
+def button_claim(view: View, lines: Sequence[Claim]) -> Claim | None:
+    """A disabled "Add to cart" says nothing: many shops enable it once a size is chosen."""
+    button = view.buy_button
+    if button is None:
+        return _pictured(view)
+    shown = visible_text(button)
+    if state := parse_availability(shown or button.get("value")):
+        return Claim("availability", state, "visible", Locator(attr=None if shown else "value"), button)
+    if _looks_disabled(button) or _is_an_add_ons(view, button, lines):
+        return None
+    return Claim("availability", "in_stock", "visible", doubts=(Doubt.IMPLIED,))
+
+
+def _pictured(view: View) -> Claim | None:
+    """Shops whose button is a picture swap it for one that says "Sold out"."""
+    for image in islice(view.box.iter("img"), 40):
+        caption = image.get("alt", "").strip()
+        says_so = len(caption) <= 20 and pattern("out_of_stock").fullmatch(caption)
+        if says_so and view.shows(image) and view.runs.span(image).start - view.start in range(FAR_APART):
+            return Claim("availability", "out_of_stock", "visible", Locator(attr="alt"), image)
+    return None
+
+
+def count_claims(view: View, lines: Sequence[Claim]) -> Iterator[Claim]:
+    for line in lines:
+        if line.value == "in_stock" and line.node is not None:
+            text = _text(view, line)
+            if not text.isdecimal() and (count := parse_stock_count(text)):
+                yield Claim("stock_count", count, "visible", line.locator, line.node, line.doubts)
+
+
+def _text(view: View, line: Claim) -> str:
+    assert line.node is not None
+    if line.locator.label:
+        return next(labelled(view.runs, line.node, line.locator.label), ("",))[0]
+    return visible_text(line.node)
+
+
+def _lines(view: View) -> Iterator[Claim]:
+    runs = view.runs
+    marked = {
+        index: None for node in view.named("stock") if len(span := runs.span(node)) <= 8 for index in span
+    }
+    for index in marked | dict.fromkeys(view.near):
+        text = runs.texts[index]
+        if len(text) > (_LONGEST_LINE if index in marked else _LONGEST_LOOSE_LINE):
+            continue
+        if is_number := text.isdecimal():  # "Only <b>3</b> left"
+            text = " ".join(runs.texts[max(index - 1, 0) : index + 2])[:_LONGEST_LINE]
+        if not (found := phrase_in(text, "stock_count") if is_number else phrase_in(text, *_PHRASES)):
+            continue
+        holder = runs.path(runs.holder(index))[-2:][0 if is_number else -1]
+        if (is_number and len(runs.span(holder)) > 3) or not view.shows(holder):
+            continue
+        is_marked = index in marked or any("stock" in roles_of(each) for each in runs.path(holder)[-2:])
+        line = visible_text(holder) if len(runs.span(holder)) <= 4 else text
+        state = parse_availability(line)
+        if state and _is_statement(text, found, state, is_marked) and not _is_aside(view, holder, line):
+            yield Claim("availability", state, "visible", node=holder, doubts=_doubts(holder, is_marked))
+
+
+def _doubts(holder: Element, is_marked: bool) -> tuple[Doubt, ...]:
+    if not is_marked:
+        return (Doubt.LOOSE,)
+    names = "".join(map(names_of, islice(lineage(holder), 3)))
+    return (Doubt.STANDBY,) if _NAMED_GONE.search(names) else ()
+
+
+def _is_statement(text: str, phrase: re.Match[str], state: Availability, is_marked: bool) -> bool:
+    """ "Available" is a statement; "Available in three colours" and "Out of stock?" are not."""
+    if text.endswith(("?", ":")):
+        return False
+    rest = sum(map(str.isalpha, text)) - sum(map(str.isalpha, phrase[0]))
+    is_plain = " " in phrase[0] and (phrase.start() == 0 or phrase[0][0].isdecimal())
+    return is_marked or is_plain or rest <= 3 or state != "in_stock"
+
+
+def _is_aside(view: View, holder: Element, line: str) -> bool:
+    """Whether the words are about one size, a branch or a service, and not about the product."""
+    opening = line.partition(". ")[0]  # a further sentence only explains
+    if pattern("stock_elsewhere").search(opening if parse_availability(opening) else line) or _is_unlit_badge(
+        view, holder
+    ):
+        return True
+    for block in view.runs.path(holder)[:-6:-1]:
+        if block is view.buy_button or view.start in view.runs.span(block):
+            break
+        if block.tag in ("option", "label", "select") or block.get("role") in ("option", "radio", "listbox"):
+            return True
+        if block.tag in ("li", "button") and _is_among_sizes(view, block):
+            return True
+        if block.tag == "a" and view.leads_away(block) and "stock" not in roles_of(block):
+            return True
+        if _NAMED_ASIDE.search(names_of(block)) and not _holds_button(view, block):
+            return True
+    return False
+
+
+def _is_among_sizes(view: View, block: Element) -> bool:
+    """Whether it, and a like element beside it, both open with a caption as short as "XL" or "10.5"."""
+    runs = view.runs
+    beside = (
+        each for each in (block.getprevious(), block.getnext()) if each is not None and each.tag == block.tag
+    )
+    are_short = [bool(span) and len(runs.texts[span.start]) <= 4 for span in map(runs.span, (block, *beside))]
+    return are_short[0] and any(are_short[1:])
+
+
+def _is_unlit_badge(view: View, holder: Element) -> bool:
+    """Shopify's themes print every badge, and show the one that a class on the price's block picks."""
+    if "badge" not in (own := holder.get("class", "")) or "sold-out" not in own:
+        return False
+    blocks = [each.get("class", "").split() for each in view.runs.path(holder)[-4:-1]]
+    return any("price" in names and "price--sold-out" not in names for names in blocks)
+
+
+def _holds_button(view: View, block: Element) -> bool:
+    return view.buy_button is not None and block in view.runs.path(view.buy_button)
+
+
+def _is_an_add_ons(view: View, button: Element, lines: Sequence[Claim]) -> bool:
+    """Where the offer by the title is sold out, a button far below it sells something else."""
+    runs = view.runs
+    gone = (line.node for line in lines[:1] if line.value in ("out_of_stock", "discontinued"))
+    return any(
+        node is not None and runs.span(button).start - runs.span(node).stop > FAR_APART for node in gone
+    )
+
+
+def _looks_disabled(button: Element) -> bool:
+    if is_disabled(button):
+        return True
+    return any(name.endswith("disabled") and ":" not in name for name in button.get("class", "").split())

@@ -1,0 +1,210 @@
+"""Labels: the words that say what a value is, in a table's row, a definition list or as "Label: value"."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice, product
+from typing import NamedTuple
+
+from cascade_cli.core.page import Element
+from cascade_cli.core.values.words import words
+from cascade_cli.core.view.amounts import Amounts, ShownAmount
+from cascade_cli.core.view.elements import BLOCK_TAGS, visible_text
+from cascade_cli.core.view.runs import Runs
+
+ROW_REACH = 4000
+"""How many runs below the title a row may stand."""
+LONGEST_PRICE_LABEL = 60
+LONGEST_LABEL = 40
+_COLONS = ":： \t\n\xa0\u200e\u200f"
+_FIELDS = ("sku", "mpn", "gtin", "brand", "category", "availability", "description", "specs")
+
+
+class Row(NamedTuple):
+    """A label of the word lists, at a run."""
+
+    is_vague: bool
+    run: int
+    label: str
+
+
+def labelled_rows(runs: Runs, first: int) -> dict[str, list[Row]]:
+    """For each field, the labels from the run `first` on that announce it."""
+    found, starts, vague = defaultdict(list), _label_starts(), words("vague_label")
+    texts = enumerate(runs.texts[first : first + ROW_REACH], first)
+    for index, text in [(index, text) for index, text in texts if text[:3] in starts]:
+        head = _head(text)
+        if len(head) < 80 and (field := field_labelled(head)):
+            found[field].append(Row(head.rstrip(" .#").lower() in vague, index, head.strip(_COLONS)))
+    return found
+
+
+def field_labelled(label: str) -> str | None:
+    return _fields_by_label().get(_plain(label))
+
+
+def words_beside(amounts: Amounts, amount: ShownAmount, step: int) -> str:
+    """The words that go with an amount, before it (`step` -1) or after it (+1)."""
+    runs = amounts.runs
+    own, outermost = (amount.before, amount.first) if step < 0 else (amount.after, amount.last)
+    if not outermost or sum(map(str.isalpha, own)) > 1:
+        return own
+    if step < 0 and not own and (heading := _column_heading(amounts, amount)):
+        return heading
+    edge = amount.span[0 if step < 0 else -1]
+    if not own and 0 <= edge + step < len(runs) and runs.texts[edge + step] == runs.texts[edge]:
+        edge += step  # written twice, for the eye and for a screen reader
+    for index in (edge + step, edge + 2 * step):
+        if not 0 <= index < len(runs) or not _labels_amount(amounts, index, edge, step):
+            break
+        own = f"{runs.texts[index]} {own}" if step < 0 else f"{own} {runs.texts[index]}"
+        if sum(map(str.isalpha, own)) > 1:
+            break
+    return own.strip()
+
+
+def labelled(runs: Runs, container: Element, label: str) -> Iterator[tuple[str, Element | None]]:
+    """Each value under `container` that has this label, and its element if it has one to itself."""
+    wanted = _plain(label)
+    span = runs.span(container)
+    for index in span:
+        head = _head(runs.texts[index][:300])
+        if len(head) <= 2 * len(label) + 20 and _plain(head) == wanted:
+            yield from filter(None, [value_at(runs, index, span)])
+
+
+def value_at(runs: Runs, index: int, span: range) -> tuple[str, Element | None] | None:
+    """The value within `span` whose label starts the run at `index`."""
+    text = runs.texts[index]
+    head = _head(text)
+    rest = text[len(head) :].strip(_COLONS)
+    return (" ".join(rest.split()), None) if rest else _value_after(runs, index, span)
+
+
+def labels_of(runs: Runs, index: int) -> list[str]:
+    """What may label the run of text at `index`: its own start, or the words just before it."""
+    head = _head(runs.texts[index])
+    found = [head] if head != runs.texts[index] else []
+    before = [at for at in range(max(index - 3, 0), index) if any(map(str.isalpha, runs.texts[at]))]
+    for at in before[-1:]:
+        cells = (node.tag in ("th", "td", "dt") for node in runs.path(runs.holder(at))[-2:])
+        is_pair = len(runs.span(runs.common_ancestor(runs.holder(at), runs.holder(index)))) <= 3
+        if runs.texts[at].endswith((":", "：")) or any(cells) or is_pair:
+            found.append(runs.texts[at])
+    labels = (" ".join(text.strip(_COLONS).split()) for text in found)
+    return [label for label in labels if 1 < len(label) <= LONGEST_LABEL and ":" not in label]
+
+
+def spec_rows(node: Element) -> dict[str, str]:
+    """The label and value of each two-part row under an element."""
+    rows = {}
+    for row in node.iter("tr", "dt", "li", "div", "p"):
+        parts = (
+            [row, *(node for node in islice(row.itersiblings(), 1) if node.tag == "dd")]
+            if row.tag == "dt"
+            else list(row)
+        )
+        if len(parts) == 2 and parts[0].tag == parts[1].tag == "th":  # the table's head
+            continue
+        cells = list(filter(None, map(visible_text, parts))) if len(parts) <= 3 else []
+        if len(cells) != 2 and row.tag in ("li", "p"):
+            cells = visible_text(row).split(":", 1)
+        elif row.tag == "div" and next(row.iterfind("*/*/*"), None) is not None:
+            continue
+        if (
+            len(cells) == 2
+            and 0 < len(label := cells[0].strip(_COLONS).removeprefix("? ")) <= 2 * LONGEST_LABEL
+        ):
+            rows[label] = cells[1].strip(_COLONS)
+    return {label: value for label, value in rows.items() if value}
+
+
+def crumbs(node: Element) -> list[str]:
+    """The steps of a breadcrumb trail."""
+    steps = list(node.iter("li")) or list(node.iterdescendants("a")) or [node]
+    return [text for step in steps if (text := visible_text(step).strip(" /›»>|‹«<→•·"))]
+
+
+def _head(text: str) -> str:
+    return text.replace("：", ":").partition(":")[0]
+
+
+def _plain(label: str) -> str:
+    return " ".join(label.strip(_COLONS).rstrip(" .#").casefold().split())
+
+
+def _value_after(runs: Runs, index: int, span: range) -> tuple[str, Element | None] | None:
+    """The block that follows the label, or else the rest of the label's own line."""
+    start = index + 1 + (index + 1 in span and not runs.texts[index + 1].strip(_COLONS))
+    if start not in span:
+        return None
+    label, first = runs.holder(index), runs.holder(start)
+    depth = runs.shared_depth(label, first)
+    own_side, other_side = runs.path(label)[depth:], runs.path(first)[depth:]
+    rows = sum(node.tag in ("tr", "li", "dt") for node in other_side[:1])
+    if rows or any(node.tag in ("tr", "li") for node in own_side):  # the row is empty; this is the next one
+        return None
+    if other_side and other_side[0].tag in BLOCK_TAGS:
+        fits = runs.span(other_side[0]).stop <= span.stop
+        return (visible_text(other_side[0]), other_side[0]) if fits else None
+    return _rest_of_line(runs.path(label)[depth - 1], own_side[0] if own_side else None)
+
+
+def _rest_of_line(parent: Element, label: Element | None) -> tuple[str, Element | None]:
+    text = (label.tail or "") if label is not None else ""
+    parts = []
+    for node in label.itersiblings() if label is not None else parent:
+        shown = visible_text(node)
+        if (node.tag in BLOCK_TAGS and text.strip(_COLONS)) or (len(shown) > 1 and shown[-1] in ":："):
+            break
+        parts += [node] if shown else []
+        text += shown + (node.tail or "")
+    text = " ".join(text.split()).strip(_COLONS)
+    return text, parts[0] if len(parts) == 1 and visible_text(parts[0]) == text else None
+
+
+def _column_heading(amounts: Amounts, amount: ShownAmount) -> str:
+    """In a table that has its labels in the top row, and none in the first column."""
+    runs = amounts.runs
+    cell = next((node for node in runs.path(amount.node)[:-4:-1] if node.tag == "td"), None)
+    if cell is None or (row := cell.getparent()) is None or runs.span(cell) != amount.span:
+        return ""
+    top = next(next(row.iterancestors("table"), row).iter("tr"), row)
+    if len(top) != len(row) or len(row) < 2 or not amounts.any_within(runs.span(row[0])):
+        return ""
+    if any(heading.tag != "th" for heading in top) and amounts.any_within(runs.span(top)):
+        return ""
+    return " ".join(runs.shown(runs.span(top[row.index(cell)])))[:LONGEST_PRICE_LABEL]
+
+
+def _labels_amount(amounts: Amounts, index: int, edge: int, step: int) -> bool:
+    """Words go with the neighbour that is closer in the tree; from another line, only if clearly so."""
+    runs = amounts.runs
+    text, holder, own = runs.texts[index], runs.holder(index), runs.holder(edge)
+    if holder.tag == "h1" or (runs.is_hidden(holder) and not runs.is_hidden(own)):
+        return False
+    depth = runs.shared_depth(holder, own)
+    apart = {block.tag for node in (holder, own) for block in runs.path(node)[depth:]}
+    same_line = apart.isdisjoint(BLOCK_TAGS) and not runs.breaks_before(max(index, edge))
+    if len(text) > LONGEST_PRICE_LABEL:
+        return same_line and depth == len(runs.path(holder))
+    if amounts.in_text(text):
+        return False
+    if text.endswith((":", "：")) or holder.tag == "dt":
+        return step < 0
+    if not apart.isdisjoint(("button", "select")) or not (same_line or len(text.split()) <= 5):
+        return False
+    return amounts.pull(index, edge, step) >= (0 if same_line else 1)
+
+
+@cache
+def _fields_by_label() -> dict[str, str]:
+    return {_plain(label): field for field in reversed(_FIELDS) for label in words(f"{field}_label")}
+
+
+@cache
+def _label_starts() -> frozenset[str]:
+    """The first three characters of any label, which rule out most runs at the cost of one look-up."""
+    starts = {(label + end)[:3] for label in _fields_by_label() for end in ("", *_COLONS, ".", "#")}
+    cases = (product(*({char, char.upper()} for char in start)) for start in starts)
+    return frozenset("".join(start) for spellings in cases for start in spellings)

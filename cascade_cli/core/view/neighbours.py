@@ -1,0 +1,157 @@
+"""The marks that a price tag gets from the amounts around it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from decimal import Decimal
+
+from cascade_cli.core.values import currency_code, find_amounts
+from cascade_cli.core.values.tax import adds_vat, may_add_tax
+from cascade_cli.core.values.words import pattern
+from cascade_cli.core.view import cues
+from cascade_cli.core.view.amounts import DASHES
+from cascade_cli.core.view.marks import NEAR, Mark, PriceTag
+
+_PERCENT_OFF = re.compile(r"[-−–] ?(\d\d?) ?%|\b(\d\d) ?%")
+_MINUS = re.compile(r"(?<!\S)[-−](?=\S)")
+
+
+def compared(tags: list[PriceTag], currency: str | None) -> list[PriceTag]:
+    """The tags, which come in reading order, with these marks added. `currency` is the markup's."""
+    tests: dict[Mark, Callable[[PriceTag, PriceTag], bool]] = {
+        Mark.CONVERTED: lambda tag, other: _is_converted(tag, other, currency),
+        **_PAIR_MARKS,
+    }
+    marked = []
+    for index, tag in enumerate(tags):
+        around = () if tag.is_other else tags[max(index - 3, 0) : index + 4]
+        beside = [other for other in around if other.value != tag.value and other.is_beside(tag)]
+        found = (mark for mark, test in tests.items() if any(test(tag, other) for other in beside))
+        marked.append(_with(tag, next(found, None) if beside else None))
+    first = min((tag for tag in marked if tag.is_plain), key=_remoteness, default=None)
+    if first is None or (_remoteness(first) > 2 * NEAR and not first.has(Mark.NAMED_PRICE)):
+        return marked
+    return [_with(tag, _against_the_first(tag, first)) for tag in marked]
+
+
+def _with(tag: PriceTag, mark: Mark | None) -> PriceTag:
+    return replace(tag, marks=tag.marks | {mark}) if mark else tag
+
+
+def _against_the_first(tag: PriceTag, first: PriceTag) -> Mark | None:
+    """A price and then a button make a whole offer. Other amounts after that belong to further offers."""
+    if tag is first:
+        return Mark.FIRST
+    is_offer = (first.above_button or 0) > 0 and (first.below_title or 0) >= 0
+    is_later = (tag.above_button or 0) < 0 and tag.value != first.value
+    return Mark.AFTERTHOUGHT if is_offer and is_later else None
+
+
+def _remoteness(tag: PriceTag) -> int:
+    """Runs from the title. A price is sought below it first, then just above it, then by the button."""
+    if tag.below_title is None:
+        return 0
+    own = tag.below_title if tag.below_title >= 0 else NEAR - 5 * tag.below_title
+    own = min(own, 2 * NEAR) if tag.has(Mark.NEAR_BUTTON) else own
+    return own + NEAR if tag.has(Mark.LINKED) else own
+
+
+def _is_superseded(tag: PriceTag, other: PriceTag) -> bool:
+    if other.value >= tag.value or tag.is_other or not other.is_plain:
+        return False
+    if cues.is_captioned(tag, "price_regular") and cues.is_captioned(other, "price_sale"):
+        return True
+    if cues.may_be_former(other):
+        return False
+    proofs = (_is_outranked, _is_discounted, _is_undercut)
+    return cues.may_be_former(tag) or any(proof(tag, other) for proof in proofs)
+
+
+def _is_outranked(high: PriceTag, low: PriceTag) -> bool:
+    """ "Price: $31", then "Sale price: $24". A far lower amount is more likely an accessory's."""
+    is_alike = high.sign == low.sign and low.value > high.value / 4
+    is_placed = high.span.start <= low.span.start or high.has(Mark.LABELLED_PRICE)
+    return is_alike and is_placed and cues.label_rank(low) > cues.label_rank(high)
+
+
+def _is_undercut(high: PriceTag, low: PriceTag) -> bool:
+    """Of two bare prices side by side, only the lower is called a sale price."""
+    only_low = bool(cues.is_named_sale(low)) and not cues.is_named_sale(high)
+    return only_low and low.has(Mark.ALONE) and _is_lower_twin(low, high)
+
+
+def _is_discounted(high: PriceTag, low: PriceTag) -> bool:
+    """A badge such as "-20%" or "Save $5" proves which of two prices is the former, whatever their style."""
+    around, saved = high.around, high.value - low.value
+    for badge in _PERCENT_OFF.finditer(around):
+        is_tax_rate = badge[2] and pattern("tax_name").match(around[badge.end() :].lstrip())
+        if not is_tax_rate and abs(int(badge[1] or badge[2]) - 100 * saved / high.value) <= 1:
+            return True
+    words = (*pattern("price_saving").finditer(around), *_MINUS.finditer(around))
+    said = (amount for word in words for amount in find_amounts(around[word.end() :])[:1] if amount.start < 4)
+    return saved != low.value and any(amount.sign and amount.value == saved for amount in said)
+
+
+def _is_reduced(tag: PriceTag, other: PriceTag) -> bool:
+    return other.value > tag.value and (other.is_former or _is_superseded(other, tag))
+
+
+def _is_net(tag: PriceTag, other: PriceTag) -> bool:
+    """Beside a price with tax, the one that is lower by a tax rate is before tax."""
+    if not other.is_plain or not may_add_tax(tag.value, other.value):
+        return False
+    if tag.has(Mark.BEFORE_TAX) or (cues.is_named_net(tag) and not cues.is_named_net(other)):
+        return True
+    is_untaxed = other.has(Mark.WITH_TAX) and not tag.has(Mark.WITH_TAX)
+    return is_untaxed and adds_vat(tag.value, other.value) and not _is_reduced(tag, other)
+
+
+def _is_lower_twin(tag: PriceTag, other: PriceTag) -> bool:
+    """A style sheet that we cannot see has probably crossed out the higher of two bare prices."""
+    touching = (
+        tag.span.start == other.span.stop or tag.span.stop == other.span.start or tag.span == other.span
+    )
+    alike = tag.sign == other.sign and other.value / 4 < tag.value < other.value
+    return touching and alike and tag.is_plain and other.is_plain and other.has(Mark.ALONE)
+
+
+def _is_range_top(tag: PriceTag, other: PriceTag) -> bool:
+    joined = tag.before in DASHES or pattern("range_to").fullmatch(tag.before)
+    return bool(joined) and other.value < tag.value and other.span.start <= tag.span.start
+
+
+def _is_converted(tag: PriceTag, other: PriceTag, currency: str | None) -> bool:
+    """Of two currencies side by side, the shop charges the one that its markup names, else the first."""
+    codes = currency_code(tag.sign), currency_code(other.sign)
+    if not all(codes) or codes[0] == codes[1] or not other.is_plain:
+        return False
+    if currency and currency in codes:
+        return currency == codes[1]
+    return other.span.start < tag.span.start or (other.span == tag.span and other.amount.first)
+
+
+def _is_qualified(tag: PriceTag, other: PriceTag) -> bool:
+    """Shops leave the price to pay bare, and label the others."""
+    is_bare = other.is_plain and other.has(Mark.ALONE) and not cues.is_qualified(other)
+    return is_bare and cues.is_qualified(tag) and not _is_superseded(other, tag)
+
+
+def _is_share(tag: PriceTag, other: PriceTag) -> bool:
+    """Beside the price of a pack, "$2.45 each" is the price of a piece."""
+    if not tag.value or not other.is_plain or not cues.is_per_piece(tag) or cues.is_per_piece(other):
+        return False
+    pieces = round(other.value / tag.value)
+    return pieces > 1 and abs(other.value / pieces - tag.value) < Decimal("0.01")
+
+
+_PAIR_MARKS: dict[Mark, Callable[[PriceTag, PriceTag], bool]] = {
+    Mark.SHARE: _is_share,
+    Mark.RANGE_TOP: _is_range_top,
+    Mark.RANGE_LOW: lambda tag, other: _is_range_top(other, tag),
+    Mark.SUPERSEDED: _is_superseded,
+    Mark.NET_OF_NEIGHBOUR: _is_net,
+    Mark.QUALIFIED: _is_qualified,
+    Mark.REDUCED: _is_reduced,
+    Mark.LOWER_TWIN: _is_lower_twin,
+}
+"""Tests of a tag against each one beside it. The first that holds is applied."""

@@ -1,0 +1,213 @@
+"""Where an element stands: with the page's own product, or in a tile, a strip of them, a menu or an option."""
+
+import re
+from enum import StrEnum
+from itertools import islice
+
+from cascade_cli.core.addresses import leads_away
+from cascade_cli.core.page import Element, Page, text_of
+from cascade_cli.core.values.words import pattern
+from cascade_cli.core.view.amounts import Amounts
+from cascade_cli.core.view.elements import names_of
+from cascade_cli.core.view.runs import Runs
+
+
+class Place(StrEnum):
+    TILE = "tile"
+    """Another product's card."""
+    STRIP = "strip"
+    """Recommendations, accessories and the like."""
+    FRAME = "frame"
+    """What every page of the shop has: menus, dialogs, the header and the footer."""
+    OPTION = "option"
+    """A choice that is not selected."""
+
+
+FOREIGN = frozenset({Place.TILE, Place.STRIP, Place.FRAME})
+MOST_RUNS_IN_A_TILE = 45
+_HEADINGS = ("h2", "h3", "h4", "h5", "h6")
+_FRAME_TAGS = frozenset({"nav", "footer", "dialog"})
+_NAMED_FRAME = re.compile(
+    r" (?:mini ?(?:cart|basket|bag)|cart (?:drawer|total|summary|subtotal|items?|contents?)|modal|popup"
+    r"|popover|tooltip|mega ?menu|announcement|newsletter|site (?:header|footer)|header (?:cart|basket)"
+    r"|drawer|off ?canvas|side ?cart|quick ?view|predictive search) (?!(?:\w+ )?(?:trigger|toggle|open\w*) )"
+)
+_NAMED_STRIP = re.compile(
+    r" (?:related|recommend\w*|up ?sells?|cross ?sell\w*|xsell|similar|recently|accessor\w+|also|add ?ons?"
+    r"|complementary|sponsored|bought together|bestsellers?) "
+)
+_NAMED_CHOSEN = re.compile(r"(?<!not )(?<!un )\b(?:selected|active|current|checked)\b")
+
+
+def is_frame(block: Element) -> bool:
+    """Whether its tag or role makes it a menu, a footer or a dialog."""
+    return block.tag in _FRAME_TAGS or block.get("role") == "dialog"
+
+
+class Places:
+    """Judges each block once. Only blocks that do not hold the title can be foreign to the product."""
+
+    def __init__(self, page: Page, runs: Runs, amounts: Amounts, title: Element | None) -> None:
+        self._url, self._runs, self._amounts, self._title = page.url, runs, amounts, title
+        self._own = set(runs.path(title)) if title is not None else {page.root}
+        self._places: dict[Element, frozenset[Place]] = dict.fromkeys(self._own, frozenset())
+
+    def of(self, node: Element) -> frozenset[Place]:
+        """What kinds of block an element stands in; none for the product's own."""
+        unknown = []
+        while node not in self._places:
+            unknown.append(node)
+            if (parent := node.getparent()) is None:
+                break
+            node = parent
+        found = self._places.get(node, frozenset())
+        for block in reversed(unknown):
+            place = None if Place.TILE in found else self._place(block)
+            found = self._places[block] = found | {place} if place else found
+        return found
+
+    def tile_of(self, node: Element) -> Element | None:
+        """The card of another product that an element stands in."""
+        return next((block for block in self._runs.path(node) if Place.TILE in self.of(block)), None)
+
+    def _place(self, block: Element) -> Place | None:
+        tag, names = block.tag, names_of(block)
+        if tag in ("body", "main"):
+            return None
+        if (_NAMED_STRIP.search(names) and not self._is_the_offer(block)) or self._is_headed_as_strip(block):
+            return Place.STRIP
+        if self._is_tile(block):
+            return Place.TILE
+        if is_frame(block) or (_NAMED_FRAME.search(names) and not self._is_the_offer(block)):
+            return Place.FRAME
+        if tag == "header" and self._title is not None:
+            return Place.FRAME if self._runs.span(block).stop <= self._runs.span(self._title).start else None
+        return Place.OPTION if self._is_unchosen(block) else None
+
+    def _is_the_offer(self, block: Element) -> bool:
+        """Whatever a theme calls it, a block that follows the title directly and links nowhere is the product's."""
+        span = self._runs.span(block)
+        if self._title is None or span.start != self._runs.span(self._title).stop:
+            return False
+        is_linked = any(leads_away(self._url, link.get("href")) for link in block.iter("a"))
+        opens_with_price = self._amounts.any_within(span[:2])
+        return opens_with_price and not is_linked and _first(block, *_HEADINGS) is None
+
+    def _is_unchosen(self, block: Element) -> bool:
+        if block.tag == "tr" and self._is_row_of_prices(block):
+            return True
+        if "false" in (block.get("aria-checked"), block.get("aria-selected"), block.get("aria-pressed")):
+            return True
+        if block.tag == "button" and self._is_among_priced_buttons(block):
+            return not _NAMED_CHOSEN.search(f"{names_of(block)} {block.get('aria-label', '')}".lower())
+        return block.tag in ("option", "label") and not _is_chosen(block)
+
+    def _is_among_priced_buttons(self, button: Element) -> bool:
+        beside = (other for other in (button.getprevious(), button.getnext()) if other is not None)
+        twins = [button, *(other for other in beside if other.tag == "button")]
+        prices = {amount.value for twin in twins for amount in self._amounts.within(self._runs.span(twin))}
+        is_marked = "true" in (
+            button.get("aria-checked"),
+            button.get("aria-pressed"),
+            button.get("aria-selected"),
+        )
+        return len(twins) > 1 and len(prices) > 1 and not is_marked
+
+    def _is_row_of_prices(self, row: Element) -> bool:
+        """A comparison, or prices by quantity. A row that only lays the page out has them in one cell."""
+        if sum(self._amounts.any_within(self._runs.span(cell)) for cell in islice(row, 12)) <= 2:
+            return False
+        above = row.getprevious()  # "List price | Our price | You save" heads one offer
+        return above is None or not pattern("price_was").match(
+            " ".join(self._runs.shown(self._runs.span(above)))
+        )
+
+    def _is_tile(self, block: Element) -> bool:
+        """Another product's card: one of a row of like blocks, or a link around a picture and a price."""
+        span = self._runs.span(block)
+        if not 2 <= len(span) <= MOST_RUNS_IN_A_TILE:
+            return False
+        links = [link for link in islice(block.iter("a"), 6) if leads_away(self._url, link.get("href"))]
+        if links and self._holds_tiles(block):
+            return False
+        if links and self._pictures_another_page(block, links):
+            return True
+        if not any(self._opens(link, span) for link in links) and not self._has_foreign_heading(block):
+            return False
+        neighbours = (*islice(block.itersiblings(), 3), *islice(block.itersiblings(preceding=True), 3))
+        return self._amounts.any_within(span) and any(self._is_twin(block, node) for node in neighbours)
+
+    def _holds_tiles(self, block: Element) -> bool:
+        """A row of priced tiles is no tile itself, and the product's own price may stand beside the row."""
+        pictured = [link for link in islice(block.iter("a"), 6) if _first(link, "img") is not None]
+        pages = list({link.get("href"): link for link in pictured}.values())
+        if len(pages) < 2:
+            return False
+        depth = self._runs.shared_depth(*pages[-2:])
+        cards = [node for link in pages[-2:] for node in self._runs.path(link)[depth : depth + 1]]
+        return all(self._amounts.any_within(self._runs.span(node)) and self._is_tile(node) for node in cards)
+
+    def _opens(self, link: Element, block: range) -> bool:
+        """A tile links from its picture or its name, where an offer links to terms and details."""
+        return self._runs.span(link).start - block.start <= 2 or _first(link, "img", *_HEADINGS) is not None
+
+    def _has_foreign_heading(self, block: Element) -> bool:
+        """A heading that repeats the title offers an edition of the same product."""
+        heading = _first(block, *_HEADINGS)
+        if heading is None or self._title is None:
+            return heading is not None
+        return text_of(self._title).casefold() not in text_of(heading).casefold()
+
+    def _pictures_another_page(self, block: Element, links: list[Element]) -> bool:
+        pictured = {link.get("href") for link in links if _first(link, "img") is not None}
+        named = {link.get("href") for link in links if self._runs.span(link)}
+        compact = len(self._runs.span(block)) <= 12
+        return compact and bool(pictured & named) and _first(block, "select") is None
+
+    def _is_twin(self, block: Element, other: Element | None) -> bool:
+        if other is None or other.tag != block.tag or other in self._own:
+            return False
+        if _first(other, "a", *_HEADINGS) is None:
+            return False
+        span = self._runs.span(other)
+        alike = _shape(block) == _shape(other) or (
+            block.get("class", "").split()[:1] == other.get("class", "").split()[:1]
+            and all(_first(node, "img") is not None for node in (block, other))
+            and _shape(block)[:3] == _shape(other)[:3]
+        )
+        return alike and len(span) <= MOST_RUNS_IN_A_TILE and self._amounts.any_within(span)
+
+    def _is_headed_as_strip(self, block: Element) -> bool:
+        """A block that opens with, or follows, a heading such as "You may also like"."""
+        span, previous = self._runs.span(block), block.getprevious()
+        follows = previous is not None and len(self._runs.span(previous)) == 1 and previous not in self._own
+        return len(span) > 1 and any(map(self._heads_a_strip, range(span.start - follows, span.start + 1)))
+
+    def _heads_a_strip(self, index: int) -> bool:
+        text, holders = self._runs.texts[index], self._runs.path(self._runs.holder(index))[-2:]
+        headed = len(text) <= 100 and any(node.tag in _HEADINGS for node in holders)
+        return headed and bool(pattern("other_products").search(text))
+
+
+def _first(block: Element, *tags: str) -> Element | None:
+    return next(block.iter(*tags), None)
+
+
+def _shape(block: Element) -> list[object]:
+    return [node.tag for node in islice(block.iter(), 8)]
+
+
+def _is_chosen(option: Element) -> bool:
+    """Whether an `option` is selected, or a `label` belongs to anything but an unticked box."""
+    if option.tag == "option":
+        marked = (node for node in (option, *option.itersiblings()) if node.get("selected") is not None)
+        is_first = option.getprevious() is None
+        return next(marked, option) is option if is_first else option.get("selected") is not None
+    box = _first(option, "input")
+    if box is None and (target := option.get("for")):
+        blocks = islice(option.iterancestors(), 2)
+        near = (node for block in blocks for node in islice(block.iter("input"), 40))
+        box = next((node for node in near if node.get("id") == target), None)
+    if box is None:
+        box = option.getprevious()
+    return box is None or box.get("type") not in ("radio", "checkbox") or box.get("checked") is not None

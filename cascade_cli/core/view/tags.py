@@ -1,0 +1,139 @@
+"""From the amounts in a page's text to price tags: each with its labels, its place and its marks."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+from cascade_cli.core.addresses import leads_away
+from cascade_cli.core.page import Element, Page
+from cascade_cli.core.view.amounts import Amounts, ShownAmount
+from cascade_cli.core.view.cues import CUES, ends_with
+from cascade_cli.core.view.elements import BLOCK_TAGS, names_of
+from cascade_cli.core.view.labels import words_beside
+from cascade_cli.core.view.marks import BESIDE, FAR, NEAR, Mark, PriceTag
+from cascade_cli.core.view.neighbours import compared
+from cascade_cli.core.view.places import FOREIGN, Place, Places
+
+_OF_PLACE = {Place.TILE: Mark.IN_TILE, Place.STRIP: Mark.IN_STRIP, Place.FRAME: Mark.IN_FRAME}
+_OF_PLACE[Place.OPTION] = Mark.OPTION
+_QUANTITY = re.compile(
+    r"(?:[^\W\d]{1,8}\.? ){0,2}[≥>]? ?(\d{1,5})(?: ?[-–] ?\d+| ?\+)?(?: [^\W\d]{1,8}\.?){0,2}"
+)
+
+
+class TagReader:
+    def __init__(
+        self,
+        page: Page,
+        amounts: Amounts,
+        places: Places,
+        title: Element | None,
+        button: Element | None,
+        is_struck: Callable[[Element], bool],
+    ) -> None:
+        self._page, self._runs, self._amounts, self._places = page, amounts.runs, amounts, places
+        self._title, self._button = (
+            None if node is None else self._runs.span(node) for node in (title, button)
+        )
+        self._is_struck = is_struck
+        self._read: dict[ShownAmount, PriceTag] = {}
+
+    def read(self, amounts: list[ShownAmount], *, skim: bool = False) -> list[PriceTag]:
+        """With `skim`, an amount that is foreign and far, as most on a page are, is marked by its place alone."""
+        return compared([self._tag(amount, skim) for amount in amounts], self._amounts.currency)
+
+    def _tag(self, amount: ShownAmount, skim: bool) -> PriceTag:
+        if amount in self._read:
+            return self._read[amount]
+        at, places = amount.span.start, self._places.of(amount.node)
+        below_title = None if self._title is None else _offset(at, self._title)
+        above_button = None if self._button is None else -_offset(at, self._button)
+        tag = PriceTag(amount, below_title, above_button)
+        tag.marks = frozenset((*map(_OF_PLACE.__getitem__, places), *_distances(tag)))
+        if skim and not FOREIGN.isdisjoint(places):
+            return tag
+        runs = self._runs
+        tag.before, tag.after = (words_beside(self._amounts, amount, step) for step in (-1, +1))
+        tag.around = " ".join(runs.texts[max(at - BESIDE // 2, 0) : amount.span.stop + BESIDE // 2])
+        tag.sentence, tag.names = _words_around(amount.node), self._own_names(amount)
+        tag.marks = tag.marks.union(
+            self._of_the_tree(tag), (mark for mark, test in CUES.items() if test(tag))
+        )
+        if tag.has(Mark.OPTION) and ends_with(tag.before, "price_outright", 2):  # any shopper may choose it
+            tag.marks -= {Mark.OPTION}
+        self._read[amount] = tag
+        return tag
+
+    def _of_the_tree(self, tag: PriceTag) -> Iterator[Mark]:
+        runs = self._runs
+        if all(runs.is_hidden(runs.holder(index)) for index in tag.span):
+            yield Mark.HIDDEN
+        if self._is_struck(tag.node):
+            yield Mark.STRUCK
+        if self._is_linked(tag):
+            yield Mark.LINKED
+        if self._is_a_later_tier(tag.amount):
+            yield Mark.BULK
+
+    def _is_linked(self, tag: PriceTag) -> bool:
+        """It stands in a link to another page, or its own small block opens with one."""
+        runs, start = self._runs, tag.span.start
+        holders = [tag.node]
+        if start and len(runs.texts[start - 1]) > 3:
+            block = runs.span(runs.common_ancestor(tag.node, runs.holder(start - 1)))
+            has_title = self._title is not None and self._title.start in block
+            holders += [runs.holder(start - 1)] if len(block) <= 5 and not has_title else []
+        links = (node for holder in holders for node in runs.path(holder)[-4:] if node.tag == "a")
+        return any(leads_away(self._page.url, link.get("href")) for link in links)
+
+    def _is_a_later_tier(self, amount: ShownAmount) -> bool:
+        """Its row starts with a greater quantity than the row above, and has a lower price."""
+        row = next((node for node in self._runs.path(amount.node)[:-6:-1] if node.tag == "tr"), None)
+        above = None if row is None else row.getprevious()
+        if row is None or above is None or len(row) < 2 or len(above) != len(row):
+            return False
+        cells = (" ".join(self._runs.shown(self._runs.span(line[0]))) for line in (above, row))
+        smaller, larger = map(_QUANTITY.fullmatch, cells)
+        dearer = (other.value > amount.value for other in self._amounts.within(self._runs.span(above)))
+        return bool(smaller and larger and int(smaller[1]) < int(larger[1]) and any(dearer))
+
+    def _own_names(self, amount: ShownAmount) -> str:
+        """A wrapper's name describes an amount only if it holds little else; of others, only "price" counts."""
+        runs, names, shared = self._runs, "", False
+        for node in runs.path(amount.node)[:-5:-1]:
+            span = runs.span(node)
+            shared = shared or len(span) > len(amount.span) + 3
+            shared = shared or any(other.value != amount.value for other in self._amounts.within(span))
+            if not shared:
+                names += names_of(node) + (" sale |" if node.tag == "ins" else "")
+            elif len(span) <= 12 and "price" in names_of(node):
+                names += " price "
+        return names
+
+
+def _distances(tag: PriceTag) -> Iterator[Mark]:
+    """Far below the title stand other products; above it, the shop's banners."""
+    is_near_button = tag.above_button is not None and -4 <= tag.above_button <= NEAR
+    if is_near_button:
+        yield Mark.NEAR_BUTTON
+    if tag.below_title is not None and -4 <= tag.below_title <= NEAR:
+        yield Mark.NEAR_TITLE
+    elif tag.below_title is not None and not -8 <= tag.below_title <= FAR and not is_near_button:
+        yield Mark.FAR_FROM_TITLE
+
+
+def _offset(at: int, span: range) -> int:
+    return at - span.start if at < span.start else max(at - span.stop + 1, 0)
+
+
+def _words_around(node: Element) -> int:
+    for _ in range(2):
+        parent = node.getparent()
+        if parent is None or node.tag in BLOCK_TAGS:
+            break
+        if words := len((node.tail or "").split()):
+            return words + sum(
+                len((sibling.tail or "").split()) for sibling in islice(node.itersiblings(), 2)
+            )
+        node = parent
+    return 0
