@@ -3,9 +3,12 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Literal
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from cascade_cli.core.urls import host_of, is_same_site
+
+Kind = Literal["product", "listing", "other", "unknown"]
 
 TRACKING_KEY = re.compile(
     r"utm_\w+|ref_?|srsltid|[gd]clid|[gw]braid|fbclid|msclkid|mc_[ce]id|_(?:pos|sid|ss|fid|psq)"
@@ -18,22 +21,71 @@ _PRODUCT_KEY = re.compile(
 )
 _EXTENSION = re.compile(r"\.(?:[sp]?html?|php|aspx?|jsp|js|json)$", re.IGNORECASE)
 _FILLERS = frozenset({"", ".", "..", "index", "default"})
+_LANGUAGE_KEYS = ("lang", "language")
 _WORD = re.compile(r"[^\W_]+")
 
-_HOME = re.compile(r"(?:/[a-z]{2}(?:[-_][a-z]{2})?)?/?(?:(?:index|default|home)\.\w+)?")
+_LOCALE = r"/(?!(?:tv|pc|cd|lp|dj|rc|vr|av|hp|lg|dp|ip|pd|hi-fi)\b)[a-z]{2}(?:[-_][a-z]{2})?"
+_LOCALES = rf"(?:{_LOCALE}){{0,2}}"
+_END = r"(?:\.(?:s?html?|php|aspx?|jsp))?/?$"
+_HOME = re.compile(rf"{_LOCALES}(?:/(?:index|default|home))?{_END}")
+_LANGUAGE = re.compile(
+    rf"^[^/]*//[^/]*({_LOCALE}(?:{_LOCALE})?)(?=[/?]|$)|[?&]lang(?:uage)?=([a-z]{{2}}(?:[-_][a-z]{{2}})?)\b"
+)
+_PRODUCT_FOLDER = (
+    r"/(?:products?|produ[ck]te?|produkty|produits?|productos?|producten|produtos?|prodott[oi]|tuote|tovar|urun"
+    r"|product-page|p|pd|pdp|dp|ip|itm|items?|goods)/"
+)
+_LISTING_FOLDER = (
+    r"/(?:collections?|(?:product[-_])?(?:categor(?:y|ies|ias?|ie)|tags?)|(?:produkt-)?kategori(?:en?|a)?"
+    r"|brands?|marken?|marques?|manufacturers?|departments?)"
+)
+_PRODUCT_PARAMETER = r"(?:products?_?id|id_product|product|pid|sku|item_?id)="
+# Signs, which the judge weighs with others.
 _PRODUCT = re.compile(
-    r"/(?:products?|produ[ck]te?|produits?|productos?|produtos?|prodott[oi]|p|pd|pdp|dp|ip|itm|item|artikel"
-    r"|goods|listing|lot)/[^/]|[-_/]p-?\d{4,}|[?&](?:product_?id|pid|sku|variant|item_?id)="
+    rf"(?:{_PRODUCT_FOLDER}|/(?:artikel|listing|lot)/)[^/]|[-_/]p-?\d{{4,}}|[?&](?:{_PRODUCT_PARAMETER}|variant=)"
 )
-_LISTING = re.compile(
-    r"/(?:collections?|categor(?:y|ies|ia|ie)|kategorie?|product-category|c|search|tags?|brands?|genre)(?:/|$)"
-)
+_LISTING = re.compile(rf"(?:{_LISTING_FOLDER}|/c|/search|/genre)(?:/|$)")
 _SEARCH = re.compile(r"/(?:search|suche|recherche|catalogsearch)\b|[?&](?:s|q|query|search|keywords?)=")
 _EDITORIAL = re.compile(
     r"/(?:blogs?|news|articles?|reviews?|guides?|resources|stories|magazine|wiki|forums?|help|support|pricing"
     r"|plans|recipes?|cart|basket|checkout|docs?|documentation|manual|reference|tutorials?)(?:/|$)"
     r"|[/-](?:review|vs)(?:[/.-]|$)|/best-|/how-to-"
 )
+
+# Spellings so plain that a search goes by them alone.
+_PLAINLY_PRODUCT = re.compile(rf"{_PRODUCT_FOLDER}[^/]+(?:/[^/]*\d[^/]*)?/?$|[-_/]p-?\d{{4,}}(?:\.html?|/)?$")
+_NAMES_PRODUCT = re.compile(rf"(?:^|&){_PRODUCT_PARAMETER}[^&]", re.IGNORECASE)
+_PLAINLY_LISTING = re.compile(
+    rf"{_LISTING_FOLDER}(?:/[^/]+)?/?$|/(?:c|cat)/[^/]+/?$|/page[-/_]?\d+{_END}"
+    rf"|^{_LOCALES}/(?:shop|store|products|catalog(?:ue)?|all|sale|new){_END}"
+)
+_PLAINLY_OTHER = re.compile(
+    rf"^{_LOCALES}/(?:blogs?|news|posts?|pages|policies|help|support|authors?|forums?|press|careers|account"
+    r"|my-account|customer|checkout|cart|basket|wishlist|information|cdn-cgi|wp-admin)/"
+    r"|/(?:blog|news|about(?:-?us)?|contact(?:-?us)?|faqs?|help|terms(?:-(?:and-conditions|of-\w+))?|search"
+    r"|privacy(?:-policy)?|cookie-policy|legal|imprint|impressum|kontakt|agb|datenschutz|shipping|delivery"
+    r"|returns|careers|jobs|sitemap|cart|basket|checkout|(?:my-)?account|register|wishlist|compare|newsletter"
+    rf"|(?:log|sign)[-_]?(?:in|out|off|up)|feed){_END}"
+)
+_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg|ico|pdf|zip|gz|xml|txt|css|js|json|mp[34]|atom|rss)$")
+# Following one of these would change something.
+_ACTION = re.compile(
+    r"[/?&=]add[-_]?(?:to[-_]?)?(?:cart|basket|bag|wish|compar)|(?:cart|basket|wishlist|compare)[/.]add"
+    r"|[?&](?:action|add|remove|delete)=(?!view|show|detail|list)|\blog[-_]?(?:out|off)\b"
+)
+_ROUTE = re.compile(r"(?:^|&)route=(\w+)(?:/|%2f)(\w+)")
+"""Shops that serve every page from one script spell its path in the query."""
+_IDENTITY = re.compile(
+    r"(?:p?id|id_\w+|sku|p|(?:products?|item|article)(?:_?id)?|code|ean|model|slug)=", re.I
+)
+_WAY_THERE = re.compile(
+    r"(?:c?path|cat\w*|manufacturers?_id|search|keywords?|tag|filter\w*|sort|order|limit|page)=",
+    re.IGNORECASE,
+)
+_NAMED = re.compile(r"(?!.*\.(?:php|as[ph]x?|jsp|cgi|cfm)$).*(?:-[^/]*-[^/]*/?$|\d{3})")
+_IN_COLLECTION = re.compile(r"/collections/[^/]+(?=/products/[^/])")
+_SESSION = re.compile(r";jsessionid=.*")
+_REFERRER = re.compile(r"/ref=.*")
 
 _ID_AT_AN_END = re.compile(r"^[a-z]*\d\w{3,}|(?<![a-z\d])[a-z]*\d[a-z\d]{3,}$|(?<!\d)\d{4,}$")
 _DATE = re.compile(r"/20\d\d/[01]?\d/")
@@ -81,7 +133,10 @@ class Address:
 
     @property
     def is_home(self) -> bool:
-        return not self.query and bool(_HOME.fullmatch(self.path))
+        asked = (
+            pair for pair in self.query if pair != ("route", "common/home") and pair[0] not in _LANGUAGE_KEYS
+        )
+        return not any(asked) and bool(_HOME.fullmatch(self.path))
 
     @property
     def is_product(self) -> bool:
@@ -124,6 +179,100 @@ def address_of(link: str | None) -> Address:
         tuple(pair for pair in pairs if not TRACKING_KEY.fullmatch(pair[0])),
         host_of(parts.geturl()) if parts.netloc else None,
     )
+
+
+@lru_cache(maxsize=4096)
+def kind_of(url: str) -> Kind:
+    """What its spelling makes plain.
+
+    >>> kind_of("https://shop.example/index.php?route=product/category&path=20")
+    'listing'
+    """
+    _, path, query = _parts(url.lower())
+    if _FILE.search(path) or _ACTION.search(f"{path}?{query}"):
+        return "other"
+    if _NAMES_PRODUCT.search(query):
+        return "product"
+    if (route := _ROUTE.search(query)) and route[2] != "product":
+        return "listing" if route[1] == "product" and not _PLAINLY_OTHER.match(f"/{route[2]}") else "other"
+    is_listing = _PLAINLY_LISTING.search(path)
+    if _PLAINLY_PRODUCT.search(path) and not is_listing and not _PLAINLY_OTHER.match(path):
+        return "product"
+    if _PLAINLY_OTHER.search(path) or (_HOME.fullmatch(path) and address_of(url).is_home):
+        return "other"
+    return "listing" if is_listing else "unknown"
+
+
+def shape_of(url: str) -> str:
+    """What the URLs of one kind of page share: `/shop/*/#.html`. A folder below the first may be a name."""
+    _, path, query = _parts(url)
+    *folders, last = path.strip("/").removesuffix("/index.html").split("/")
+    stem, _, extension = last.partition(".")
+    name = "#" if re.search(r"^\d|\d$|\d{4}", stem) else "*"
+    keys = sorted(pair.partition("=")[0] for pair in query.split("&"))
+    folders = [re.sub(r".*\d.*", "#", folder) if at == 0 else "*" for at, folder in enumerate(folders)]
+    return f"{'/'.join(['', *folders, name])}.{extension[-4:]}?{'&'.join(keys)}"
+
+
+def language_of(url: str) -> str:
+    """The language or market that an address names; empty if it names none.
+
+    >>> language_of("https://shop.example/en-GB/pans")
+    'en-gb'
+    """
+    found = _LANGUAGE.search(url.lower())
+    return (found[1] or found[2]).strip("/") if found else ""
+
+
+def without_tracking(url: str) -> str:
+    address, _, query = url.partition("#")[0].partition("?")
+    kept = "&".join(
+        pair for pair in query.split("&") if pair and not TRACKING_KEY.fullmatch(pair.partition("=")[0])
+    )
+    address = _SESSION.sub("", address)
+    return f"{address}?{kept}" if kept else address
+
+
+@lru_cache(maxsize=4096)
+def product_address(url: str) -> str:
+    """A tile's link without what says where it was clicked. A query stays if it may name the product.
+
+    >>> product_address("https://shop.example/index.php?route=product/product&product_id=4&path=20")
+    'https://shop.example/index.php?route=product/product&product_id=4'
+    """
+    address, _, query = without_tracking(url).partition("?")
+    address, pairs = _IN_COLLECTION.sub("", address), query.split("&")
+    if any(map(_IDENTITY.match, pairs)):
+        pairs = [pair for pair in pairs if not (_WAY_THERE.match(pair) and _NAMES_PRODUCT.search(query))]
+        return f"{address}?{'&'.join(pairs)}"
+    is_named = not query or kind_of(address) == "product" or _NAMED.match(_parts(address)[1])
+    return address if is_named else f"{address}?{query}"
+
+
+@lru_cache(maxsize=4096)
+def product_key(url: str) -> str:
+    """What the spellings of one product's address share.
+
+    >>> product_key("http://www.shop.example/index.php?language=en&product_id=4&route=product/product")
+    'shop.example/index.php?product_id=4'
+    """
+    site, path, query = _parts(url)
+    pairs = sorted(without_tracking(f"?{query}").lstrip("?").split("&")) if query else []
+    if _NAMES_PRODUCT.search(query):
+        pairs = [
+            pair for pair in pairs if _IDENTITY.match(pair) or _VARIANT_KEY.search(pair.partition("=")[0])
+        ]
+    path = _IN_COLLECTION.sub("", path).rstrip("/")
+    return unquote(
+        f"{site.lower().removeprefix('www.')}{path}?{'&'.join(pairs)}", errors="backslashreplace"
+    ).rstrip("?")
+
+
+def _parts(url: str) -> tuple[str, str, str]:
+    """The host, the path and the query of an absolute URL, less a referrer in its path."""
+    address, _, query = url.partition("#")[0].partition("?")
+    site, slash, path = address.partition("//")[2].partition("/")
+    return site.rpartition("@")[2], _REFERRER.sub("", slash + path), query
 
 
 def leads_away(url: str | None, href: str | None) -> bool:

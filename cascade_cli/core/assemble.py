@@ -88,7 +88,7 @@ def _record(page: Page, reading: Reading, leading: Choice) -> Record:
         content_hash=xxh3_64_hexdigest(document.body + (document.api or b"")),
         structure_hash=_structure_hash(page),
         warnings=(*reading.warnings, *filter(None, [reading.held])),
-        fields={field: _provenance(choice) for field, choice in reading.choices.items()},
+        fields={field: provenance_of(choice) for field, choice in reading.choices.items()},
     )
     return Record(
         url=document.url,
@@ -102,7 +102,7 @@ def _record(page: Page, reading: Reading, leading: Choice) -> Record:
     )
 
 
-def _provenance(choice: Choice) -> Provenance:
+def provenance_of(choice: Choice) -> Provenance:
     witnesses = tuple(dict.fromkeys(claim.source for claim in choice.confirmed_by))
     return Provenance(choice.claim.source, place_of(choice.claim), witnesses, choice.confidence)
 

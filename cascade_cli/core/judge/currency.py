@@ -24,22 +24,33 @@ def choose_currency(evidence: Evidence, price: Claim, tags: Sequence[PriceTag]) 
     stated.sort(key=lambda claim: claim.source != price.source)
     signed = [tag for tag in tags if tag.value == price.value and tag.sign]
     signed.sort(key=lambda tag: not tag.is_plain)
-    for tag in signed:
-        if code := currency_code(tag.sign):
-            shown = Claim("currency", code, "visible", node=tag.node)
-            if same := [claim for claim in stated if claim.value == code]:
-                return Choice(same[0], 0.99, (shown,), why=("the price's sign and the embedded data agree",))
-            return Choice(shown, 0.9 if stated else 0.97, rivals=tuple(stated[:1]), why=("the price's sign",))
-    sign, node = (signed[0].sign, signed[0].node) if signed else ("", None)
-    if stated and (price.source != "visible" or _fits(sign, stated[0].value)):
+    tag = next((tag for tag in signed if currency_code(tag.sign)), signed[0] if signed else None)
+    if stated and price.source != "visible" and not (tag and currency_code(tag.sign)):
         return Choice(stated[0], 0.97, why=("the embedded data names it",))
+    return currency_of_tag(page, tag, stated)
+
+
+def currency_of_tag(page: Page, tag: PriceTag | None, stated: Sequence[Claim]) -> Choice | None:
+    """The currency of an amount as it is shown, given the embedded claims to one, best first."""
+    sign, node = (tag.sign, tag.node) if tag else ("", None)
+    if code := currency_code(sign):
+        shown = Claim("currency", code, "visible", node=node)
+        if same := [claim for claim in stated if claim.value == code]:
+            return Choice(same[0], 0.99, (shown,), why=("the price's sign and the embedded data agree",))
+        return Choice(shown, 0.9 if stated else 0.97, rivals=tuple(stated[:1]), why=("the price's sign",))
+    if stated and _fits(sign, stated[0].value):
+        return Choice(stated[0], 0.97, why=("the embedded data names it",))
+    if (_implied, sign) not in page.memo:  # a listing asks for each tile
+        page.memo[_implied, sign] = _implied(page, sign)
+    code, why = page.memo[_implied, sign]
+    return Choice(Claim("currency", code, "visible", node=node), 0.85, why=(why,)) if code else None
+
+
+def _implied(page: Page, sign: str) -> tuple[str | None, str]:
+    """What a sign of several currencies means on this page, and why."""
     if code := _named_in_source(page, sign):
-        why = "the only currency that the page's source names for this sign"
-    elif code := _of_locale(page, sign):
-        why = f"what {sign} means for the page's address and language"
-    else:
-        return None
-    return Choice(Claim("currency", code, "visible", node=node), 0.85, why=(why,))
+        return code, "the only currency that the page's source names for this sign"
+    return _of_locale(page, sign), f"what {sign} means for the page's address and language"
 
 
 def _named_in_source(page: Page, sign: str) -> str | None:

@@ -53,7 +53,7 @@ _named_other = _named(
     *("savings?", "(?:you)?saved?", "discount (?:amount|value)", "coupon", "cashback"),
     *(r"instal+ments?", "monthly", r"financ\w+", "klarna", "affirm", "afterpay", "leasing"),
     *("per unit", "price per", "ppu", "grundpreis", "unit price measurement"),
-    *("(?<!free )shipping", "(?<!free )delivery", "postage", "versand", "ecotax", "warranty"),
+    *("(?<!free )(?<!price and )shipping", "(?<!free )delivery", "postage", "versand", "ecotax", "warranty"),
     *("subtotal", "(?:cart|basket|bag) (?:total|amount|price|sum)"),
 )
 

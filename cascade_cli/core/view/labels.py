@@ -1,7 +1,7 @@
 """Labels: the words that say what a value is, in a table's row, a definition list or as "Label: value"."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import islice, product
 from typing import NamedTuple
@@ -43,7 +43,9 @@ def field_labelled(label: str) -> str | None:
     return _fields_by_label().get(_plain(label))
 
 
-def words_beside(amounts: Amounts, amount: ShownAmount, step: int) -> str:
+def words_beside(
+    amounts: Amounts, amount: ShownAmount, step: int, may_label: Callable[[int], bool] | None = None
+) -> str:
     """The words that go with an amount, before it (`step` -1) or after it (+1)."""
     runs = amounts.runs
     own, outermost = (amount.before, amount.first) if step < 0 else (amount.after, amount.last)
@@ -55,7 +57,8 @@ def words_beside(amounts: Amounts, amount: ShownAmount, step: int) -> str:
     if not own and 0 <= edge + step < len(runs) and runs.texts[edge + step] == runs.texts[edge]:
         edge += step  # written twice, for the eye and for a screen reader
     for index in (edge + step, edge + 2 * step):
-        if not 0 <= index < len(runs) or not _labels_amount(amounts, index, edge, step):
+        is_barred = not (may_label(index) if may_label else 0 <= index < len(runs))
+        if is_barred or not _labels_amount(amounts, index, edge, step):
             break
         own = f"{runs.texts[index]} {own}" if step < 0 else f"{own} {runs.texts[index]}"
         if sum(map(str.isalpha, own)) > 1:

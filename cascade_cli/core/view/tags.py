@@ -26,7 +26,7 @@ class TagReader:
         self,
         page: Page,
         amounts: Amounts,
-        places: Places,
+        places: Places | None,
         title: Element | None,
         button: Element | None,
         is_struck: Callable[[Element], bool],
@@ -42,10 +42,17 @@ class TagReader:
         """With `skim`, an amount that is foreign and far, as most on a page are, is marked by its place alone."""
         return compared([self._tag(amount, skim) for amount in amounts], self._amounts.currency)
 
-    def _tag(self, amount: ShownAmount, skim: bool) -> PriceTag:
+    def read_tile(self, amounts: list[ShownAmount], tile: range, name: range) -> list[PriceTag]:
+        """For a reader with no `places`. Neither the tile's name nor the text around the tile labels an amount."""
+        tags = [self._tag(amount, False, lambda at: at in tile and at not in name) for amount in amounts]
+        return compared(tags, self._amounts.currency) if len(tags) > 1 else tags
+
+    def _tag(
+        self, amount: ShownAmount, skim: bool, may_label: Callable[[int], bool] | None = None
+    ) -> PriceTag:
         if amount in self._read:
             return self._read[amount]
-        at, places = amount.span.start, self._places.of(amount.node)
+        at, places = amount.span.start, self._places.of(amount.node) if self._places else frozenset()
         below_title = None if self._title is None else _offset(at, self._title)
         above_button = None if self._button is None else -_offset(at, self._button)
         tag = PriceTag(amount, below_title, above_button)
@@ -53,7 +60,7 @@ class TagReader:
         if skim and not FOREIGN.isdisjoint(places):
             return tag
         runs = self._runs
-        tag.before, tag.after = (words_beside(self._amounts, amount, step) for step in (-1, +1))
+        tag.before, tag.after = (words_beside(self._amounts, amount, step, may_label) for step in (-1, +1))
         tag.around = " ".join(runs.texts[max(at - BESIDE // 2, 0) : amount.span.stop + BESIDE // 2])
         tag.sentence, tag.names = _words_around(amount.node), self._own_names(amount)
         tag.marks = tag.marks.union(
@@ -70,7 +77,7 @@ class TagReader:
             yield Mark.HIDDEN
         if self._is_struck(tag.node):
             yield Mark.STRUCK
-        if self._is_linked(tag):
+        if self._places and self._is_linked(tag):
             yield Mark.LINKED
         if self._is_a_later_tier(tag.amount):
             yield Mark.BULK
