@@ -10,7 +10,7 @@ from cascade_cli.core.judge.weights import fitted
 from cascade_cli.core.maps import CORE_FIELDS, EXTRA, Map, Template
 from cascade_cli.core.maps.fit import Checked, check_template, unaided
 from cascade_cli.core.maps.locate import Drift
-from cascade_cli.core.maps.reply import api_choices
+from cascade_cli.core.maps.reply import read_reply
 from cascade_cli.core.maps.select import select
 from cascade_cli.core.page import Document, Page
 from cascade_cli.core.record import PRODUCT, Outcome, Record, Reject, record_in
@@ -118,13 +118,14 @@ def _misfit(checked: Checked) -> tuple[object, ...]:
 def _of_a_product(page: Page, checked: Checked) -> Reading:
     """The map's values, and the readers' for the rest."""
     template, given = checked.template, checked.choices
-    if template.request:
-        given = api_choices(page, template, given)
+    reply = read_reply(page, template, given) if template.request else Reading(given)
+    given = reply.choices
     price, regular = given.get("price"), given.get("regular_price")
     if regular and (price is None or regular.claim.value <= price.claim.value):
         given = {field: choice for field, choice in given.items() if field != "regular_price"}
     fits = checked.validates and bool(price or template.when or template.request)
-    reading = settle(unaided(page), Mapped(given, checked.verdict, fits), fitted())
+    reading = settle(unaided(page), Mapped(given, checked.verdict if price else None, fits), fitted())
+    reading = replace(reading, warnings=(*reading.warnings, *reply.warnings), held=reply.held or reading.held)
     return replace(reading, refusal=None) if template.request and fits else reading
 
 

@@ -1,12 +1,32 @@
 """What a platform's state says is on offer: the variants, and which of them the page stands for."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
 
 from cascade_cli.core.claims import Claim, Locator, Selection
-from cascade_cli.core.record import Source, Variant
+from cascade_cli.core.record import Availability, Source, Variant
 
 OF_A_VARIANT = ("price", "regular_price", "availability", "stock_count", "sku", "gtin", "mpn")
 """The fields that differ from variant to variant. A record takes them all from one."""
+NO_SUCH_VARIANT = "the URL selects a variant that the shop does not list"
+_BEST_FIRST: tuple[Availability, ...] = ("in_stock", "preorder", "backorder", "out_of_stock", "discontinued")
+
+
+@dataclass(frozen=True, slots=True)
+class Article:
+    """A variant as its platform knows it."""
+
+    variant: Variant
+    id: str = ""
+    keys: Mapping[str, str] = field(default_factory=dict)
+    """Its options as a URL or a form spells them. It comes in any value of an option that is missing here."""
+    stock_count: int | None = None
+    image: str | None = None
+    tax_included: bool | None = None
+    base_price: Decimal | None = None
+    """What it would cost but for a surcharge, a selling plan or the tax, if its price was worked out from that."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -20,15 +40,88 @@ class Offer:
     tax_included: bool | None = None
     stock_count: int | None = None
     image: str | None = None
+    base_price: Decimal | None = None
+    warnings: tuple[str, ...] = ()
     source: Source = "hydration"
     locator: Locator = field(default_factory=Locator)
 
-    def claims(self) -> list[Claim]:
+    @property
+    def other_prices(self) -> frozenset[Decimal]:
+        """What the page may show in the selected price's place: other variants' prices, and the base price."""
+        prices = {self.base_price, *(variant.price for variant in self.variants)}
+        own = self.selected.price if self.selected else None
+        return frozenset(price for price in prices if price is not None and price != own)
+
+    def fields(self) -> dict[str, Any]:
+        """What it knows of the record's fields. A variant picked only for its price does not give the stock."""
         values = {name: getattr(self.selected, name, None) for name in OF_A_VARIANT}
         values |= {"variants": self.variants or None, "stock_count": self.stock_count, "image": self.image}
         values |= {"currency": self.currency, "tax_included": self.tax_included}
+        if self.selection == "cheapest" and self.variants:
+            states = {variant.availability for variant in self.variants}
+            best = next((state for state in _BEST_FIRST if state in states), None)
+            values |= {"availability": best, "stock_count": None}
+        return {name: value for name, value in values.items() if value is not None}
+
+    def claims(self) -> list[Claim]:
         return [
             Claim(name, value, self.source, self.locator, selection=self.selection, from_platform=True)
-            for name, value in values.items()
-            if value is not None
+            for name, value in self.fields().items()
         ]
+
+
+def offer_of(article: Article, selection: Selection = "alone", among: Sequence[Article] = ()) -> Offer:
+    """The offer of one article, which may be one `among` the product's variants."""
+    is_priceless = selection == "url" and article.variant.price is None
+    return Offer(
+        variants=tuple(other.variant for other in among),
+        selected=article.variant,
+        selection=selection,
+        unknown_price="the URL selects a variant whose price is not given" if is_priceless else None,
+        tax_included=article.tax_included,
+        stock_count=article.stock_count,
+        image=article.image,
+        base_price=article.base_price,
+    )
+
+
+def select(articles: Sequence[Article], asked: Mapping[str, str], defaults: Mapping[str, str]) -> Offer:
+    """The offer of the article whose options the URL has `asked` for, else the default, else the cheapest available.
+
+    Defaults fill in the options that the URL leaves open, and the cheapest of what still fits is taken.
+    """
+    wanted = {**defaults, **asked}
+    fitting = _fitting(articles, wanted)
+    whole = next((article for article in fitting if wanted and article.keys.keys() <= wanted.keys()), None)
+    if not asked:
+        if whole and whole.variant.price is not None:
+            return offer_of(whole, "default", articles)
+        return offer_of(cheapest(articles), "cheapest", articles)
+    if fitting := fitting or _fitting(articles, asked):
+        return offer_of(whole or cheapest(fitting), "url", articles)
+    variants = tuple(article.variant for article in articles)
+    return Offer(variants=variants, selection="url", unknown_price=NO_SUCH_VARIANT)
+
+
+def cheapest(articles: Sequence[Article]) -> Article:
+    """The cheapest that can be ordered, else the cheapest; the first of equals."""
+
+    def order(article: Article) -> tuple[bool, bool, Decimal]:
+        variant = article.variant
+        is_gone = variant.availability in ("out_of_stock", "discontinued")
+        return variant.price is None, is_gone, variant.price or Decimal(0)
+
+    return min(articles, key=order)
+
+
+def former_price(price: Decimal | None, regular: Decimal | None) -> Decimal | None:
+    """The regular price, if it is above the price: with no sale on, platforms repeat the price or give 0."""
+    return regular if price is not None and regular is not None and regular > price else None
+
+
+def _fitting(articles: Sequence[Article], wanted: Mapping[str, str]) -> list[Article]:
+    return [
+        article
+        for article in articles
+        if all(article.keys.get(key, value) == value for key, value in wanted.items())
+    ]

@@ -41,6 +41,8 @@ class Document:
     line: int | None = None
     api: bytes | None = None
     """The reply to the map's request. With it, `body` may be empty: the page was never fetched."""
+    api_currency: str | None = None
+    """The currency of the reply's amounts, where only its headers name it."""
 
     def __post_init__(self) -> None:
         """Records, maps and messages are all made from a document, so a URL's password ends here."""

@@ -107,3 +107,16 @@ def echoes(said: object, value: str) -> bool:
 
 def _one_line(value: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f]", "", value).strip()
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    """A request that may give the page's product, with the locators that are known to suit its reply."""
+
+    name: str
+    request: ApiRequest
+    hints: dict[str, Locator] = field(default_factory=dict)
+    secrets: dict[str, str] = field(default_factory=dict, repr=False)
+    """The copied tokens, by the variable that the request names in their place."""
+    currency_at: str | None = None
+    """An address whose JSON has the `currency` that the reply leaves out."""

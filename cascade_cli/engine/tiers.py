@@ -1,7 +1,6 @@
 """From a URL to an extraction, by the cheapest way that serves: the map's API, the page, a browser."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 
@@ -47,7 +46,7 @@ class Tiers:
         self._extract = extractor
         self._replayer = Replayer(fetcher, allowed_hosts)
         self._troubles: dict[str | None, _Trouble] = {}
-        self._checks: dict[tuple[str | None, str], SpotChecks] = defaultdict(SpotChecks)
+        self._checks: dict[tuple[str | None, str], SpotChecks] = {}
 
     async def visit(self, url: str, line: int | None, map: Map | None) -> Visit | Failure:
         templates = [each for each in map.templates if each.request] if map else []
@@ -90,7 +89,7 @@ class Tiers:
         answered: Document | Unserved = Unserved("the page moved to another host", "not_meant")
         for template in templates if host_of(document.final_url or "") == map.host else ():
             assert template.request
-            checks = self._checks[map.host, template.name]
+            checks = self._checks.setdefault((map.host, template.name), SpotChecks(template.request))
             if checks.fault and is_meant(template.request, document.final_url):
                 return Unserved(checks.fault, "contradicted")
             answered = await self._replayer.reply(template.request, document, url)

@@ -45,3 +45,8 @@ def page_of(html, url=URL):
 def outcome_of(html, url=URL, limits=()):
     page = page_of(html, url)
     return assemble(page, read_page(page), Thresholds.parse(limits)).to_dict()
+
+
+def told(record, fields):
+    """Some fields of a record, named in one string."""
+    return tuple(record[field] for field in fields.split())

@@ -54,6 +54,7 @@ def settle(unaided: Verdict, mapped: Mapped, weights: Weights, *, thorough: bool
     refusal = refuse_page(PageFacts(unaided, choices, mapped.fits), weights.gate)
     stated = [claim for claim in price.rivals if claim.source != "visible"] if price else []
     warnings = tuple(f"price: {claim.source} says {claim.value}" for claim in stated)
+    warnings += evidence.offer.warnings if evidence.offer else ()
     unknown = (
         evidence.offer and not (price and price.claim.standing == "pinned") and evidence.offer.unknown_price
     )

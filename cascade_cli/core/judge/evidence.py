@@ -47,7 +47,8 @@ class Evidence:
 
     @cached_property
     def variant_prices(self) -> frozenset[Decimal]:
-        return frozenset(variant.price for claim in self.said("variants") for variant in claim.value)
+        listed = frozenset(variant.price for claim in self.said("variants") for variant in claim.value)
+        return listed | self.offer.other_prices if self.offer else listed
 
     @cached_property
     def options(self) -> Claim | None:
@@ -104,12 +105,17 @@ def _beside(offer: Offer | None, claims: Sequence[Claim]) -> list[Claim]:
     """Where the platform selects a variant, a source that prices any other has nothing to say of it."""
     if offer is None or offer.selected is None or offer.selected.price is None:
         return list(claims)
-    others = {variant.price for variant in offer.variants} - {offer.selected.price}
+    others = offer.other_prices
     prices = (claim for claim in claims if claim.field == "price")
     astray = {
         claim.locator.blob for claim in prices if claim.value in others or Doubt.RANGE_LOW in claim.doubts
     }
-    return [claim for claim in claims if claim.locator.blob not in astray or claim.field not in OF_A_VARIANT]
+    fields = OF_A_VARIANT if offer.variants else ("price", "regular_price")
+    kept = [claim for claim in claims if claim.locator.blob not in astray or claim.field not in fields]
+    own = offer.selected.sku if offer.variants else None
+    # Variants of one price have barcodes of their own.
+    foreign = {claim.locator.blob for claim in claims if own and claim.field == "sku" and claim.value != own}
+    return [claim for claim in kept if claim.field != "gtin" or claim.locator.blob not in foreign]
 
 
 def _about_this_product(view: View, claims: Sequence[Claim]) -> list[Claim]:

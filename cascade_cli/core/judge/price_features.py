@@ -183,11 +183,7 @@ def _is_explained_away(answer: Answer) -> bool:
 
 def _is_another_variants(answer: Answer, tag: PriceTag) -> bool:
     """Many shops send the default variant's page for any address, and switch variants in the browser."""
-    chosen = [
-        claim
-        for claim in answer.evidence.stated
-        if claim.selection == "url" or (claim.from_platform and claim.selection == "default")
-    ]
+    chosen = [claim for claim in answer.evidence.stated if claim.selection == "url" or claim.from_platform]
     is_variants = tag.value in answer.evidence.variant_prices or tag.has(Mark.RANGE_LOW)
     return bool(chosen) and is_variants and all(claim.value != tag.value for claim in chosen)
 

@@ -14,7 +14,8 @@ def choose_regular_price(evidence: Evidence, price: Claim, tags: Sequence[PriceT
     stated = [claim for claim in evidence.said("regular_price") if claim.locator.blob in sources]
     stated = [claim for claim in stated if claim.value > price.value]
     shown = [tag.claim("regular_price") for tag in _former_tags(evidence, price, tags)]
-    if price.from_platform and price.selection != "alone":  # the page may show another variant's
+    is_derived = evidence.offer is not None and evidence.offer.base_price is not None
+    if price.from_platform and (price.selection != "alone" or is_derived):  # the page may show another's
         stated = [claim for claim in stated if claim.from_platform]
         shown = [claim for claim in shown if any(claim.value == own.value for own in stated)]
     if not shown:

@@ -7,21 +7,25 @@ from decimal import Decimal
 from itertools import islice
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from cascade_cli.core.claims import Choice, Claim
+from cascade_cli.core.claims import Choice, Claim, Locator, Reading
 from cascade_cli.core.embedded import Blob, blob_named
+from cascade_cli.core.embedded.literals import parse_json
 from cascade_cli.core.embedded.products.cursors import Cursor, walk
 from cascade_cli.core.embedded.products.fields import KEYS
 from cascade_cli.core.embedded.products.reader import ProductReader
 from cascade_cli.core.embedded.products.search import ProductData, mark_as_own, weigh_product
 from cascade_cli.core.maps import Template
 from cascade_cli.core.maps.queries import path_query, regex_find
-from cascade_cli.core.page import Page
+from cascade_cli.core.offers import OF_A_VARIANT
+from cascade_cli.core.page import Page, once_per_page
+from cascade_cli.core.platforms import platform_product
+from cascade_cli.core.platforms.catalogue import ApiProduct
 from cascade_cli.core.request import ApiRequest
 
 UNMAPPED = 0.85
 DISPUTED = 0.5
+_BY_PLATFORM = Locator(blob="api", path="@")
 _CHOICE = re.compile(r"varia|sku|size|colou?r|option|attribute|currency|country", re.IGNORECASE)
-_OF_A_VARIANT = ("price", "regular_price", "availability", "stock_count", "sku", "gtin", "mpn")
 
 
 def reply_claims(page: Page, request: ApiRequest, scale: int | None = None) -> dict[str, Claim]:
@@ -38,7 +42,43 @@ def reply_claims(page: Page, request: ApiRequest, scale: int | None = None) -> d
     return {claim.field: claim for claim in reversed(ProductReader(blob, product, witnessed).claims())}
 
 
-def api_choices(page: Page, template: Template, mapped: dict[str, Choice]) -> dict[str, Choice]:
+def read_reply(page: Page, template: Template, mapped: dict[str, Choice]) -> Reading:
+    """What the reply says of its product: by its platform's rules if it has one, else by its keys."""
+    product, price = _platforms_product(page), mapped.get("price")
+    # A person who points the price at some other key has a reason.
+    is_elsewhere = price and not (
+        price.claim.source == "api" and (price.claim.locator.path or "").endswith("price")
+    )
+    if product is None or (price and is_elsewhere and price.claim.standing == "pinned"):
+        return Reading(_by_keys(page, template, mapped))
+    return _by_platform(product, mapped)
+
+
+@once_per_page
+def _platforms_product(page: Page) -> ApiProduct | None:
+    return platform_product(page, parse_json((page.document.api or b"").decode("utf-8-sig", "replace")))
+
+
+def _by_platform(product: ApiProduct, mapped: dict[str, Choice]) -> Reading:
+    """A path cannot follow a variant, a selling plan or the tax, so the platform's offer takes its place."""
+    read = _filled(
+        {field: Claim(field, value, "api", _BY_PLATFORM) for field, value in product.fields.items()}
+    )
+    choices, warnings = read | _of_the_product(mapped), product.warnings
+    for field, choice in mapped.items():
+        is_same = field in read and read[field].claim.value == choice.claim.value
+        is_users = choice.claim.standing == "pinned" and "price" not in field and "variants" not in read
+        if is_same or (is_users and field != "currency"):
+            choices[field] = choice
+        elif field == "currency" and field in read:
+            choices[field] = read[field]
+            warnings += (
+                f"currency: the reply is in {read[field].claim.value}, not the map's {choice.claim.value}",
+            )
+    return Reading(choices, warnings=warnings, held=product.doubt)
+
+
+def _by_keys(page: Page, template: Template, mapped: dict[str, Choice]) -> dict[str, Choice]:
     """The map's values, filled out from the same product in the reply.
 
     A path cannot follow the variant that a URL selects, nor a sale price that the samples did not have.
@@ -75,6 +115,8 @@ def api_choices(page: Page, template: Template, mapped: dict[str, Choice]) -> di
 
 def is_sold_out(page: Page, request: ApiRequest) -> bool:
     """Whether the reply's product has no price because it is not for sale."""
+    if (product := _platforms_product(page)) and "price" not in product.fields and not product.doubt:
+        return True
     read = reply_claims(page, request)
     stock = read["availability"].value if "availability" in read else None
     return "price" not in read and stock in ("out_of_stock", "discontinued")
@@ -137,7 +179,7 @@ def _unanswered(page: Page, request: ApiRequest) -> str | None:
 
 
 def _of_the_product(choices: dict[str, Choice]) -> dict[str, Choice]:
-    return {field: choice for field, choice in choices.items() if field not in _OF_A_VARIANT}
+    return {field: choice for field, choice in choices.items() if field not in OF_A_VARIANT}
 
 
 def _disputed(mapped: dict[str, Choice], why: str) -> dict[str, Choice]:

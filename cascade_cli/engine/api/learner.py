@@ -14,8 +14,9 @@ from cascade_cli.core.errors import LimitExceeded, Refused
 from cascade_cli.core.extract import extract_page
 from cascade_cli.core.maps import EXTRA, Map, Template
 from cascade_cli.core.page import Document, Page
+from cascade_cli.core.platforms import platform_endpoints
 from cascade_cli.core.record import Record
-from cascade_cli.core.request import SECRET, ApiRequest, Call, placeholders
+from cascade_cli.core.request import SECRET, ApiRequest, Call, Endpoint, placeholders
 from cascade_cli.engine.api.endpoints import holders, trimmed
 from cascade_cli.engine.api.replay import Replayer, Unserved, is_meant, needs_page
 from cascade_cli.engine.siblings import addresses_like
@@ -23,7 +24,6 @@ from cascade_cli.fetch.fetcher import Fetcher
 from cascade_cli.fetch.messages import Failure, Request
 from cascade_cli.fetch.targets import joined
 from cascade_cli.learn.api.fields import Trial, echo_paths, learn_fields
-from cascade_cli.learn.api.platforms import Endpoint, platform_endpoints
 from cascade_cli.learn.api.template import generalise
 from cascade_cli.learn.draft import draft_field, examples_of, note_for
 from cascade_cli.learn.samples import Sample
@@ -236,6 +236,9 @@ class ApiLearner:
         return LearnedApi(endpoint.name, template, tuple(trials), tuple(records), not self.fetcher.watched)
 
     async def _currency(self, endpoint: Endpoint, trial: Trial) -> str | None:
+        """The reply's cookie, else the platform's cart, which robots.txt often forbids."""
+        if code := trial.reply.document.api_currency:
+            return code
         if endpoint.currency_at and (url := trial.witness.page.url):
             answer = await self.fetcher.send(Request(joined(url, endpoint.currency_at), origin=url))
             with suppress(ValueError, TypeError, KeyError):

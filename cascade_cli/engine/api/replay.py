@@ -16,6 +16,8 @@ from cascade_cli.core.maps import EXTRA, Template
 from cascade_cli.core.maps.locate import read_locator
 from cascade_cli.core.maps.queries import path_query, regex_find
 from cascade_cli.core.page import Document, Page
+from cascade_cli.core.platforms.shopify import api as shopify_api
+from cascade_cli.core.platforms.woocommerce import store_api
 from cascade_cli.core.record import Status
 from cascade_cli.core.request import (
     SECRET,
@@ -66,6 +68,8 @@ class Replayer:
         self._allowed = {named_host(host) for host in allowed_hosts} - {None}
         self._secrets = secrets
         self._asked_for: OrderedDict[int, object] = OrderedDict()
+        self._currencies: dict[tuple[str | None, str], str] = {}
+        """By host and request. A cookie that the shop has once set is not set again."""
 
     async def reply(
         self, request: ApiRequest, document: Document, given: str | None = None
@@ -77,6 +81,23 @@ class Replayer:
         values = self.values(request, document)
         if isinstance(values, Unserved):
             return values
+        for attempt in store_api.respelled(request, values) or [request]:
+            answer = await self._ask(attempt, values, document, url, given, is_listed=attempt is not request)
+            if isinstance(answer, Document):
+                break
+        return answer
+
+    async def _ask(
+        self,
+        request: ApiRequest,
+        values: dict[str, str],
+        document: Document,
+        url: str,
+        given: str | None,
+        *,
+        is_listed: bool,
+    ) -> Document | Unserved:
+        """With `is_listed`, the map's paths expect a list, so a lone object is put in one."""
         secrets = [value for name, value in values.items() if name.startswith(SECRET)]
         address, headers, body = fill(request, values)
         address = joined(url, address)
@@ -92,9 +113,18 @@ class Replayer:
                 return Unserved(reason, "missing")
             return Unserved(reason, status=answer.status)
         text = _without(secrets, _text_of(answer.body, answer.content_type))
+        text = f"[{text}]" if is_listed and text.lstrip().startswith("{") else text
         if fault := _fault(text, request, values) or self._repeated(text, request, values):
             return fault
-        return replace(document, api=text.encode(), fetched_at=answer.fetched_at)
+        market = host_of(url), request.url
+        if currency := shopify_api.reply_currency(answer.headers):
+            self._currencies[market] = currency
+        return replace(
+            document,
+            api=text.encode(),
+            api_currency=self._currencies.get(market),
+            fetched_at=answer.fetched_at,
+        )
 
     def _refusal(self, address: str, url: str, *, secret: bool) -> Unserved | None:
         """A shop's map may call the shop and its subdomains, and another site only with consent."""

@@ -2,11 +2,13 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from urllib.parse import urlsplit
 
 from cascade_cli.core.assemble import DEFAULT_CONFIDENCE
+from cascade_cli.core.platforms.woocommerce import store_api
 from cascade_cli.core.record import Record
+from cascade_cli.core.request import ApiRequest
 from cascade_cli.core.urls import host_of
 
 log = logging.getLogger(__name__)
@@ -25,7 +27,9 @@ _CONTRADICTED = (
 class SpotChecks:
     """For one request of one map. `fault` is set, for good, once a page has contradicted it."""
 
-    def __init__(self) -> None:
+    def __init__(self, request: ApiRequest) -> None:
+        # A page's count is WooCommerce's to give too, so a reply without it would lose it.
+        self._required = ("price", "stock_count") if store_api.is_request(request) else ("price",)
         self.fault: str | None = None
         self._served = 0
         self._unreadable = 0
@@ -38,7 +42,7 @@ class SpotChecks:
             if self.fault is None and self._is_due(record):
                 witness = await by_page()
                 self._unreadable = 0 if witness else self._unreadable + 1
-                self.fault = disagreement(record, witness) if witness else None
+                self.fault = _disagreement(record, witness, self._required) if witness else None
                 if self.fault:
                     log.warning(_CONTRADICTED, host_of(record.meta.final_url or ""), self.fault)
             return self.fault is None
@@ -52,13 +56,13 @@ class SpotChecks:
         return is_due and self._unreadable < MOST_UNREADABLE
 
 
-def disagreement(by_api: Record, by_page: Record) -> str | None:
+def _disagreement(by_api: Record, by_page: Record, required: Collection[str]) -> str | None:
     """Where a reply contradicts what its page is sure of, in words. A page may leave any field to a script."""
     for field in _COMPARED:
         said, shown = getattr(by_api, field), getattr(by_page, field)
         origin = by_page.meta.fields.get(field)
         is_sure = origin is not None and origin.confidence >= DEFAULT_CONFIDENCE
-        if is_sure and said != shown and (said is not None or field == "price"):
+        if is_sure and said != shown and (said is not None or field in required):
             return f"it gives {field} {'none' if said is None else said} where {by_page.url} shows {shown}"
     return None
 

@@ -10,10 +10,9 @@ from urllib.parse import quote, unquote, unquote_plus, urlsplit
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.errors import Refused
 from cascade_cli.core.page import Page
-from cascade_cli.core.request import PLACEHOLDER, ApiRequest, Call, placeholders, secret_variable
+from cascade_cli.core.request import PLACEHOLDER, ApiRequest, Call, Endpoint, placeholders, secret_variable
 from cascade_cli.learn.api.addresses import Part, url_parts
 from cascade_cli.learn.api.on_page import locate
-from cascade_cli.learn.api.platforms import Endpoint
 
 # Any other header that the endpoint needs may be a credential, whatever it is called.
 _PUBLIC_HEADER = re.compile(

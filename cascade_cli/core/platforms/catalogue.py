@@ -1,0 +1,64 @@
+"""What a platform's API says of its products, one at a time or in bulk."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from cascade_cli.core.embedded.literals import parse_json
+from cascade_cli.core.offers import Offer
+
+
+@dataclass(frozen=True, slots=True)
+class ApiProduct:
+    url: str
+    fields: dict[str, Any]
+    """Keyword arguments of `Record`; what is unknown is left out."""
+    warnings: tuple[str, ...] = ()
+    doubt: str | None = None
+    """Why the reply does not settle the price, so that the product's page should be read."""
+
+    @classmethod
+    def of(cls, url: str, offer: Offer, **described: Any) -> Self:
+        """The product with this offer. `described` has its other fields, and gives way to the offer's."""
+        known = {name: value for name, value in described.items() if value is not None}
+        return cls(url, known | offer.fields(), offer.warnings, offer.unknown_price)
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """One page of a catalogue."""
+
+    urls: tuple[str, ...]
+    total: int | None
+    """How many products the whole catalogue has, if it says."""
+    more: tuple[str, ...]
+    """The addresses of what the page leaves out of its products."""
+    complete: Callable[[list[Any]], list[ApiProduct]]
+
+    def products(self, replies: Sequence[bytes] = ()) -> list[ApiProduct]:
+        """The page's products, given the replies to `more`. One whose reply is missing has a doubt."""
+        return self.complete([_decoded(reply) for reply in replies])
+
+
+@dataclass(frozen=True, slots=True)
+class Catalogue:
+    """A platform's list of products. Its pages are numbered from 1, and a short one is the last."""
+
+    name: str
+    stem: str
+    """Its address, up to where the page's number goes."""
+    page_size: int
+    last_page: int | None
+    """The platform serves none beyond this, however many products there are."""
+    batch: Callable[[Any, Mapping[str, str]], Batch | None]
+
+    def address(self, number: int) -> str:
+        return f"{self.stem}{number}"
+
+    def read(self, body: bytes, headers: Mapping[str, str]) -> Batch | None:
+        """One of its pages; None if the answer is not this catalogue. Headers are named in lower case."""
+        return self.batch(_decoded(body), headers)
+
+
+def _decoded(body: bytes) -> Any:
+    return parse_json(body.decode("utf-8-sig", "replace"))

@@ -1,0 +1,134 @@
+"""Magento: the `jsonConfig` of a configurable product, and the options that its URLs select."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+from urllib.parse import urldefrag, urlencode
+
+from cascade_cli.core.claims import Locator
+from cascade_cli.core.offers import Article, Offer, former_price, select
+from cascade_cli.core.page import Page
+from cascade_cli.core.platforms.state import (
+    Data,
+    asked_for,
+    form_values,
+    items,
+    key_of,
+    literal_at,
+    money,
+    rows,
+    scripts_with,
+    table,
+)
+from cascade_cli.core.record import Availability, Variant
+from cascade_cli.core.values import clean_text
+from cascade_cli.core.values.identifiers import parse_code
+from cascade_cli.core.view import View
+
+# As the default theme's swatches and drop-downs get it, and as Hyvä's do.
+_CONFIG = re.compile(
+    r"""(?:(?:jsonConfig|spConfig)["']?\s*[:=]|initConfigurableOptions\([^,()]{0,40},)\s*(?=\{)"""
+)
+_PRODUCT_FIELD = re.compile("product")
+_CHOICE_FIELD = re.compile(r"super_attribute\[(\d+)\]")
+
+
+def page_offer(page: Page, view: View) -> Offer | None:
+    config = _own_config(page, view) if b"optionPrices" in page.source else None
+    articles = _articles(page, config) if config else []
+    if not config or not articles:
+        return None
+    defaults = {key: key_of(value) for key, value in table(config.get("defaultValues")).items() if value}
+    for control, value in form_values(page, _CHOICE_FIELD):
+        defaults[re.sub(r"\D", "", control.get("name", ""))] = value
+    offer = select(articles, _asked(page, config), defaults)
+    return replace(offer, locator=Locator(path="optionPrices.*.finalPrice.amount"))
+
+
+def _own_config(page: Page, view: View) -> Data | None:
+    """Each tile with swatches has a config too. The product's own is the one whose id its form sends."""
+    configs = [
+        table(literal_at(script, found.end()))
+        for script in scripts_with(page, "optionPrices")
+        for found in _CONFIG.finditer(script)
+    ]
+    own = next(
+        (value for field, value in form_values(page, _PRODUCT_FIELD) if not view.is_foreign(field)), None
+    )
+    if own:
+        return next((config for config in configs if str(config.get("productId", own)) == own), None)
+    is_alone = len({str(config.get("productId")) for config in configs}) == 1
+    return configs[0] if is_alone and b"swatch-option-" not in page.source else None
+
+
+def _articles(page: Page, config: Data) -> list[Article]:
+    """An option lists the products that have it. One that only the index has is sold out."""
+    index = {product: table(keys) for product, keys in table(config.get("index")).items()}
+    keys: dict[str, dict[str, str]] = defaultdict(dict)
+    options: dict[str, dict[str, str]] = defaultdict(dict)
+    offered: set[str] = set()
+    for attribute in rows(config.get("attributes")):
+        name = str(attribute.get("id"))
+        label = clean_text(attribute.get("label") or attribute.get("code")) or name
+        indexed = defaultdict(list)
+        for product, own in index.items():
+            indexed[str(own.get(name))].append(product)
+        for option in rows(attribute.get("options")):
+            value, listed = str(option.get("id")), list(map(str, items(option.get("products"))))
+            offered.update(listed)
+            for product in (*listed, *indexed[value]):
+                keys[product][name] = value
+                options[product][label] = clean_text(option.get("label")) or value
+    if salable := rows(config.get("salable")):  # the shop shows sold-out options too
+        offered = {str(product) for choices in salable for ids in choices.values() for product in items(ids)}
+    return [
+        _article(
+            page,
+            config,
+            product,
+            keys[product],
+            options[product],
+            "in_stock" if product in offered else "out_of_stock",
+        )
+        for product in table(config.get("optionPrices"))
+        if product in keys
+    ]
+
+
+def _article(
+    page: Page, config: Data, product: str, keys: dict[str, str], options: dict[str, str], stock: Availability
+) -> Article:
+    """`basePrice` is before tax. A product that cannot be bought is priced 0."""
+    prices = table(config["optionPrices"][product])
+    price, regular, net = (
+        money(table(prices.get(key)).get("amount")) or None for key in ("finalPrice", "oldPrice", "basePrice")
+    )
+    variant = Variant(
+        sku=parse_code(table(config.get("sku") or config.get("skus")).get(product)),
+        options=options,
+        price=price,
+        regular_price=former_price(price, regular),
+        availability=stock,
+        url=page.url and f"{urldefrag(page.url).url}#{urlencode(keys)}",
+    )
+    images = sorted(rows(table(config.get("images")).get(product)), key=lambda image: not image.get("isMain"))
+    image = next((page.absolute(str(image["full"])) for image in images if image.get("full")), None)
+    return Article(
+        variant, product, keys, image=image, tax_included=True if price and net and net < price else None
+    )
+
+
+def _asked(page: Page, config: Data) -> dict[str, str]:
+    """The options in the URL, by id. It names an attribute by its id or code, and an option by its id or label."""
+    parameters, asked = asked_for(page), {}
+    for attribute in rows(config.get("attributes")):
+        name = str(attribute.get("id"))
+        if value := parameters.get(name) or parameters.get(key_of(attribute.get("code"))):
+            options = rows(attribute.get("options"))
+            ids = {
+                key_of(option.get(key)): str(option.get("id"))
+                for key in ("label", "id")
+                for option in options
+            }
+            asked[name] = ids.get(value, value)
+    return asked

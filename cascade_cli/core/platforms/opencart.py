@@ -1,0 +1,168 @@
+"""OpenCart: its main image, and the required options whose surcharges add to the price shown."""
+
+import re
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from itertools import islice, product
+from math import prod
+
+from cascade_cli.core.offers import Article, Offer, former_price, offer_of
+from cascade_cli.core.page import Element, Page, text_of
+from cascade_cli.core.platforms.state import amounts_in, classed, has_class
+from cascade_cli.core.record import Variant
+from cascade_cli.core.values import find_amounts
+from cascade_cli.core.view import View
+
+MOST_COMBINATIONS = 1000
+_FIELD = re.compile(r"option\[(\d+)\](?:\[\])?")
+_SURCHARGE = re.compile(r"\(\s*([-+−])([^()]{1,40})\)\s*$")
+_PICTURE = re.compile(r"image/[^?#]+\.(?:jpe?g|png|gif|webp|avif)$", re.IGNORECASE)
+_REACH = 150
+"""How many elements below the title the price may stand."""
+_TAX_UNKNOWN = "a required option adds a surcharge, and the page does not show what the tax on it comes to"
+
+
+@dataclass(frozen=True, slots=True)
+class _Choice:
+    label: str
+    caption: str
+    surcharge: Decimal
+
+
+@dataclass(frozen=True, slots=True)
+class _Base:
+    """The price before any option."""
+
+    price: Decimal
+    regular: Decimal | None
+    net: Decimal | None
+
+
+def page_offer(page: Page, view: View) -> Offer | None:
+    if b"catalog/view/" not in page.source and b'name="option[' not in page.source:
+        return None
+    if view.title is None or all(field.get("name") != "product_id" for field in page.tagged("input")):
+        return None
+    groups = _required_options(page, view)
+    offer = _with_options(groups, _base(page, view, view.title)) if groups else Offer()
+    return replace(offer, image=_image(page, view.title), source="visible")
+
+
+def _with_options(groups: list[list[_Choice]], base: _Base | None) -> Offer:
+    """Every combination is a variant. The page leaves out a choice that is sold out."""
+    is_exact = base is not None and _adds_up(base, [choice.surcharge for group in groups for choice in group])
+    least = [min(group, key=lambda choice: choice.surcharge) for group in groups]
+    is_listed = prod(map(len, groups)) <= MOST_COMBINATIONS
+    articles = [_article(chosen, base, is_exact) for chosen in (product(*groups) if is_listed else ())]
+    offer = offer_of(_article(tuple(least), base, is_exact=True), "cheapest", articles)
+    if not is_listed:
+        offer = replace(
+            offer, warnings=(f"variants: over {MOST_COMBINATIONS:,} combinations, so none is listed",)
+        )
+    if not is_exact and any(choice.surcharge for choice in least):
+        return replace(offer, unknown_price=_TAX_UNKNOWN if base else "a required option adds a surcharge")
+    return offer
+
+
+def _article(chosen: tuple[_Choice, ...], base: _Base | None, is_exact: bool) -> Article:
+    options = {choice.label: choice.caption for choice in chosen}
+    if base is None or not (is_exact or not any(choice.surcharge for choice in chosen)):
+        return Article(Variant(options=options))
+    added = sum(choice.surcharge for choice in chosen)
+    regular = base.regular and base.regular + added
+    return Article(
+        Variant(options=options, price=base.price + added, regular_price=regular), base_price=base.price
+    )
+
+
+def _adds_up(base: _Base, surcharges: list[Decimal]) -> bool:
+    """Whether the cart charges the sum of what the page shows.
+
+    A tax of a fixed amount, such as an eco tax, is shown in the price and again in each surcharge, but is charged
+    once. There is none if the price's own rate takes each surcharge back to a round amount before tax.
+    """
+    if not base.net or base.net == base.price:
+        return True
+    nets = (surcharge * base.net / base.price for surcharge in surcharges)
+    return all(abs(net - round(net * 2) / Decimal(2)) < Decimal("0.01") for net in nets)
+
+
+def _required_options(page: Page, view: View) -> list[list[_Choice]]:
+    groups: dict[str, list[_Choice]] = {}
+    for control in page.tagged("input", "select"):
+        field = _FIELD.fullmatch(control.get("name") or "")
+        box = _required_box(control) if field and not view.is_foreign(control) else None
+        if field and box is not None:
+            heading = next(box.iter("label", "b", "legend"), None)
+            label = (text_of(heading).strip("*: ") if heading is not None else "") or f"Option {field[1]}"
+            for caption in _captions(control):
+                groups.setdefault(field[1], []).append(_choice(page, label, caption))
+    return list(groups.values())
+
+
+def _required_box(control: Element) -> Element | None:
+    """What holds a required option with its label. Before version 2, a star inside it is all that marks it."""
+    for box in islice(control.iterancestors(), 5):
+        if has_class(box, "required") or (has_class(box, "option") and classed(box, "required")):
+            return box
+    return None
+
+
+def _captions(control: Element) -> list[str]:
+    if control.tag == "select":
+        return [text_of(option) for option in control.iter("option") if option.get("value")]
+    if control.get("type") not in ("radio", "checkbox"):
+        return []
+    label = control.getnext()
+    if label is None or label.tag != "label":
+        label = next(control.iterancestors("label"), None)
+    if label is None:
+        return []
+    return [text_of(label) or next((image.get("alt", "") for image in label.iter("img")), "")]
+
+
+def _choice(page: Page, label: str, caption: str) -> _Choice:
+    """A caption is as in "Large (+$20.00)"."""
+    found = _SURCHARGE.search(caption)
+    amounts = [amount for amount in find_amounts(found[2], lang=page.lang) if amount.sign] if found else []
+    if not found or not amounts:
+        return _Choice(label, caption, Decimal(0))
+    surcharge = amounts[0].value if found[1] == "+" else -amounts[0].value
+    return _Choice(label, caption[: found.start()].strip(), surcharge)
+
+
+def _base(page: Page, view: View, title: Element) -> _Base | None:
+    """The first price after the title. A former price is crossed out, and the next line has it before tax."""
+    price = regular = None
+    following = title.xpath(f"following::*[position() < {_REACH}][not(*)]")
+    assert isinstance(following, list)
+    for node in following:
+        assert isinstance(node, Element)
+        if node.tag in ("option", "label", "script") or view.is_foreign(node):
+            continue
+        if not (amounts := amounts_in(node, page.lang)):
+            continue
+        if (
+            has_class(node, "price-old")
+            or "line-through" in node.get("style", "")
+            or node.tag in ("del", "s")
+        ):
+            regular = amounts[0]
+        elif price is None:
+            price = amounts[0]
+        else:
+            is_net = price / 2 < amounts[0] <= price and len(find_amounts(text_of(node), lang=page.lang)) == 1
+            return _Base(price, former_price(price, regular), amounts[0] if is_net else None)
+    return None if price is None else _Base(price, former_price(price, regular), None)
+
+
+def _image(page: Page, title: Element) -> str | None:
+    """The first picture that is captioned with the product's name, at the size that it opens in."""
+    name = text_of(title)
+    for image in page.root.iter("img"):
+        if name in (" ".join(image.get(key, "").split()) for key in ("alt", "title")):
+            link = next(image.iterancestors("a"), None)
+            sources = (link.get("href", "") if link is not None else "", image.get("src", ""))
+            if source := next(filter(_PICTURE.search, sources), None):
+                return page.absolute(source.replace(" ", "%20"))
+    return None

@@ -1,0 +1,208 @@
+"""PrestaShop: its combinations, and the fragment that selects one, as in `#/5-size-xl/8-colour-red`.
+
+Up to 1.6 a page holds every combination. Later ones hold only the one that is shown.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from decimal import ROUND_HALF_UP, Decimal
+from typing import Any
+
+from cascade_cli.core.claims import Locator
+from cascade_cli.core.embedded.literals import parse_json
+from cascade_cli.core.offers import Article, Offer, former_price, offer_of, select
+from cascade_cli.core.page import Page, text_of
+from cascade_cli.core.platforms.state import (
+    Data,
+    form_values,
+    items,
+    key_of,
+    literal_at,
+    money,
+    rows,
+    scripts_with,
+    table,
+    whole_number,
+)
+from cascade_cli.core.record import Availability, Variant
+from cascade_cli.core.values import clean_text, parse_gtin
+from cascade_cli.core.values.identifiers import parse_code
+from cascade_cli.core.view import View
+
+_VARIABLE = re.compile(r"\bvar\s+(\w+)\s*=\s*")
+_COMBINATIONS = re.compile(r"\bvar\s+combinations(?:FromController)?\s*=\s*\{")
+_GROUP_FIELD = re.compile(r"group(?:_\d+|\[\d+\])")
+_SIGNED = re.compile(r"-?[0-9]{1,12}(?:\.[0-9]{1,20})?")
+_STEP = re.compile(r"(\d+)[-_,]")
+_NOT_SHOWN = "the URL selects another combination than the page shows. Try --render"
+
+
+def page_offer(page: Page, view: View) -> Offer | None:
+    if b"attributes_values" in page.source and (offer := _all_combinations(page)):
+        return offer
+    shown = _shown_combination(page) if b"id_product_attribute" in page.source else None
+    asked = {step[1] for part in _fragment(page) if (step := _STEP.match(part))}
+    if not asked:
+        return shown
+    in_form = {value for _, value in form_values(page, _GROUP_FIELD)}
+    if in_form and not asked <= in_form:
+        return Offer(selection="url", unknown_price=_NOT_SHOWN)
+    return shown and replace(shown, selection="url")
+
+
+def _fragment(page: Page) -> list[str]:
+    url = next((url for url in (page.url, page.document.url) if url and "#/" in url), "")
+    return list(filter(None, key_of(url.partition("#/")[2]).split("/")))
+
+
+def _shown_combination(page: Page) -> Offer | None:
+    holder = page.root.find(".//*[@id='product-details'][@data-product]")
+    product = table(parse_json(holder.get("data-product"))) if holder is not None else {}
+    price, net = money(product.get("price_amount")), money(product.get("price_tax_exc"))
+    if not price or product.get("show_price") in (False, "0"):
+        return None
+    own = next(iter(rows(product.get("attributes"))), {})
+    regular = money(product.get("regular_price_amount") or product.get("price_without_reduction"))
+    count = whole_number(product.get("quantity")) or 0
+    variant = Variant(
+        sku=parse_code(own.get("reference") or product.get("reference")),
+        gtin=parse_gtin(own.get("ean13") or own.get("upc") or (None if own else product.get("ean13"))),
+        price=price,
+        regular_price=former_price(price, regular) if product.get("has_discount") else None,
+        availability=_availability(count, product.get("allow_oosp"), product.get("available_for_order")),
+    )
+    article = Article(
+        variant,
+        stock_count=count if count > 0 and product.get("show_quantities") else None,
+        tax_included=net < price if net and _number(product.get("rate")) else None,
+    )
+    offer = offer_of(article, "default" if own else "alone")
+    return replace(offer, locator=Locator(blob="data-product", path="price_amount"))
+
+
+def _availability(count: int | None, may_oversell: object, may_order: object) -> Availability | None:
+    """A shop that counts no stock has none and oversells, as one that takes back orders does."""
+    if may_order in (False, "0"):
+        return "out_of_stock"
+    if count is not None and count > 0:
+        return "in_stock"
+    return None if count is None or may_oversell not in (None, False, "0") else "out_of_stock"
+
+
+def _all_combinations(page: Page) -> Offer | None:
+    scripts = [script for script in scripts_with(page, "attributes_values") if _COMBINATIONS.search(script)]
+    if not scripts:
+        return None
+    state = _variables(page)
+    combinations = rows(state.get("combinationsFromController") or state.get("combinations"))
+    controls = {value: control for control, value in form_values(page, _GROUP_FIELD)}
+    defaults = {re.sub(r"\D", "", control.get("name", "")): value for value, control in controls.items()}
+    keyed = [(_keys(combination), combination) for combination in combinations]
+    if not keyed:
+        return None
+    shown = next((combination for keys, combination in keyed if keys == defaults), None)
+    labels = _labels(page)
+    articles = [_article(state, combination, keys, shown, labels) for keys, combination in keyed]
+    groups = {value: group for keys, _ in keyed for group, value in keys.items()}
+    asked = {groups.get(value, ""): value for value in _asked_attributes(page, state)}
+    if "" in asked:
+        return Offer(selection="url", unknown_price=_NOT_SHOWN)
+    offer = select(articles, asked, defaults)
+    return replace(offer, locator=Locator(blob="combinations", path="*.price"))
+
+
+def _variables(page: Page) -> dict[str, Any]:
+    scripts = dict.fromkeys((*scripts_with(page, "attributes_values"), *scripts_with(page, "productPrice")))
+    return {
+        found[1]: literal_at(script, found.end())
+        for script in scripts
+        for found in _VARIABLE.finditer(script)
+    }
+
+
+def _keys(combination: Data) -> dict[str, str]:
+    """The id of its attribute in each group."""
+    attributes = map(str, items(combination.get("attributes")))
+    return dict(zip(table(combination.get("attributes_values")), attributes, strict=False))
+
+
+def _labels(page: Page) -> dict[str, str]:
+    labels = {}
+    for control in page.tagged("input", "select"):
+        fieldset = next(control.iterancestors("fieldset"), None)
+        label = None if fieldset is None else fieldset.find(".//label")
+        if _GROUP_FIELD.fullmatch(name := control.get("name", "")) and label is not None:
+            labels[re.sub(r"\D", "", name)] = text_of(label).rstrip(": ")
+    return labels
+
+
+def _asked_attributes(page: Page, state: Data) -> list[str]:
+    """The ids of the attributes in the fragment. Before 1.6.1 it has only their names."""
+    mark = clean_text(state.get("attribute_anchor_separator")) or "-"
+    named = {
+        key_of(f"{row.get('group')}{mark}{row.get('attribute')}"): str(row.get("id_attribute"))
+        for row in rows(state.get("attributesCombinations"))
+    }
+    steps = ((named.get(part), _STEP.match(part)) for part in _fragment(page))
+    return [number or (step[1] if step else "") for number, step in steps]
+
+
+def _article(
+    state: Data, combination: Data, keys: dict[str, str], shown: Data | None, labels: Mapping[str, str]
+) -> Article:
+    price, regular = _prices(state, combination, shown) if shown else (None, None)
+    count = whole_number(combination.get("quantity"))
+    stock = _availability(count, state.get("allowBuyWhenOutOfStock"), state.get("productAvailableForOrder"))
+    values = table(combination.get("attributes_values"))
+    variant = Variant(
+        sku=parse_code(combination.get("reference") or state.get("productReference")),
+        gtin=parse_gtin(combination.get("ean13") or combination.get("upc")),
+        options={
+            labels.get(group) or f"Option {group}": clean_text(value) or "" for group, value in values.items()
+        },
+        price=price,
+        regular_price=former_price(price, regular),
+        availability=stock,
+    )
+    is_counted = state.get("quantitiesDisplayAllowed") and stock == "in_stock"
+    tax_included = _is_taxed(state) if _number(state.get("taxRate")) else None
+    return Article(variant, keys=keys, stock_count=count if is_counted else None, tax_included=tax_included)
+
+
+def _prices(state: Data, combination: Data, shown: Data) -> tuple[Decimal | None, Decimal | None]:
+    """The price and the regular price, from those of the combination that is `shown`.
+
+    Each has an impact on the product's price, before tax. Only a cut that they share can be carried over.
+    """
+    price, regular = _number(state.get("productPrice")), _number(state.get("productPriceWithoutReduction"))
+    cut, shown_cut = (_cut(table(own.get("specific_price"))) for own in (combination, shown))
+    step = _number(combination.get("price")) - _number(shown.get("price"))
+    is_plain = "taxRate" in state and cut[0] <= 0 and not _number(state.get("groupReduction"))
+    if not price or cut != shown_cut or (step and not is_plain):
+        return None, None
+    if _is_taxed(state):
+        step *= 1 + _number(state.get("taxRate")) / 100
+    kept = 1 - cut[1] if cut[2] == "percentage" else 1
+    cent = Decimal("0.01")
+    former = (regular + step).quantize(cent, ROUND_HALF_UP) if regular else None
+    return (price + step * kept).quantize(cent, ROUND_HALF_UP), former
+
+
+def _cut(specific: Data) -> tuple[Decimal, Decimal, object]:
+    """A specific price: the amount that it fixes, if any, its reduction, and that reduction's kind."""
+    reduction = _number(specific.get("reduction"))
+    return (
+        max(_number(specific.get("price")), Decimal(0)),
+        reduction,
+        reduction and specific.get("reduction_type"),
+    )
+
+
+def _is_taxed(state: Data) -> bool:
+    return not (state.get("noTaxForThisProduct") or state.get("customerGroupWithoutTax"))
+
+
+def _number(value: object) -> Decimal:
+    """A number that may be negative; 0 for anything else."""
+    return Decimal(str(value)) if _SIGNED.fullmatch(str(value)) else Decimal(0)

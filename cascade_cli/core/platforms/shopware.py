@@ -1,0 +1,44 @@
+"""Shopware: a product that is priced only by a table of quantity tiers."""
+
+from dataclasses import replace
+
+from cascade_cli.core.offers import Article, Offer, former_price, offer_of
+from cascade_cli.core.page import Element, Page
+from cascade_cli.core.platforms.state import amounts_in, classed
+from cascade_cli.core.record import Availability, Variant
+from cascade_cli.core.view import View
+
+# Shopware 6, then Shopware 5.
+_TABLES = ("product-block-prices-grid", "block-prices--table")
+_DELIVERY: dict[str, Availability] = {
+    "delivery-soldout": "out_of_stock",
+    "delivery-preorder": "preorder",
+    "delivery-restock": "backorder",
+    "delivery-available": "in_stock",
+    "delivery--text-not-available": "out_of_stock",
+    "delivery--text-available": "in_stock",
+}
+
+
+def page_offer(page: Page, view: View) -> Offer | None:
+    """The first tier's price, which is that of the smallest order. The markup calls every tier in stock."""
+    if b"block-prices" not in page.source:
+        return None
+    tables = (table for name in _TABLES for table in classed(page.root, name) if not view.is_foreign(table))
+    tiers = next(tables, None)
+    cells = () if tiers is None else (cell for cell in tiers.iter("td") if amounts_in(cell, page.lang))
+    if tiers is None or (cell := next(iter(cells), None)) is None:
+        return None
+    struck = [amount for node in classed(cell, "list-price-price") for amount in amounts_in(node, page.lang)]
+    price = next((amount for amount in amounts_in(cell, page.lang) if amount not in struck), None)
+    regular = former_price(price, next(iter(struck), None))
+    variant = Variant(price=price, regular_price=regular, availability=_availability(tiers))
+    return replace(offer_of(Article(variant)), source="visible")
+
+
+def _availability(tiers: Element) -> Availability | None:
+    """What the nearest delivery notice is named for."""
+    for box, _ in zip(tiers.iterancestors(), range(4), strict=False):
+        if state := next((state for name, state in _DELIVERY.items() if classed(box, name)), None):
+            return state
+    return None

@@ -1,0 +1,1 @@
+"""WooCommerce: the state in its product pages, and its Store API."""
