@@ -44,6 +44,7 @@ class LocalRunner:
         self._fetcher = Fetcher(plan.fetch)
         self.slots = self._fetcher.connections
         self._workers = Workers(plan.workers, plan.settings.thresholds)
+        self._fetcher.room.readers = self._workers.most
         self._queue_length = QUEUED_PER_WORKER * self._workers.most
         self._disk = ThreadPoolExecutor(2)  # its own threads: the loop's may all be waiting for a model
         self._cascade = Cascade(plan.settings, store, emit, fetcher=self._fetcher, extractor=self._extract)

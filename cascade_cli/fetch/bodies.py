@@ -7,7 +7,9 @@ import gzip
 import re
 import sys
 import zlib
-from io import BytesIO
+from functools import partial
+from io import BufferedIOBase, BytesIO
+from itertools import islice
 
 import brotli
 
@@ -20,6 +22,7 @@ else:
 
 CUT_OFF = Failure("fetch_error", "the body was cut off before its end", transient=True)
 
+_PIECE = 64 << 10
 _OPENS_HTML = re.compile(rb"<(?:html|body)[\s>]", re.IGNORECASE)
 _CLOSES_HTML = re.compile(rb"</(?:html|body)\s*>", re.IGNORECASE)
 
@@ -51,11 +54,16 @@ def stops_midway(body: bytes) -> bool:
 
 
 def _gzip(body: bytes, most: int) -> bytes:
-    return gzip.GzipFile(fileobj=BytesIO(body)).read(most)
+    return _read(gzip.GzipFile(fileobj=BytesIO(body)), most)
 
 
 def _zstd(body: bytes, most: int) -> bytes:
-    return zstd.ZstdFile(BytesIO(body)).read(most)
+    return _read(zstd.ZstdFile(BytesIO(body)), most)
+
+
+def _read(stream: BufferedIOBase, most: int) -> bytes:
+    """In pieces, since one `read(most)` sets aside that much memory for the smallest body."""
+    return b"".join(islice(iter(partial(stream.read, _PIECE), b""), most // _PIECE + 1))
 
 
 def _deflate(body: bytes, most: int) -> bytes:

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 SMALL_BODY = 128 << 10
 """Every answer may be this large without asking, so small pages never wait for large ones to arrive."""
-MAX_ARRIVING = 48 << 20
-MAX_UNREAD = 24 << 20
+MAX_ARRIVING = 32 << 20
+MAX_UNREAD = 6 << 20
+"""For each reader."""
 
 
 @dataclass(slots=True, eq=False)
@@ -26,6 +27,7 @@ class Room:
     """Large bodies get room in the order in which they first asked for it."""
 
     def __init__(self) -> None:
+        self.readers = 1
         self._large: dict[Share, None] = {}
         self._unread = 0
         self._one_read = asyncio.Event()
@@ -33,7 +35,7 @@ class Room:
     @property
     def crowded(self) -> bool:
         """Whether reading has fallen behind."""
-        return self._unread >= MAX_UNREAD
+        return self._unread >= MAX_UNREAD * self.readers
 
     @contextmanager
     def share(self) -> Iterator[Share]:

@@ -53,18 +53,27 @@ class _Download:
     """An answer as it arrives. A body that outgrows its share of memory is paused until there is room."""
 
     def __init__(self, room: Room, share: Share) -> None:
-        self.head, self.body = BytesIO(), BytesIO()
+        self.head = BytesIO()
+        self._chunks: list[bytes] = []  # one buffer that grew would leave holes all over the heap
+        self._size = 0
         self.paused = asyncio.get_running_loop().create_future()
         self.share = share
         self._room = room
 
     def write(self, chunk: bytes) -> int:
-        size = self.body.tell() + len(chunk)
+        size = self._size + len(chunk)
         if size > self.share.size and not self._room.widen(self.share, self._expected(size)):
             if not self.paused.done():
                 self.paused.set_result(None)
             return CURL_WRITEFUNC_PAUSE
-        return self.body.write(chunk)
+        self._chunks.append(chunk)
+        self._size = size
+        return len(chunk)
+
+    def body(self) -> bytes:
+        """Given once, and then let go."""
+        chunks, self._chunks = self._chunks, []
+        return b"".join(chunks)
 
     def _expected(self, size: int) -> int:
         announced = _headers(self.head.getvalue()).get("content-length", "")
@@ -105,7 +114,7 @@ class Transport:
             headers = _headers(head)
             jar = cast(list[bytes], curl.getinfo(CurlInfo.COOKIELIST)) if "set-cookie" in headers else None
         await self._room.until_readable(share)
-        whole = _whole(status, headers, download.body.getvalue(), head, request.max_bytes)
+        whole = _whole(status, headers, download.body(), head, request.max_bytes)
         if isinstance(whole, Failure):
             return whole
         now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
