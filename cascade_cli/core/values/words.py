@@ -77,4 +77,5 @@ def _lists() -> dict[str, list[str]]:
             for kind, entries in tomllib.loads(file.read_text(encoding="utf-8")).items():
                 lists[kind] += map(str.lower, entries)
     lists["price_now"] += lists["price_own"] + lists["price_sale"]
+    lists["out_of_stock"] += lists["not_orderable"]
     return dict(lists)
