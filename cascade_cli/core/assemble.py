@@ -86,7 +86,7 @@ def _record(page: Page, reading: Reading, leading: Choice) -> Record:
         final_url=page.url,
         fetched_at=document.fetched_at,
         content_hash=xxh3_64_hexdigest(document.body + (document.api or b"")),
-        structure_hash=_structure_hash(page),
+        structure_hash=structure_hash(page),
         warnings=(*reading.warnings, *filter(None, [reading.held])),
         fields={field: provenance_of(choice) for field, choice in reading.choices.items()},
     )
@@ -130,7 +130,7 @@ def _quoted(claim: Claim) -> str:
     return f"{str(claim.value)[:80]} ({claim.source})"
 
 
-def _structure_hash(page: Page) -> str:
+def structure_hash(page: Page) -> str:
     """The template's skeleton, from the root down to the title. Sales, stock and banners leave it alone."""
     node = view_of(page).anchor
     blocks = (each for each in (node, *islice(node.iterancestors(), 30)) if each.tag not in ("html", "body"))

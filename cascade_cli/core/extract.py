@@ -8,6 +8,7 @@ from cascade_cli.core.judge import Mapped, read_page, settle
 from cascade_cli.core.judge.gate import refuse_any_kind, refuse_document
 from cascade_cli.core.judge.weights import fitted
 from cascade_cli.core.maps import CORE_FIELDS, EXTRA, Map, Template
+from cascade_cli.core.maps.dismissals import dismissal_of, dismissed
 from cascade_cli.core.maps.fit import Checked, check_template, unaided
 from cascade_cli.core.maps.locate import Drift
 from cascade_cli.core.maps.reply import read_reply
@@ -45,6 +46,20 @@ def extract_document(document: Document, map: Map | None, thresholds: Thresholds
 
 
 def extract_page(page: Page, map: Map | None, thresholds: Thresholds) -> tuple[Extraction, Reading]:
+    """A page that a person has dismissed needs no map and no repair, so it has no drift."""
+    extraction, reading = _by_templates(page, map, thresholds)
+    if not (map and map.dismissed) or reading.refusal:
+        return extraction, reading
+    dismissal = dismissal_of(page, map.dismissed, is_held=isinstance(extraction.outcome, Reject))
+    if dismissal is None:
+        return extraction, reading
+    reading = dismissed(reading, dismissal)
+    outcome = assemble(page, reading, replace(thresholds, record=0))
+    used = next((template for template in map.templates if template.name == extraction.template), None)
+    return Extraction(_of_template(outcome, used) if used else outcome, extraction.template), reading
+
+
+def _by_templates(page: Page, map: Map | None, thresholds: Thresholds) -> tuple[Extraction, Reading]:
     fitting = fit_templates(page, map) if map and not refuse_document(page) else []
     if not fitting:
         is_for_products = (

@@ -107,13 +107,15 @@ class Reject:
     reason: str
     record: Record | None = None
     input: dict[str, str] = field(default_factory=dict)
+    file: str | None = None
+    """Where the crawl read a saved page, so that `review` finds it again. Other rejects lack the key."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "url", self.url and masked(self.url))
 
     def to_dict(self) -> dict[str, Any]:
         """The reject as `cascade crawl` writes it, ready for `json.dumps`."""
-        return _fields_of(self)
+        return {key: value for key, value in _fields_of(self).items() if key != "file" or value}
 
 
 Outcome = Record | Reject

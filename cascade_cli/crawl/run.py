@@ -215,6 +215,8 @@ class _Reader:
 
 def _as_listed(outcome: Outcome, entry: Entry) -> Outcome:
     """The outcome with the list's own spelling of the URL and its kept columns, so that it joins back."""
+    if isinstance(outcome, Reject) and outcome.status == "review" and entry.file:
+        outcome = replace(outcome, file=entry.file.encode(errors="replace").decode())
     if outcome.url == entry.given and not entry.input:
         return outcome
     if isinstance(outcome, Reject) and outcome.record:

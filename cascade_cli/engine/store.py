@@ -66,8 +66,10 @@ class MapStore(MemoryStore):
         return self._maps.get(host)
 
     def required(self, host: str) -> Map:
-        if found := self.get(host):
+        if (found := self.get(host)) and found.templates:
             return found
+        if found:
+            raise CascadeError(f"{self.path(host)} has no templates. Make one with `cascade genmap`.")
         raise CascadeError(
             f"There is no {self.path(host)}. Make it with `cascade genmap`, or give --maps DIR."
         )
@@ -88,7 +90,7 @@ class MapStore(MemoryStore):
             for file, dump in ((_fingerprints_of(path), dump_fingerprints), (path, dump_map)):
                 if dump(new) != dump(old):
                     _write(file, dump(new))
-        if new.templates:
+        if new.templates or new.dismissed:
             self._maps[host] = new
         return new
 

@@ -167,7 +167,7 @@ def _variants(variants: Iterable[object]) -> Iterator[Row]:
 
 def _reject(row: Row) -> Row:
     guess = _nested("record", row.get("record"), dict)
-    return {name: _text(row.get(name)) for name in ("url", "status", "reason")} | {
+    return {name: _text(row.get(name)) for name in ("url", "status", "reason", "file")} | {
         "record": _record(merged(guess)) if guess else None
     }
 

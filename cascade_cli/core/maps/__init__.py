@@ -84,11 +84,24 @@ class Template:
 
 
 @dataclass(frozen=True, slots=True)
+class Dismissal:
+    """An answer of `review` that no locator can hold."""
+
+    answer: Literal["no_price", "not_product"]
+    url: str
+    look: str
+    """A hash of the page's layout and of where its amounts stand."""
+    alike: bool = True
+    """Whether it holds too for other pages of that look, where they would wait for review."""
+
+
+@dataclass(frozen=True, slots=True)
 class Map:
     """One host's templates."""
 
     host: str | None
     templates: tuple[Template, ...] = ()
+    dismissed: tuple[Dismissal, ...] = ()
 
     def with_template(self, template: Template) -> Self:
         """This map with the template in place of its namesake, or else at the end."""

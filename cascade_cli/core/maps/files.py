@@ -1,6 +1,6 @@
 """The text of a map and of its fingerprints file. Each is written as format 1 unless it needs format 2.
 
-To a map, format 2 adds a template's `kind` and unverified custom fields; to fingerprints, two choosers.
+To a map, format 2 adds `dismissed`, a template's `kind` and unverified custom fields; to fingerprints, two choosers.
 """
 
 import json
@@ -21,7 +21,7 @@ from pydantic import (
 
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.errors import MapError
-from cascade_cli.core.maps import EXTRA, Map, Note, Template
+from cascade_cli.core.maps import EXTRA, Dismissal, Map, Note, Template
 from cascade_cli.core.maps.queries import css_query, path_query, regex_find, xpath_query
 from cascade_cli.core.record import PRODUCT
 from cascade_cli.core.request import SECRET, ApiRequest, placeholders
@@ -138,9 +138,25 @@ class TemplateObject(_Part):
 class MapObject(_Part):
     """A selector map for one host."""
 
+    model_config = ConfigDict(
+        json_schema_extra={
+            "anyOf": [
+                {"required": [key], "properties": {key: {"minItems": 1}}}
+                for key in ("templates", "dismissed")
+            ]
+        }
+    )
+
     format: Literal[1, 2] = 1
     host: str | None = None
-    templates: Annotated[list[TemplateObject], Field(min_length=1)]
+    templates: list[TemplateObject]
+    dismissed: list[Dismissal] = []
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not (self.templates or self.dismissed):
+            raise ValueError("it has no templates. Add one, or delete the file")
+        return self
 
 
 class _Fingerprints(_Part):
@@ -153,7 +169,7 @@ def parse_map(text: str, name: str) -> Map:
     """`name` is the file, for messages."""
     data = _object_in(text, name)
     if "templates" not in data:  # the flat form: one template, with its fields at the top
-        head = {key: data.pop(key) for key in ("format", "host") if key in data}
+        head = {key: data.pop(key) for key in ("format", "host", "dismissed") if key in data}
         own = {
             key: data.pop(key) for key in ("kind", "when", "request", "extra", "unverified") if key in data
         }
@@ -167,7 +183,7 @@ def parse_map(text: str, name: str) -> Map:
         given = each.name or "product"
         own_name = f"{given}-{number}" if given in templates else given
         templates[own_name] = replace(each.template(), name=own_name)
-    return Map(parsed.host, tuple(templates.values()))
+    return Map(parsed.host, tuple(templates.values()), tuple(parsed.dismissed))
 
 
 def with_fingerprints(map: Map, text: str, name: str) -> Map:
@@ -180,8 +196,9 @@ def with_fingerprints(map: Map, text: str, name: str) -> Map:
 
 def dump_map(map: Map) -> str:
     templates = [_template_data(template) for template in map.templates]
-    version = FORMAT if any(_needs_format_2(template) for template in map.templates) else 1
-    return _laid_out({"format": version, "host": map.host, "templates": templates}) + "\n"
+    version = FORMAT if map.dismissed or any(_needs_format_2(template) for template in map.templates) else 1
+    dismissed = _filled({"dismissed": [asdict(dismissal) for dismissal in map.dismissed]})
+    return _laid_out({"format": version, "host": map.host, "templates": templates} | dismissed) + "\n"
 
 
 def _needs_format_2(template: Template) -> bool:
@@ -207,7 +224,7 @@ def map_schema() -> dict[str, Any]:
     parts = full.pop("$defs")
     template = parts["TemplateObject"]["properties"]
     fields = dict.fromkeys(KEYS, template["fields"]["additionalProperties"])
-    keys = {key: full["properties"][key] for key in ("format", "host")} | template | fields
+    keys = {key: full["properties"][key] for key in ("format", "host", "dismissed")} | template | fields
     flat = {"type": "object", "properties": keys, "additionalProperties": False}
     return {"anyOf": [full, flat], "$defs": parts}
 

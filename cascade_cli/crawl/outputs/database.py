@@ -13,7 +13,7 @@ from cascade_cli.crawl.outputs.text import JsonLines
 VERSION = 2
 APPLICATION_ID = int.from_bytes(b"CSCD")
 
-_REJECT_COLUMNS = ("url", "line", "status", "reason", "record", "input")
+_REJECT_COLUMNS = ("url", "line", "status", "reason", "record", "input", "file")
 _VARIANT_KEYS = ("sku", "gtin", "options", "price", "regular_price", "availability", "url")
 _VARIANT_COLUMNS = ("url", "line", "currency", *_VARIANT_KEYS[:-1], "variant_url")
 _RUN = "run INTEGER NOT NULL REFERENCES runs"
