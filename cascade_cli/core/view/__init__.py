@@ -1,7 +1,7 @@
 """The page as a shopper sees it, from one pass over its tree. Every reader of the visible page reads this."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 
 from cascade_cli.core.addresses import leads_away
@@ -190,7 +190,10 @@ class View:
 
     @cached_property
     def _tag_reader(self) -> TagReader:
-        return TagReader(self.page, self.amounts, self.places, self.title, self.buy_button, self.is_struck)
+        struck = partial(
+            is_struck, styled=self._striking
+        )  # a bound method would keep the tree alive in a cycle
+        return TagReader(self.page, self.amounts, self.places, self.title, self.buy_button, struck)
 
     @cached_property
     def _rows(self) -> dict[str, list[Row]]:
