@@ -5,14 +5,13 @@ A step of the script is an object for the model to say, its raw text, a `Reply`,
 """
 
 import json
-import re
 import time
 from dataclasses import dataclass
 
 from tests.loopback import Reply
 
 MODEL = "qwen3.5:9b"
-CUT_OFF = '{"selector": ".product_main .pri'
+CUT_OFF = '{"price": "£14'
 
 
 @dataclass
@@ -65,20 +64,19 @@ class ScriptedModel:
         return {"message": message, "done_reason": ending, "prompt_eval_count": 100, "eval_count": 10}
 
 
-def pick(*texts):
-    """Choose the first numbered candidate whose line holds one of the texts; failing that, none."""
+def pick(*texts, **by_key):
+    """For each key, choose the first value on offer that holds one of its texts; failing that, none.
 
-    def step(question):
-        lines = re.findall(r"^(\d+)\. (.*)$", question.prompt, re.MULTILINE)
-        return {"choice": next((int(n) for n, line in lines if any(text in line for text in texts)), 0)}
+    Asked to copy values from the page, copy the texts that are given by key.
+    """
 
-    return step
+    def answer(key, rule):
+        if "enum" not in rule:
+            return by_key.get(key, "")
+        wanted = [by_key[key]] if key in by_key else texts
+        return next((value for value in rule["enum"] if any(text in value for text in wanted)), "none")
 
-
-def write(selector, value, attribute=""):
-    """Turn down any candidates, and write this selector."""
-    answer = {"selector": selector, "attribute": attribute, "value": value}
-    return lambda question: {"choice": 0} if "choice" in question.properties else answer
+    return lambda question: {key: answer(key, rule) for key, rule in question.properties.items()}
 
 
 def hang(question):

@@ -26,7 +26,7 @@ def command(
     model: ModelOptions,
     fetch: FetchOptions,
 ) -> None:
-    """Check a shop's map, hand-written or not, against some of its product pages.
+    """Check a site's map, hand-written or not, against some of its pages.
 
     Runs the structural, value and cross-page audits, and exits 1 on a finding. With --llm always, a model
     reads each page too, as a second opinion.
@@ -64,7 +64,7 @@ def _audit(host: str, map_: "Map", documents: list["Document"], model: "Model | 
 
     samples = samples_of(documents, map=map_, most=None)
     if not samples:
-        log.error("%s: there is no product page to check the map on.", host)
+        log.error("%s: there is no page to check the map on.", host)
         return False
     reports, findings = audit_map(map_, samples, model)
     for report in reports:
@@ -103,4 +103,4 @@ def _warn(report: "Report") -> None:
     if len(report.samples) == 1:
         log.warning("One page allows no cross-page audit of %s. Give three or more.", report.template.name)
     for key in report.template.unverified:
-        log.warning('%s is "unverified", so its pages go to review. Check it, then delete that line.', key)
+        log.warning('%s rests on a model\'s word. Check it, then delete it from the "unverified" line.', key)

@@ -1,4 +1,4 @@
-"""`cascade genmap`: write a shop's map from sample pages."""
+"""`cascade genmap`: write a site's map from sample pages."""
 
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,8 @@ from cascade_cli.cli.console import log
 from cascade_cli.cli.fetch_options import FetchOptions
 from cascade_cli.cli.model_options import ModelOptions
 from cascade_cli.cli.options import DEFAULT_MAPS, AllowHostOption, MapsOption, PageOptions
-from cascade_cli.core.errors import Refused
+from cascade_cli.core.errors import CascadeError, Refused
+from cascade_cli.core.record import PRODUCT
 
 if TYPE_CHECKING:
     from cascade_cli.core.page import Document
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
 def command(
     given: PageOptions,
     *,
+    kind: Annotated[
+        str, Option("--kind", metavar="NAME", help="What the pages are about, if not products: job, film.")
+    ] = PRODUCT,
     field: Annotated[
         list[str] | None, Option("--field", metavar="NAME=DESCRIPTION", help="Add a custom field.")
     ] = None,
@@ -40,9 +44,10 @@ def command(
     model: ModelOptions,
     fetch: FetchOptions,
 ) -> None:
-    """Write maps/HOST.json from a few of a shop's product pages.
+    """Write maps/HOST.json from a few of a site's pages: products, or any --kind.
 
     Three or more pages of different products are best. Given one URL, it follows links to find others.
+    A --field is found by its name and description, by an --expect example, or by a model.
     Other templates and hand edits in the map are kept. With --render or --curl, or on a known platform, the
     map gets the request that gives the product, so that a crawl needs neither the page nor a browser.
 
@@ -50,6 +55,7 @@ def command(
     Example:
       cascade genmap https://shop.example/p/1
       cascade genmap a.html b.html c.html --field author="the book's author" --expect author="Ines Varga"
+      cascade genmap https://jobs.example/1 --kind job --field company="the hiring company"
     """
     from cascade_cli.cli.genmap_screen import show, show_api
     from cascade_cli.crawl.pages import by_host, load_pages
@@ -57,19 +63,26 @@ def command(
     from cascade_cli.engine.genmap import Genmap
     from cascade_cli.engine.siblings import siblings_of
     from cascade_cli.engine.store import MapStore
-    from cascade_cli.engine.wishes import read_wishes
+    from cascade_cli.engine.wishes import read_kind, read_wishes
     from cascade_cli.learn.api.curl import read_curl
 
-    custom, expected = read_wishes(field or [], expect or [])
+    kind = read_kind(kind)
+    custom, expected = read_wishes(field or [], expect or [], kind)
+    if curl and kind != PRODUCT:
+        raise CascadeError(
+            "--curl is for a shop's products. Leave it out, and add --render if the pages need it."
+        )
     store = MapStore.checked(maps)
-    job = Genmap(store, model.settings(), custom)
+    job = Genmap(store, model.settings(), custom, kind)
     copied, allowed = read_curl(curl) if curl else None, frozenset(allow_host or ())
 
     async def load(fetcher: "Fetcher") -> tuple[dict[str, list["Document"]], dict[str, "LearnedApi | None"]]:
         documents = await load_pages(given.pages, given.listed, given.url, fetcher)
         if len(documents) == 1 and documents[0].fetched_at:
-            documents += await siblings_of(documents[0], fetcher)
+            documents += await siblings_of(documents[0], fetcher, kind)
         hosts = by_host(documents)
+        if kind != PRODUCT:
+            return hosts, {}
         return hosts, await ApiLearner(fetcher, allowed, custom).for_maps(hosts, expected, copied)
 
     hosts, apis = fetch.run(load)

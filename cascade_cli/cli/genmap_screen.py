@@ -1,5 +1,6 @@
 """What `genmap` shows: a table for each template, what it cost, and what is left to do."""
 
+import shlex
 from pathlib import Path
 
 from rich.text import Text
@@ -11,6 +12,8 @@ from cascade_cli.core.maps import CORE_FIELDS, EXTRA
 from cascade_cli.core.urls import host_of, is_same_site
 from cascade_cli.engine.api.learner import LearnedApi
 from cascade_cli.engine.genmap import Result
+from cascade_cli.learn.audits import audit_locator
+from cascade_cli.learn.model.fields import NOT_TEXT
 from cascade_cli.learn.samples import Sample
 from cascade_cli.learn.templates import Learned
 
@@ -47,13 +50,20 @@ def _chooser(learned: Learned, key: str) -> Text:
         return safe("model, unverified", "yellow")
     if key in learned.fell_back and note:
         return safe(f"{note.chosen_by}; the model failed", "yellow")
+    if key in learned.agreed and note:
+        return safe(f"{note.chosen_by}; the model agrees")
     return safe(note.chosen_by if note else "user")
 
 
 def _advise(learned: Learned, result: Result) -> None:
     for key, findings in learned.failed.items():
         advice = f"Give its value on the first page with --expect {key.removeprefix(EXTRA)}=VALUE"
-        advice += ", or start Ollama: a model would look for it" if result.missed_model else ""
+        if any(key in sample.expected for sample in learned.samples):
+            advice = (
+                "Give pages of one layout, or write it into the map with `cascade probe PAGE --find VALUE`"
+            )
+        elif result.missed_model and key not in NOT_TEXT:
+            advice += ", or start Ollama: a model would look for it"
         say = log.error if key in CORE_FIELDS else log.warning
         say("%s. %s.", findings[0] if findings else key, advice)
     for findings in learned.fell_back.values():
@@ -67,13 +77,22 @@ def _advise(learned: Learned, result: Result) -> None:
         and not any(each.guess("currency") for each in learned.samples)
     ):
         log.warning("The pages do not say which currency this is. Name it, as in --expect currency=USD.")
-    if learned.template.unverified:
-        log.warning('Only the model stands behind the price. Check it, then delete the "unverified" line.')
+    for key in learned.template.unverified:
+        log.warning("%s", _how_to_confirm(learned, key))
     if result.written and len(learned.samples) < WELL_VERIFIED:
         pages = "one page, with no cross-page audit" if len(learned.samples) == 1 else "two pages"
-        log.warning(
-            "Template %s was verified on only %s. Give three or more products.", learned.template.name, pages
-        )
+        log.warning("Template %s was verified on only %s. Give three or more.", learned.template.name, pages)
+
+
+def _how_to_confirm(learned: Learned, key: str) -> str:
+    name, first = key.removeprefix(EXTRA), learned.samples[0]
+    value = audit_locator(key, learned.template.locators[key], [first], {}).values.get(first, "VALUE")
+    given = shlex.quote(f"{name}={value[0] if isinstance(value, list) else value}")
+    effect = "its pages go to review" if key == "price" else "it comes out with a warning"
+    return (
+        f"Only the model stands behind {name}, so {effect}. If the table is right, run this again with "
+        f'--expect {given}, or delete "{key}" from the map\'s "unverified" line.'
+    )
 
 
 def show_api(host: str, learned: LearnedApi, path: Path) -> None:

@@ -7,7 +7,7 @@ from cascade_cli.core.claims import EMBEDDED
 from cascade_cli.core.extract import conflict, fit_templates
 from cascade_cli.core.maps import EXTRA, Map, Template, field_of
 from cascade_cli.core.maps.fit import Checked, agrees
-from cascade_cli.learn.audits import Finding, audit_locator
+from cascade_cli.learn.audits import Finding, audit_locator, shared_values
 from cascade_cli.learn.model.client import Model
 from cascade_cli.learn.samples import Sample
 
@@ -57,6 +57,9 @@ def _report(template: Template, checked: dict[Sample, Checked], model: Model | N
         for key, locator in template.locators.items()
         for finding in audit_locator(key, locator, samples).findings
     ]
+    # A person who gave one value for two fields meant it.
+    meant = {key for key in template.locators if (note := template.note(key)) and note.chosen_by == "expect"}
+    findings += [shared for shared in shared_values(template.locators, samples) if shared.key not in meant]
     known = {(each.key, each.page) for each in findings}
     findings += [
         Finding("value", drift.key, drift.detail, sample.label)
@@ -100,7 +103,7 @@ def _of_the_model(model: Model, sample: Sample, checked: Checked) -> Iterator[Op
         for key in locators
         if field_of(key) in checked.choices and field_of(key) not in _WORDED_FREELY
     }
-    read = read_directly(model, sample.page, {name: locators[key].about for name, key in asked.items()})
+    read = read_directly(model, sample, {name: locators[key].about for name, key in asked.items()})
     for name, text in (read or {}).items():
         key = asked[name]
         if (value := sample.parsed(key, text)) is not None:

@@ -9,6 +9,7 @@ from cascade_cli.core.errors import Refused
 from cascade_cli.core.extract import fit_templates
 from cascade_cli.core.maps import Map, Template
 from cascade_cli.core.page import Document
+from cascade_cli.core.record import PRODUCT
 from cascade_cli.engine.api.learner import has_only_shells
 from cascade_cli.engine.sampling import samples_of
 from cascade_cli.engine.store import MemoryStore
@@ -37,21 +38,31 @@ class Result:
 class Genmap:
     """One run, over one host or several. `custom` has each custom field's key and description."""
 
-    def __init__(self, store: MemoryStore, settings: ModelSettings, custom: Mapping[str, str | None]) -> None:
-        self._store, self._settings, self._custom = store, settings, custom
+    def __init__(
+        self,
+        store: MemoryStore,
+        settings: ModelSettings,
+        custom: Mapping[str, str | None],
+        kind: str = PRODUCT,
+    ) -> None:
+        self._store, self._settings, self._custom, self._kind = store, settings, custom, kind
         self._connect = cache(partial(connect, settings))
         if settings.mode == "always":
             self._connect()
 
     def run(self, host: str, documents: Sequence[Document], expected: Mapping[str, str]) -> Result:
-        samples = samples_of(documents, expected)
+        """Learn from a host's pages, and write its map. `expected` has values on the first page, by key."""
+        samples = samples_of(documents, expected, kind=self._kind)
+        if not samples and self._kind != PRODUCT:
+            raise Refused(f"{host}: there is no {self._kind} page to learn from.")
         if not samples and has_only_shells(documents):
             raise Refused(
                 f"{host}: the pages are JavaScript shells. Add --render, or give their request with --curl."
             )
         if not samples:
             raise Refused(
-                f"{host}: there is no product page to learn from. `cascade discover` lists a shop's."
+                f"{host}: there is no product page to learn from. `cascade discover` lists a shop's. "
+                "For pages about something else, add --kind NAME."
             )
         asked: list[tuple[Model | None, Usage]] = []
 
@@ -68,11 +79,8 @@ class Genmap:
         whole = [each for each in learned if each.is_whole]
         if not whole:
             return Result(host, tuple(learned), False, usage, missed)
-        renewed = {
-            *expected,
-            *self._custom,
-            *(key for each in whole for key in each.template.locators if always),
-        }
+        everything = (key for found in whole for key in found.template.locators)
+        renewed = {*expected, *self._custom, *(everything if always else ())}
         merged: list[Learned] = []
 
         def change(old: Map) -> Map:
@@ -91,14 +99,21 @@ def merge(map: Map, learned: Sequence[Learned], renewed: Iterable[str] = ()) -> 
     """
     renewed, merged, old = frozenset(renewed), [], list(map.templates)
     for each in learned:
-        serving = next((template for template in old if _serves(template, each.samples)), None)
+        serving = next(
+            (
+                template
+                for template in old
+                if template.kind == each.template.kind and _serves(template, each.samples)
+            ),
+            None,
+        )
         if serving:
             old.remove(serving)
             template = _updated(serving, each, renewed)
             map = map.with_template(template)
         else:
             map = map.adding(each.template)
-            template = next(t for t in map.templates if t.locators == each.template.locators)
+            template = next(t for t in reversed(map.templates) if t.locators == each.template.locators)
         failed = {key: why for key, why in each.failed.items() if key not in template.locators}
         merged.append(replace(each, template=template, failed=failed))
     return map, merged
@@ -116,14 +131,22 @@ def _updated(old: Template, learned: Learned, renewed: frozenset[str]) -> Templa
             if key in renewed and old.locators[key] != note.locator:
                 log.warning("%s is kept as it was written by hand. Delete it to have it learned.", key)
         elif key in old.locators:
-            stands = not audit_locator(key, old.locators[key], learned.samples).findings
-            if key in renewed or not stands or (key in old.unverified and not learned.template.unverified):
-                notes[key] = note
+            if _gives_way(old, learned, key, is_renewed=key in renewed):
+                about = note.locator.about or old.locators[key].about
+                notes[key] = replace(note, locator=replace(note.locator, about=about))
         elif key in renewed or key not in old.notes:  # a note with no locator: a person deleted it
             notes[key] = note
-    unverified = old.unverified
-    if "price" in notes and not (
-        learned.template.unverified and notes["price"].locator == old.locators.get("price")
-    ):
-        unverified = (*(key for key in unverified if key != "price"), *learned.template.unverified)
-    return replace(old.with_notes(notes), unverified=unverified)
+    kept = (key for key in old.unverified if key not in notes)
+    added = (key for key in learned.template.unverified if key in notes)
+    return replace(old.with_notes(notes), unverified=(*kept, *added))
+
+
+def _gives_way(old: Template, learned: Learned, key: str, *, is_renewed: bool) -> bool:
+    """One that still passes gives way only to better evidence, or to evidence as good when it is asked for."""
+    if any(key in sample.expected for sample in learned.samples):
+        return True
+    if audit_locator(key, old.locators[key], learned.samples).findings:
+        return True
+    if key in learned.template.unverified:
+        return False
+    return key in old.unverified or (is_renewed and old.standing(key) != "pinned")

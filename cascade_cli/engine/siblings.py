@@ -1,4 +1,4 @@
-"""More products of one shop, found from a page's links, to hold a map against."""
+"""More pages of one site, found from a page's links, to hold a map against."""
 
 import re
 from collections.abc import AsyncIterator, Callable, Iterable
@@ -8,12 +8,15 @@ from urllib.parse import parse_qsl, urlsplit
 from cascade_cli.core.errors import LimitExceeded
 from cascade_cli.core.judge import read_page
 from cascade_cli.core.page import Document, Page
+from cascade_cli.core.record import PRODUCT
 from cascade_cli.core.urls import host_of
 from cascade_cli.core.view import view_of
 from cascade_cli.fetch.discover.sitemaps import read_sitemap
 from cascade_cli.fetch.fetcher import Fetcher
 from cascade_cli.fetch.messages import Request, Response
 from cascade_cli.fetch.targets import joined
+from cascade_cli.learn.comparison import has_same_layout
+from cascade_cli.learn.samples import Sample
 
 SIBLINGS = 3
 MOST_REQUESTS = 10
@@ -27,13 +30,13 @@ _ACTION = re.compile(
 )
 
 
-async def siblings_of(document: Document, fetcher: Fetcher) -> list[Document]:
-    """Up to three other products' pages. A page that turns out to be a listing offers its links too."""
+async def siblings_of(document: Document, fetcher: Fetcher, kind: str = PRODUCT) -> list[Document]:
+    """Up to three other pages of this kind. A page that turns out to be a listing offers its links too."""
     own = Page(document)
     ranks = _links(own, own)
     seen = {document.url, own.url, own.canonical}
     found: list[Document] = []
-    names = {_name(own)}
+    names = {_name(own, kind)}
     for _ in range(MOST_REQUESTS):
         url = max((each for each in ranks if each not in seen), key=ranks.__getitem__, default=None)
         if url is None or len(found) == SIBLINGS:
@@ -44,8 +47,8 @@ async def siblings_of(document: Document, fetcher: Fetcher) -> list[Document]:
             continue
         try:
             ranks = _links(page, own) | ranks
-            if read_page(page).refusal is None and _name(page) not in names:
-                names.add(_name(page))
+            if _is_sibling(page, own, kind) and _name(page, kind) not in names:
+                names.add(_name(page, kind))
                 found.append(fetched)
         except LimitExceeded:
             continue
@@ -96,6 +99,15 @@ def _shape(url: str) -> tuple[object, ...]:
     return len(steps), steps[:-1][:1], steps[-1].partition(".")[2], bool(re.search(r"\d", parts.path)), keys
 
 
-def _name(page: Page) -> object:
+def _is_sibling(page: Page, own: Page, kind: str) -> bool:
+    if kind == PRODUCT:
+        return read_page(page).refusal is None
+    return Sample(page, kind=kind).reading.refusal is None and has_same_layout(own, page)
+
+
+def _name(page: Page, kind: str) -> object:
+    """What tells one page from another. Two jobs may have one title, so there all the text counts."""
+    if kind != PRODUCT:
+        return tuple(view_of(page).runs.texts)
     name = read_page(page).choices.get("name")
     return name.claim.value if name else None

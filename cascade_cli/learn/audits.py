@@ -1,19 +1,25 @@
 """The three audits of a locator on sample pages: structural, value and cross-page."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import inf
 from typing import Any, Literal
 
-from cascade_cli.core.claims import EMBEDDED, Locator
+from cascade_cli.core.claims import EMBEDDED, Claim, Locator
 from cascade_cli.core.maps import CORE_FIELDS, EXTRA, describe, field_of
 from cascade_cli.core.maps.fit import agrees, as_field
-from cascade_cli.core.maps.locate import Found, read_locator
+from cascade_cli.core.maps.locate import Found, hits, price_or_text, read_locator
 from cascade_cli.core.page import Element
+from cascade_cli.core.record import PRODUCT
 from cascade_cli.core.values import same_value
 from cascade_cli.core.view import view_of
 from cascade_cli.core.view.labels import labels_of
-from cascade_cli.learn.samples import Example, Sample
+from cascade_cli.learn.comparison import is_label
+from cascade_cli.learn.meanings import terms_of
+from cascade_cli.learn.names import speaks_of
+from cascade_cli.learn.samples import Example, Sample, letters
+from cascade_cli.learn.wording import pattern_words, quoted_words
 
 Audit = Literal["structural", "value", "cross-page"]
 
@@ -52,14 +58,47 @@ def audit_locator(
     values = {
         sample: value for sample in samples if (value := value_of(sample, key, found[sample])) is not None
     }
+    is_at_home = _is_at_home(key, found, examples)
     findings = [
         Finding(audit, key, words, sample.label)
         for sample in samples
-        for audit, words in _on_page(sample, key, locator, found[sample], examples.get(sample), len(values))
+        for audit, words in _on_page(
+            sample, key, locator, found[sample], examples.get(sample), len(values), is_at_home=is_at_home
+        )
     ]
-    across = _across_pages(key, locator, found, values, backed=any(each in examples for each in values))
+    across = [
+        *_across_pages(key, locator, found, values, backed=any(sample in examples for sample in values)),
+        *_own_words(locator, samples, values),
+    ]
     findings += [Finding("cross-page", key, f'"{describe(locator)}" {words}') for words in across]
     return Audited(values, tuple(findings))
+
+
+def is_distinct(key: str) -> bool:
+    """Whether a field needs a place of its own. One code may well be the SKU, the GTIN and a custom ISBN."""
+    return key in CORE_FIELDS or key.startswith(EXTRA)
+
+
+def shared_values(locators: Mapping[str, Locator], samples: Sequence[Sample]) -> Iterator[Finding]:
+    """A finding for each field that reads what an earlier one does, from the same place on every page."""
+    earlier: dict[tuple[object, ...], str] = {}
+    for key, locator in locators.items():
+        if is_distinct(key):
+            claims = [read_locator(sample.page, key, locator).claim for sample in samples]
+            read = tuple(
+                claim and _source_of(sample, claim) for sample, claim in zip(samples, claims, strict=True)
+            )
+            if any(read) and (other := earlier.setdefault(read, key)) != key:
+                words = (
+                    f'"{describe(locator)}" reads the same element and value as {other.removeprefix(EXTRA)}'
+                )
+                yield Finding("structural", key, words)
+
+
+def _source_of(sample: Sample, claim: Claim) -> tuple[object, str]:
+    """A wrapper that holds nothing else is the same place, and a list of one the same value."""
+    place = claim.locator.path if claim.node is None else view_of(sample.page).runs.span(claim.node).stop
+    return place, letters("".join(claim.value) if isinstance(claim.value, list) else str(claim.value))
 
 
 def value_of(sample: Sample, key: str, found: Found) -> Any:
@@ -101,7 +140,14 @@ def _independent(sample: Sample, key: str) -> Example | None:
 
 
 def _on_page(
-    sample: Sample, key: str, locator: Locator, found: Found, example: Example | None, read_on: int
+    sample: Sample,
+    key: str,
+    locator: Locator,
+    found: Found,
+    example: Example | None,
+    read_on: int,
+    *,
+    is_at_home: bool,
 ) -> Iterator[tuple[Audit, str]]:
     if drift := found.drift:
         lacking = drift.kind == "no_match" or (drift.kind == "unparsed" and key == "price")
@@ -115,11 +161,11 @@ def _on_page(
     if value is not None and example and not is_right(key, value, example):
         witness = "was expected" if key in sample.expected else f"is the page's {field_of(key)}"
         yield "value", f"{reads}, but {str(example.value)[:60]} {witness}"
-    elif example or key in sample.overruled or node is None:
+    elif node is None or key in sample.overruled or (example and key != "spec_table"):
         return
     elif key == "price" and found.amount and found.amount.is_other:
         yield "value", f"{reads}, which is marked: {found.amount.objection}"
-    elif key not in ("breadcrumb", "category") and view_of(sample.page).is_foreign(node):
+    elif key not in ("breadcrumb", "category") and not is_at_home and view_of(sample.page).is_foreign(node):
         yield "cross-page", f"{reads} outside the product's region, in a menu or among other products"
 
 
@@ -130,16 +176,71 @@ def _across_pages(
     if key == "rating" and _RATING_VALUE.search(query):
         yield "has one rating written into it, so it finds no other"
     products = {_name_of(sample) for sample in values}
-    must_vary = key in IDENTIFYING or (key == "price" and not backed)
-    if must_vary and len(products) > 1 and len({str(value) for value in values.values()}) == 1:
+    is_constant = len({str(value) for value in values.values()}) == 1
+    if is_constant and len(products) >= _must_vary_among(key, backed=backed, is_read=_has_reader(key, found)):
         yield f"reads {str(next(iter(values.values())))[:60]} for {len(products)} different products"
-    if key.startswith(EXTRA) and 2 * len(values) <= len(found) and values and len(found) > 2:
+    is_named = locator.label or locator.blob or quoted_words(locator) or speaks_of(key, query)
+    if key.startswith(EXTRA) and not is_named and 0 < 2 * len(values) <= len(found) and len(found) > 2:
         yield f"matches on only {len(values)} of {len(found)} pages"
-    if _POSITIONAL.search(query) and key not in CORE_FIELDS:
-        nodes = ((sample, each.claim.node) for sample, each in found.items() if each.claim)
-        labels = sorted({label for sample, node in nodes if (label := _label_of(sample, node))})
+    if _POSITIONAL.search(query) and key not in CORE_FIELDS and not quoted_words(locator):
+        pages = [sample.page for sample in found]
+        nodes = ((sample, read.claim.node) for sample, read in found.items() if read.claim)
+        beside = (label for sample, node in nodes if (label := _label_of(sample, node)))
+        labels = sorted({terms_of(label): label for label in beside if is_label(label, pages)}.values())
         if len(labels) > 1:
             yield f"goes by position, and lands beside {labels[0]!r} on one page and {labels[1]!r} on another"
+
+
+def _has_reader(key: str, samples: Iterable[Sample]) -> bool:
+    return not any(sample.has_no_reader(key) for sample in samples)
+
+
+def _must_vary_among(key: str, *, backed: bool, is_read: bool) -> float:
+    """How many products show that one value is not theirs. Two sizes of a shirt may share their specs."""
+    if key == "spec_table":
+        return 3
+    is_own = (key in IDENTIFYING and is_read) or (key in CORE_FIELDS and not backed)
+    return 2 if is_own else inf
+
+
+def _own_words(locator: Locator, samples: Sequence[Sample], values: Mapping[Sample, Any]) -> Iterator[str]:
+    """A label or a pattern must be template text, never one page's value."""
+    pages = [sample.page for sample in samples]
+    if len(pages) < 2 or not values:
+        return
+    for words in filter(None, [locator.label, *quoted_words(locator)]):
+        if not is_label(words, pages) and not (locator.regex and len(values) == len(pages)):
+            yield f"goes by {words!r}, which is one page's value and no label of the template"
+    if sought := pattern_words(locator):
+        lines = {sample: _lines(sample, locator) for sample in samples}
+        having = [sample for sample in samples if any(word.casefold() in lines[sample] for word in sought)]
+        is_rare = (
+            len(having) == 1
+            and sum(map(bool, lines.values())) > 2
+            and ":" not in str(locator.regex).replace("(?:", "")
+        )
+        if is_rare or any(sample not in having for sample in values):
+            yield f"seeks {sought[-1]!r}, which is one page's own text and not the template's"
+
+
+def _lines(sample: Sample, locator: Locator) -> str:
+    """The text that a locator's regex runs on."""
+    matched = hits(sample.page, replace(locator, regex=None))
+    return " ".join(
+        price_or_text(hit.node) if hit.raw is None else str(hit.raw) for hit in matched
+    ).casefold()
+
+
+def _is_at_home(key: str, found: Mapping[Sample, Found], examples: Mapping[Sample, Example]) -> bool:
+    """Whether a field belongs outside the product's region: on another kind of page, or by its example."""
+    if _has_reader(key, found):
+        return False
+    nodes = {sample: read.claim.node for sample, read in found.items() if read.claim}
+    return any(
+        sample.kind != PRODUCT or (sample in examples and view_of(sample.page).is_foreign(node))
+        for sample, node in nodes.items()
+        if node is not None
+    )
 
 
 def _name_of(sample: Sample) -> object:

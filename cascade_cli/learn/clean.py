@@ -1,15 +1,18 @@
-"""A page, or a part of it, with only what a model needs: as HTML to write selectors on, or as markdown."""
+"""A page, or a part of it, with only what a model needs: as HTML, or as markdown."""
 
 import re
 from collections.abc import Callable
+from functools import partial
 from html import escape
 
 from html_to_markdown import ConversionOptions, convert
 from lxml import etree
 from lxml.html.defs import empty_tags
 
-from cascade_cli.core.page import Element
-from cascade_cli.core.view.elements import hides_itself, is_struck, names_of
+from cascade_cli.core.page import Element, Page
+from cascade_cli.core.view import View, view_of
+from cascade_cli.core.view.elements import names_of
+from cascade_cli.core.view.places import is_frame
 
 NOISE_TAGS = frozenset({"iframe", "object", "embed", "video", "audio", "canvas", "link", "source"})
 NAMING_ATTRIBUTES = frozenset({"id", "class", "itemprop", "name", "data-testid"})
@@ -21,13 +24,14 @@ _SPACE = re.compile(r"[\s\x00-\x1f]+")
 _MARKDOWN = ConversionOptions(extract_metadata=False, skip_images=True, compact_tables=True)
 
 
-def cleaned_html(node: Element) -> str:
-    """No element is renamed or unwrapped, so a selector that is written for this holds on the page."""
-    return _cleaned(node, _with_attributes)
+def cleaned_html(page: Page, node: Element) -> str:
+    """A part of a page. No element is renamed or unwrapped, so a selector for this holds on the page."""
+    return _cleaned(view_of(page), node, _with_attributes)
 
 
-def markdown(node: Element) -> str:
-    return (convert(_cleaned(node, _bare), _MARKDOWN).content or "").strip()
+def markdown(page: Page) -> str:
+    view = view_of(page)
+    return (convert(_cleaned(view, page.root, partial(_bare, view)), _MARKDOWN).content or "").strip()
 
 
 def excerpt(text: str, landmark: str, room: int) -> str:
@@ -37,12 +41,12 @@ def excerpt(text: str, landmark: str, room: int) -> str:
     return data[max(start, 0) :][: max(room, 0)].decode(errors="ignore")
 
 
-def _cleaned(top: Element, wrap: Callable[[Element, str], str]) -> str:
+def _cleaned(view: View, top: Element, wrap: Callable[[Element, str], str]) -> str:
     """Written out in one walk: the tree is shared, and may be too deep for recursion."""
     contents: list[list[str]] = [[]]
     walk = etree.iterwalk(top, events=("start", "end"))
     for event, node in walk:
-        dropped = node is not top and _is_noise(node)
+        dropped = node is not top and _is_noise(view, node)
         if event == "start":
             contents.append([escape(node.text or "", quote=False)])
             if dropped:
@@ -56,13 +60,13 @@ def _cleaned(top: Element, wrap: Callable[[Element, str], str]) -> str:
     return _SPACE.sub(" ", "".join(contents[0])).strip()
 
 
-def _is_noise(node: Element) -> bool:
-    """Hidden text goes too, since that is where a page would put orders for a model."""
-    if node.tag == "nav":
-        return "crumb" not in " ".join(node.values()).lower()
-    if node.tag == "footer":
-        return next(node.iterancestors("main", "article"), None) is None
-    return node.tag in NOISE_TAGS or hides_itself(node)
+def _is_noise(view: View, node: Element) -> bool:
+    """The site's frame, but for a breadcrumb trail. Hidden text goes too: a page would put orders there."""
+    if node.tag in NOISE_TAGS or view.runs.is_hidden(node):
+        return True
+    if not is_frame(node) or "crumb" in " ".join(node.values()).lower():
+        return False
+    return node.tag != "footer" or next(node.iterancestors("main", "article"), None) is None
 
 
 def _speaks_empty(node: Element) -> bool:
@@ -79,9 +83,9 @@ def _with_attributes(node: Element, inside: str) -> str:
     return f"<{node.tag!s}{attributes}>{inside}" + ("" if node.tag in empty_tags else f"</{node.tag!s}>")
 
 
-def _bare(node: Element, inside: str) -> str:
+def _bare(view: View, node: Element, inside: str) -> str:
     """Markdown has no classes to tell a former price by, so what they cross out is marked."""
-    if inside.strip() and not len(node) and node.tag not in ("s", "del") and is_struck(node):
+    if inside.strip() and not len(node) and node.tag not in ("s", "del") and view.is_struck(node):
         inside = f"<del>{inside}</del>"
     return f"<{node.tag!s}>{inside}" + ("" if node.tag in empty_tags else f"</{node.tag!s}>")
 

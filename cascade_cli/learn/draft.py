@@ -4,24 +4,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from cascade_cli.core.claims import EMBEDDED, Locator
-from cascade_cli.core.maps import EXTRA, UNCONFIRMED, Chooser, Note, field_of
+from cascade_cli.core.maps import UNCONFIRMED, UNVERIFIED, Chooser, Note, field_of
 from cascade_cli.core.maps.fit import agrees
 from cascade_cli.core.record import Source
 from cascade_cli.learn.audits import Audited, Finding, audit_locator, is_right
 from cascade_cli.learn.fingerprints import fingerprint
+from cascade_cli.learn.plausibility import implausibility
 from cascade_cli.learn.proposals import proposals
 from cascade_cli.learn.samples import Example, Sample
 
 MOST_TRIED = 40
-UNSUPPORTED = 0.6
-"""The confidence of a locator that no example stands behind."""
+MOST_TRIED_ALONE = 240
+"""Where no reader gives the other pages' values, only trying a locator on them shows what it is worth."""
 REWORDED = 3.0
 """Added for each page where a locator's name is only like the example: a longer heading, say."""
 GAPS = 2.0
 """Added where a locator finds nothing on some page."""
-SAME_EVERYWHERE = 1.0
-UNLIKE = 4.0
-"""Added where a custom field is a few words on one page and a paragraph on another."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,11 +35,17 @@ def examples_of(key: str, samples: Sequence[Sample]) -> dict[Sample, Example]:
 
 
 def draft_field(
-    key: str, examples: Mapping[Sample, Example], samples: Sequence[Sample], *, dearest: float = 20.0
+    key: str,
+    examples: Mapping[Sample, Example],
+    samples: Sequence[Sample],
+    *,
+    dearest: float = 20.0,
+    about: str | None = None,
 ) -> Drafted:
     """The best locator that gives each example, and passes the audits on all the samples."""
     best: tuple[float, Locator] | None = None
     failures = []
+    is_alone = samples[0].has_no_reader(key)
     for cost, locator in _ranked(key, examples, samples):
         if cost > (best[0] if best else dearest):
             break
@@ -50,6 +54,7 @@ def draft_field(
             failures.append(audited.findings)
         else:
             cost += _shortcomings(key, audited, examples, len(samples))
+            cost += implausibility(key, about, locator, audited.values, examples, samples) if is_alone else 0
             best = (cost, locator) if best is None or cost < best[0] else best
     if best:
         return Drafted(best[1])
@@ -86,7 +91,7 @@ def note_for(key: str, locator: Locator, samples: Sequence[Sample], chosen_by: C
         locator=locator,
         chosen_by="expect" if any(key in sample.expected for sample in values) else chosen_by,
         agreed=tuple(_agreeing(key, locator, values)),
-        confidence=min(*backing, UNCONFIRMED) if backing else UNSUPPORTED,
+        confidence=min(*backing, UNCONFIRMED) if backing else UNVERIFIED,
         fingerprint=fingerprint([sample.page for sample in values], key, locator),
     )
 
@@ -102,13 +107,14 @@ def _ranked(
     )
     guesses = [(sample, guess) for sample in unsure if (guess := sample.guess(key))]
     for sample, example in [*examples.items(), *guesses][:4]:
-        own = {locator: cost for cost, locator in reversed(proposals(sample.page, key, example))}
+        own = {locator: cost for cost, locator in reversed(proposals(sample, key, example))}
         for locator, cost in reversed(own.items()):
             costs.setdefault(locator, []).append(cost)
     common = sorted(costs, key=lambda locator: (-len(costs[locator]), min(costs[locator])))
     cheap = sorted(costs, key=lambda locator: min(costs[locator]))
     stored = [locator for locator in common if locator.blob][:4]
-    tried = dict.fromkeys([*common[:MOST_TRIED], *cheap[: MOST_TRIED // 2], *stored])
+    most = MOST_TRIED_ALONE if samples[0].has_no_reader(key) else MOST_TRIED
+    tried = dict.fromkeys([*common[:most], *cheap[: most // 2], *stored])
     return sorted(((min(costs[locator]), locator) for locator in tried), key=lambda each: each[0])
 
 
@@ -127,12 +133,7 @@ def _shortcomings(key: str, audited: Audited, examples: Mapping[Sample, Example]
     values = audited.values
     known = (sample for sample in examples if sample in values)
     reworded = sum(not is_right(key, values[each], examples[each], exactly=True) for each in known)
-    cost = REWORDED * reworded + GAPS * (len(values) < pages)
-    if key.startswith(EXTRA):
-        texts = [str(each[0] if isinstance(each, list) else each) for each in values.values()]
-        cost += SAME_EVERYWHERE * (len(texts) > 1 == len(set(texts)))
-        cost += UNLIKE * (max(map(len, texts)) > 4 * min(map(len, texts)) + 20)
-    return cost
+    return REWORDED * reworded + GAPS * (len(values) < pages)
 
 
 def _served_by(

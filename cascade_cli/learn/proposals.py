@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 
 from cascade_cli.core.claims import Claim, Locator
 from cascade_cli.core.maps import EXTRA
@@ -10,49 +11,73 @@ from cascade_cli.core.page import Element, Page
 from cascade_cli.core.values import same_value
 from cascade_cli.core.view import view_of, visible_text
 from cascade_cli.core.view.elements import names_of
+from cascade_cli.core.view.labels import entry_of
 from cascade_cli.learn.names import speaks_of
-from cascade_cli.learn.samples import PRICES, Example, letters
-from cascade_cli.learn.selectors import UNSCOPED, as_first, by_position, containers, selectors
-from cascade_cli.learn.wording import ANY_LINE, CUT_OUT, LABELLED, by_label, by_line, cuts
+from cascade_cli.learn.samples import PRICES, Example, Sample, letters
+from cascade_cli.learn.selectors import (
+    UNSCOPED,
+    WHOLE_PATH,
+    as_first,
+    by_position,
+    by_text_position,
+    containers,
+    selectors,
+)
+from cascade_cli.learn.wording import (
+    ANY_LINE,
+    CUT_OUT,
+    LABELLED,
+    by_label,
+    by_landmark,
+    by_line,
+    cuts,
+    framed,
+)
 
 IN_A_BLOB = 5.5
 """Below a generated name or a position, and above any other selector: a shown value is the shopper's."""
 FIRST_OFFER = 12.0
 """A last resort, for a shop that lists editions and bundles after the product, each in a box like its own.
 Only a box with more in it than the price will do: it outlasts its price, so no other offer moves up."""
-WHOLE_PATH = 14.0
-"""For a layout of bare tables, where nothing has a name."""
+IN_THE_HEAD = 7.0
+"""For a part of the <title>, which sites shorten and reword."""
 LATER_PLACE = 0.3
-LATER_PLACE_OF_EXTRA = 1.5
+LATER_PLACE_OF_EXTRA = 1.0
 """One example is all that a custom field has, and far from the title the same words are a coincidence."""
 A_LINK = 4.0
 """Added where a custom field is a link and the locator takes one value: authors and tags come in lists."""
+A_LIST = 0.5
+"""Added where a locator takes a list of what is no link."""
 MOST_FOR_A_NODE = 14
+LONGEST_PATH = 60
 LONGEST_LINE = 250
 RUNS_IN_A_PRICE_BOX = 10
 
 Proposal = tuple[float, Locator]
 
+_IN_A_LIST = re.compile(r"(.+)\[\d+\]((?:\.\w+)?)")
 _LABELLED_KEYS = ("sku", "gtin", "mpn", "brand", "availability", "stock_count", "review_count", "price")
 _CONTAINER_TAGS = {"spec_table": ("table", "dl", "ul"), "breadcrumb": ("ol", "ul", "nav")}
 
 
-def proposals(page: Page, key: str, example: Example) -> list[Proposal]:
+def proposals(sample: Sample, key: str, example: Example) -> list[Proposal]:
+    later = LATER_PLACE_OF_EXTRA if sample.has_no_reader(key) else LATER_PLACE
     found = [
-        (round(cost + (LATER_PLACE_OF_EXTRA if key.startswith(EXTRA) else LATER_PLACE) * place, 3), locator)
+        (round(cost + later * place, 3), locator)
         for place, claim in enumerate(sorted(example.claims, key=lambda claim: claim.source != "visible"))
-        for cost, locator in _for_claim(page, key, claim)
+        for cost, locator in _for_claim(sample, key, claim)
     ]
     return sorted(found, key=lambda each: each[0])
 
 
-def _for_claim(page: Page, key: str, claim: Claim) -> Iterator[Proposal]:
-    node, own = claim.node, claim.locator
+def _for_claim(sample: Sample, key: str, claim: Claim) -> Iterator[Proposal]:
+    page, node, own = sample.page, claim.node, claim.locator
     if claim.source != "visible":
-        if own.blob and key not in _CONTAINER_TAGS:
-            yield IN_A_BLOB + 2 * bool(re.search(r"\[[1-9]", own.path or "")), own
-    elif node is None or node.tag == "title":
+        yield from _in_blob(key, own) if own.blob and key not in _CONTAINER_TAGS else ()
+    elif node is None:
         return
+    elif node.tag == "title":
+        yield from _in_head(page, claim.value) if sample.has_no_reader(key) else ()
     elif own.label:
         yield from (
             (cost * 0.5 + LABELLED, replace(own, css=css)) for cost, css in containers(page, node)[:3]
@@ -71,6 +96,44 @@ def _for_claim(page: Page, key: str, claim: Claim) -> Iterator[Proposal]:
             yield from _selected(page, key, box, Locator(), 0.1 * extra)
     else:
         yield from _for_text(page, key, claim, node)
+        yield from _by_neighbours(page, key, claim, node) if sample.has_no_reader(key) else ()
+
+
+def _in_blob(key: str, locator: Locator) -> Iterator[Proposal]:
+    yield IN_A_BLOB + 2 * bool(re.search(r"\[[1-9]", locator.path or "")), locator
+    if key.startswith(EXTRA) and (entry := _IN_A_LIST.fullmatch(locator.path or "")):
+        yield IN_A_BLOB - A_LIST, replace(locator, path=f"[{entry[1]}][]{entry[2]}", all=True)
+
+
+def _in_head(page: Page, value: str) -> Iterator[Proposal]:
+    yield IN_THE_HEAD, Locator(css="head title")
+    for number, pattern in enumerate([framed(page.title, value), *cuts(page.title, value)]):
+        yield IN_THE_HEAD + 0.1 * number, Locator(css="head title", regex=pattern)
+
+
+def _by_neighbours(page: Page, key: str, claim: Claim, node: Element) -> Iterator[Proposal]:
+    """A field that only the map can read needs a locator even where its element has no name."""
+    runs = view_of(page).runs
+    if claim.locator != Locator():
+        return
+    is_whole = same_value(key, visible_text(node), claim.value)
+    for index in runs.span(node)[:1] if is_whole else _runs_with(page, node, claim.value):
+        holder, line = runs.holder(index), " ".join(runs.texts[index].split())
+        found = list(by_landmark(page, index, node if is_whole else holder))
+        if not is_whole and len(runs.span(holder)) > 1:
+            found += [(cost, Locator(xpath=path)) for cost, path in by_text_position(page, index)]
+        if key == "name":
+            yield from by_label(page, index)
+        patterns = list(cuts(line, claim.value)) if len(line) < LONGEST_LINE else []
+        for cost, locator in found:
+            if key.startswith(EXTRA) or not locator.all:
+                cost += A_LINK * _is_listed(key, holder) * (not locator.all) + A_LIST * (
+                    locator.all and holder.tag == "span"
+                )
+                if is_whole or same_value(key, line, claim.value):
+                    yield cost, locator
+                if not locator.all:
+                    yield from ((cost + CUT_OUT, replace(locator, regex=pattern)) for pattern in patterns)
 
 
 def _for_text(page: Page, key: str, claim: Claim, node: Element) -> Iterator[Proposal]:
@@ -90,7 +153,11 @@ def _for_text(page: Page, key: str, claim: Claim, node: Element) -> Iterator[Pro
     is_part = is_text and not same_value(key, text, claim.value)
     for index in _runs_with(page, node, claim.value) if is_part else runs.span(node)[:2]:
         if key in _LABELLED_KEYS or key.startswith(EXTRA):
-            yield from _dearer(by_label(page, index), A_LINK * _is_listed(key, node))
+            labelled = list(by_label(page, index))
+            yield from _dearer(labelled, A_LINK * _is_listed(key, node))
+            if key.startswith(EXTRA) and not is_part and entry_of(node) is not None:
+                listed = ((cost, replace(locator, all=True)) for cost, locator in labelled)
+                yield from _dearer(listed, A_LIST * (node.tag == "li"))
         if is_part:
             yield from _for_part(page, key, claim.value, index)
     for number, pattern in enumerate(cuts(text, claim.value) if is_part and len(text) < LONGEST_LINE else ()):
@@ -101,7 +168,7 @@ def _for_part(page: Page, key: str, value: str, index: int) -> Iterator[Proposal
     """The value shares its element with other text."""
     runs = view_of(page).runs
     line, node = " ".join(runs.texts[index].split()), runs.holder(index)
-    if same_value(key, line, value):
+    if same_value(key, line, value) and len(runs.span(node)) > 1:
         for cost, locator in _selected(page, key, node, Locator(), 0.5):
             yield cost, replace(locator, css=f"{locator.css}::text")
         return
@@ -115,8 +182,11 @@ def _for_part(page: Page, key: str, value: str, index: int) -> Iterator[Proposal
 
 
 def _runs_with(page: Page, node: Element, value: str) -> list[int]:
-    runs = view_of(page).runs
-    return [at for at in runs.span(node) if letters(value) in letters(runs.texts[at])][:2]
+    """The runs that hold the value or, if it takes several, begin it. One that is just the value comes first."""
+    runs, wanted = view_of(page).runs, letters(value)
+    texts = {at: letters(runs.texts[at]) for at in runs.span(node)}
+    holding = sorted((at for at, text in texts.items() if wanted in text), key=lambda at: texts[at] != wanted)
+    return (holding or [at for at, text in texts.items() if text and wanted.startswith(text)])[:2]
 
 
 def _dearer(found: Iterable[Proposal], extra: float) -> Iterator[Proposal]:
@@ -127,10 +197,11 @@ def _selected(page: Page, key: str, node: Element, refinements: Locator, extra: 
     """A custom field may have several values, so a selector that also matches their like is offered too."""
     for cost, css in selectors(page, node, key, most=MOST_FOR_A_NODE):
         yield cost + extra + _is_listed(key, node), replace(refinements, css=css)
-    yield WHOLE_PATH + extra, replace(refinements, css=by_position(node))
+    if (path := by_position(node)).count(">") < LONGEST_PATH:
+        yield WHOLE_PATH + extra, replace(refinements, css=path)
     if key.startswith(EXTRA) and refinements == Locator() and node.tag in ("a", "li", "span"):
         for cost, css in selectors(page, node, key, among_others=True)[:6]:
-            yield cost + extra + 0.5, replace(refinements, css=css, all=True)
+            yield cost + extra + A_LIST, replace(refinements, css=css, all=True)
 
 
 def _is_listed(key: str, node: Element) -> bool:
@@ -158,7 +229,7 @@ def _wrappers(page: Page, node: Element) -> list[Element]:
     """The element, and those around it that hold nothing else."""
     runs = view_of(page).runs
     span = runs.span(node)
-    return [node, *(each for each in runs.path(node)[-2:-5:-1] if span and runs.span(each) == span)]
+    return [node, *(each for each in islice(node.iterancestors(), 3) if span and runs.span(each) == span)]
 
 
 def _containers_of(key: str, node: Element) -> list[Element]:

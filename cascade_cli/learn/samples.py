@@ -1,21 +1,27 @@
 """A page to learn from, and the values on it that can serve as examples."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import Any
 from unicodedata import normalize
 
 from cascade_cli.core.assemble import DEFAULT_CONFIDENCE
-from cascade_cli.core.claims import Claim, Locator, Reading
+from cascade_cli.core.claims import Choice, Claim, Locator, Reading
 from cascade_cli.core.find import find_in_blobs, find_in_elements
 from cascade_cli.core.judge import ranked_tags, read_page
+from cascade_cli.core.judge.gate import refuse_any_kind
 from cascade_cli.core.maps import EXTRA, UNCONFIRMED, field_of
 from cascade_cli.core.page import Element, Page
+from cascade_cli.core.record import PRODUCT
 from cascade_cli.core.values import parse_field, same_value
 from cascade_cli.core.view import view_of, visible_text
 
 MOST_PLACES = 8
+RUNS_IN_A_VALUE = 12
+SHORT_VALUE = 4
 PRICES = ("price", "regular_price")
 
 
@@ -40,10 +46,22 @@ class Sample:
     expected: Mapping[str, str] = field(default_factory=dict)
     overruled: frozenset[str] = frozenset()
     """Keys on which a person contradicted the resolver, so that its word counts on no page of this shop."""
+    kind: str = PRODUCT
 
     @cached_property
     def reading(self) -> Reading:
-        return read_page(self.page, thorough=True)
+        """Of a page that is no product's, the readers know only the title."""
+        if self.kind == PRODUCT:
+            return read_page(self.page, thorough=True)
+        title = view_of(self.page).title
+        name = self.parsed("name", visible_text(title)) if title is not None else None
+        claims = (Claim("name", name, "visible", node=title),) if name else ()
+        choices = {claim.field: Choice(claim, UNCONFIRMED) for claim in claims}
+        return Reading(choices, claims, refusal=refuse_any_kind(self.page))
+
+    def has_no_reader(self, key: str) -> bool:
+        """Whether a field's value can come only from a map."""
+        return key.startswith(EXTRA) or self.kind != PRODUCT
 
     @property
     def label(self) -> str:
@@ -70,7 +88,7 @@ class Sample:
 
     def example_of(self, key: str, text: str) -> Example:
         """A value as a person typed it, with every place where the page has it."""
-        value = self.parsed(key, text)
+        value = self.parsed(key, self._as_written(text) if key.startswith(EXTRA) else text)
         if value is None:
             return Example(text, ())
         if key in PRICES:
@@ -78,6 +96,8 @@ class Sample:
         else:
             shown = [Claim(field_of(key), value, "visible", node=node) for node in self._holders(key, value)]
             shown += self._in_attributes(key, value)
+            if self.has_no_reader(key) and _has_words(self.page.title, value):
+                shown += [Claim(field_of(key), value, "visible", node=self.page.tagged("title")[0])]
         stored = [
             Claim(
                 field_of(key), value, "hydration", Locator(blob=each.blob, path=each.path, scale=each.scale)
@@ -95,15 +115,31 @@ class Sample:
             readings.sort(key=lambda value: value not in shown)
         return next((value for value in readings if value is not None), None)
 
+    def _as_written(self, text: str) -> str:
+        """An address as the page's link has it, since a browser copies it in full."""
+        nodes = self.page.root.iter("a", "img") if text.startswith(("http://", "https://")) else ()
+        links = (node.get("href") or node.get("src") or "" for node in nodes)
+        return next((link for link in links if link and self.page.absolute(link) == text), text)
+
     def _claims_to(self, key: str, value: Any) -> Iterator[Claim]:
         own = field_of(key)
         return (c for c in self.reading.claims if c.field == own and same_value(own, c.value, value))
 
     def _in_attributes(self, key: str, value: Any) -> list[Claim]:
         """Such as `<meta name="author">`, or a form's hidden code."""
+        if key == "image":
+            return list(self._showing_image(value))
         found = (each for each in find_in_elements(self.page, str(value)) if each.attr)
         whole = (each for each in found if letters(str(each.value)) == letters(str(value)))
         return [Claim(field_of(key), value, "visible", Locator(attr=each.attr), each.node) for each in whole]
+
+    def _showing_image(self, url: str) -> Iterator[Claim]:
+        """A page may write an image's address from its own folder, or with a size in the query."""
+        for node in self.page.root.iter("img", "a", "meta", "link", "source"):
+            for name, written in node.items():
+                is_address = "/" in written or name in ("src", "href")
+                if is_address and same_value("image", self.page.absolute(written), url):
+                    yield Claim("image", url, "visible", Locator(attr=name), node)
 
     def _holders(self, key: str, value: Any) -> list[Element]:
         """The elements whose text is the value, or has it, the nearest to the title first."""
@@ -114,19 +150,29 @@ class Sample:
         for index, run in enumerate(runs.texts):
             text, node = letters(run), runs.holder(index)
             if text and wanted.startswith(text) and wanted != text:  # the value may go on in the next element
-                parents = (each for each in runs.path(node)[:-4:-1] if len(runs.span(each)) < 12)
-                node = next((each for each in parents if wanted in letters(visible_text(each))), node)
-                text = letters(visible_text(node))
-            is_whole = len(text) < 200 and key in ("availability", "gtin", "rating", "stock_count")
-            is_whole = text == wanted or (is_whole and self.parsed(key, run) == value)
-            if is_whole or (wanted in text and len(text) < len(wanted) + 120):
-                away = runs.is_hidden(node) or region.is_foreign(node)
-                ranks.setdefault(
-                    node, (away, len(text) > len(wanted) + 40 and not is_whole, abs(index - title))
-                )
+                blocks = (node, *islice(node.iterancestors(), 2))
+                parents = (block for block in blocks if len(runs.span(block)) < RUNS_IN_A_VALUE)
+                node = next((block for block in parents if wanted in letters(visible_text(block))), node)
+                run = visible_text(node)
+                text = letters(run)
+            is_parsed = len(text) < 200 and key in ("availability", "gtin", "rating", "stock_count")
+            is_whole = wanted in (text, letters(run.partition(":")[2]))
+            is_whole = is_whole or (is_parsed and self.parsed(key, run) == value)
+            if is_whole or (wanted in text and len(text) < len(wanted) + 120 and _has_words(run, value)):
+                is_away = runs.is_hidden(node) or region.is_foreign(node)
+                rank = (is_away, not is_whole, abs(index - title))
+                ranks[node] = min(rank, ranks.get(node, rank))
         return sorted(ranks, key=ranks.__getitem__)[: MOST_PLACES - 2]
 
 
 def letters(text: str) -> str:
     """People leave out a code's hyphens, and type names in any case."""
     return "".join(filter(str.isalnum, normalize("NFKC", text).casefold()))
+
+
+def _has_words(text: str, value: object) -> bool:
+    """Whether a text holds a value. A short one must stand alone: there is a "CA" in "Canada"."""
+    wanted = letters(str(value))
+    if len(wanted) > SHORT_VALUE or not wanted.isascii():
+        return wanted in letters(text)
+    return bool(re.search(r"(?<![^\W_])" + r"\W*".join(wanted) + r"(?![^\W_])", text, re.IGNORECASE))

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import combinations, islice
+from itertools import chain, combinations, islice, takewhile
 from typing import cast
 
 from cascade_cli.core.page import Element, Page, once_per_page
@@ -26,9 +26,17 @@ UNSCOPED = 1.25
 """Added for a bare class: one that is alone on the samples may not be on a page with a strip of products."""
 ANCHOR = 0.6
 """The share of its own cost that an ancestor adds."""
+LOOSE = 2.25
+"""Added for a bare tag in a block that holds other text: where the value is missing, it reads something else."""
+ANYWHERE = 3.0
+"""Added for a bare tag with no ancestor at all."""
 POSITION = 5.0
+WHOLE_PATH = 14.0
+"""For a layout of bare tables, where nothing has a name."""
 MOST_ANCESTORS = 12
 MOST_STEPS = 6
+MOST_CHECKED = 120
+"""Of a selector's matches. A locator reads fewer, and nested wrappers of one name may be a thousand."""
 
 _IDENTIFIER = re.compile(r"-?[A-Za-z_][A-Za-z\d_-]*")
 _OTHER_NAMING = frozenset({"id", "name", "property", *NAMING_ATTRIBUTES})
@@ -57,25 +65,33 @@ def selectors(
     With `among_others` it may match the element's siblings and cousins too, as in a list of authors.
     """
     runs, text = view_of(page).runs, visible_text(node)
-    shown, depth = not runs.is_hidden(node), len(runs.path(node))
+    span, is_shown = runs.span(node), not runs.is_hidden(node)
     alike = {node: True}
+    family = next(islice(node.iterancestors(), 1, None), page.root)
 
     def is_harmless(other: Element) -> bool:
         if other not in alike:
-            same = len(runs.span(other)) == len(runs.span(node)) and visible_text(other) == text
+            other_span = runs.span(other)
+            same = len(other_span) == len(span) and (
+                bool(span and other_span == span) or visible_text(other) == text
+            )
             same = same and (bool(text) or dict(other.attrib) == dict(node.attrib))
-            akin = among_others and other.tag == node.tag and runs.shared_depth(node, other) >= depth - 2
-            alike[other] = same or akin or (shown and runs.is_hidden(other))
+            akin = (
+                among_others
+                and other.tag == node.tag
+                and family in islice(other.iterancestors(), MOST_ANCESTORS)
+            )
+            alike[other] = same or akin or (is_shown and runs.is_hidden(other))
         return alike[other]
 
     found: dict[str, float] = {}
     chains = (
         (round(cost, 3), css, matches) for cost, css, matches in _chains(page, node, names.cues_for(key))
     )
-    for cost, css, matches in sorted(chains, key=lambda chain: chain[:2]):
+    for cost, css, matches in sorted(chains, key=lambda found: found[:2]):
         if len(found) == most:
             break
-        if css not in found and all(map(is_harmless, matches)):
+        if css not in found and all(map(is_harmless, islice(matches, MOST_CHECKED))):
             found[css] = cost
     return [(cost, css) for css, cost in found.items()]
 
@@ -88,11 +104,42 @@ def as_first(page: Page, node: Element) -> Iterator[str]:
             yield f"(//*[contains(concat(' ', normalize-space(@class), ' '), ' {name} ')])[1]"
 
 
+def by_text_position(page: Page, index: int) -> Iterator[tuple[float, str]]:
+    """XPaths for one of an element's several runs, such as a line of an address, from a named ancestor."""
+    holder = view_of(page).runs.holder(index)
+    for height, block in enumerate([holder, *islice(holder.iterancestors(), MOST_ANCESTORS)]):
+        for attribute in ("itemprop", "id", "class"):
+            if _PLAIN_VALUE.fullmatch(name := block.get(attribute, "")):
+                start = f'//{xpath_step(block)}[@{attribute}="{name}"]'
+                cost = POSITION + ANCHOR * names.cost_of(name, frozenset()) + 0.5 * height
+                yield cost, "/".join([start, *steps_down(block, holder), text_step(page, index)])
+    steps = ["/*", *steps_down(page.root, holder), text_step(page, index)]
+    yield WHOLE_PATH, "/".join(steps)
+
+
+def steps_down(top: Element, node: Element) -> list[str]:
+    """The XPath steps from an ancestor to an element, by position."""
+    below = takewhile(lambda block: block is not top, chain([node], node.iterancestors()))
+    return [f"{xpath_step(block)}[{_rank(block)}]" for block in below][::-1]
+
+
+def text_step(page: Page, index: int) -> str:
+    """The XPath step from an element to one of its runs."""
+    runs = view_of(page).runs
+    holder = runs.holder(index)
+    rank = sum(runs.holder(at) is holder for at in range(runs.span(holder).start, index + 1))
+    return f"text()[normalize-space()][{rank}]"
+
+
+def xpath_step(node: Element) -> str:
+    return str(node.tag) if _IDENTIFIER.fullmatch(str(node.tag)) else "*"
+
+
 def containers(page: Page, node: Element) -> list[tuple[float, str]]:
     """Selectors for the element or one around it, cheapest first, for a label to be sought in."""
     cues = names.cues_for("spec_table") | names.cues_for("")
     found = {"body": names.LAYOUT}
-    for height, each in enumerate([node, *node.iterancestors()][:MOST_ANCESTORS]):
+    for height, each in enumerate([node, *islice(node.iterancestors(), MOST_ANCESTORS - 1)]):
         for step in _steps(page, each, cues)[:2]:
             found.setdefault(step.css, step.cost + 0.15 * height + 0.2 * min(len(step.matches) - 1, 10))
     return sorted((round(cost, 3), css) for css, cost in found.items())
@@ -102,7 +149,7 @@ def _chains(
     page: Page, node: Element, cues: frozenset[str]
 ) -> Iterator[tuple[float, str, Iterator[Element]]]:
     """The element's own step: alone, under an ancestor, or under an ancestor and its parent."""
-    path = view_of(page).runs.path(node)[-2::-1][:MOST_ANCESTORS]
+    runs, path = view_of(page).runs, list(islice(node.iterancestors(), MOST_ANCESTORS))
     around = cues | names.cues_for("")
     anchors = [
         (ANCHOR * step.cost + 0.06 * height + 0.3 * (len(step.matches) > 1), step, height)
@@ -112,17 +159,20 @@ def _chains(
     ]
     anchors += [
         (ANCHOR * step.cost + 0.5, step, height + 1)
-        for height, ancestor in enumerate(path[:2])
+        for height, ancestor in enumerate(path[:-1][:2])
         for step in _after_title(page, ancestor)
     ]
     for step in _after_title(page, node):
         yield step.cost + UNSCOPED, step.css, iter(step.matches)
     for own in _steps(page, node, cues):
         is_own_scope = own.css.startswith("#") or own.css == "h1"
-        yield own.cost + UNSCOPED * (not is_own_scope), own.css, iter(own.matches)
+        is_bare = own.css == node.tag and own.cost == OTHER_TAG
+        yield own.cost + UNSCOPED * (not is_own_scope) + ANYWHERE * is_bare, own.css, iter(own.matches)
         for cost, anchor, height in anchors:
+            if is_bare:  # the ancestor is all that it has to go by
+                cost += (1 - ANCHOR) * anchor.cost + LOOSE * (runs.span(path[height]) != runs.span(node))
             inside = _inside(page, anchor)
-            yield own.cost + cost, f"{anchor.css} {own.css}", filter(inside, own.matches)
+            yield own.cost + cost + 0.3 * is_bare, f"{anchor.css} {own.css}", filter(inside, own.matches)
             if height:
                 continue
             if len(anchor.matches) < len(own.matches):
@@ -158,8 +208,19 @@ def _as_child(
 
 
 def _inside(page: Page, anchor: _Step) -> Callable[[Element], bool]:
-    runs = view_of(page).runs
-    return lambda node: not anchor.matches.isdisjoint(runs.path(node)[:-1])
+    """A test for being below the anchor, which visits each ancestor once a page however deep it nests."""
+    known = cast(dict[Element | None, bool], page.memo.setdefault((_inside, anchor.css), {None: False}))
+
+    def is_inside(node: Element) -> bool:
+        unknown, block = [], node.getparent()
+        while block is not None and block not in known and block not in anchor.matches:
+            unknown.append(block)
+            block = block.getparent()
+        found = known.get(block, True)
+        known.update(dict.fromkeys(unknown, found))
+        return found
+
+    return is_inside
 
 
 def _steps(page: Page, node: Element, cues: frozenset[str]) -> list[_Step]:

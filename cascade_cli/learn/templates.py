@@ -1,17 +1,21 @@
 """From sample pages to whole templates: the draft first, and the model for what that leaves."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from cascade_cli.core.claims import EMBEDDED, Claim, Locator
-from cascade_cli.core.maps import CORE_FIELDS, Chooser, Note, Template, field_of
-from cascade_cli.core.view import view_of
-from cascade_cli.core.view.title import is_shop_name
-from cascade_cli.learn.audits import Finding, has_field
-from cascade_cli.learn.draft import UNSUPPORTED, Drafted, draft_field, examples_of, layouts, note_for
+from cascade_cli.core.claims import EMBEDDED, Locator
+from cascade_cli.core.maps import CORE_FIELDS, UNVERIFIED, Note, Template, field_of
+from cascade_cli.core.record import PRODUCT
+from cascade_cli.learn.audits import Finding, has_field, shared_values
+from cascade_cli.learn.described import draft_described
+from cascade_cli.learn.draft import Drafted, draft_field, examples_of, layouts, note_for
+from cascade_cli.learn.model.fields import NOT_TEXT
 from cascade_cli.learn.samples import Example, Sample
+from cascade_cli.learn.slots import Slot, slots_of
+from cascade_cli.learn.titles import from_head
 
 if TYPE_CHECKING:
     from cascade_cli.learn.model.client import Model
@@ -30,6 +34,11 @@ LESSER_KEYS = (
 """Mapped where the page shows them. The readers do as well as a selector on the other fields."""
 DEAREST_LESSER = 5.0
 """A lesser field is better left to the readers than pinned to a position, a generated name or a blob."""
+NAMED = 0.85
+"""The confidence of a field with no example, that the page itself calls by the field's words or its title."""
+
+Drafts = dict[str, tuple[Drafted, Sequence[Sample]]]
+"""Each key's draft, and the samples that it was audited on."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +64,8 @@ class Learned:
     """The keys that were wanted and have no locator."""
     fell_back: dict[str, tuple[Finding, ...]]
     """The keys on which the model failed and the draft's locator stands."""
+    agreed: tuple[str, ...] = ()
+    """The keys on which the model chose what the draft had."""
 
     @property
     def is_whole(self) -> bool:
@@ -62,7 +73,7 @@ class Learned:
 
 
 def learn_templates(samples: Sequence[Sample], plan: Plan) -> list[Learned]:
-    """A template for each layout among the samples, which are pages of one shop's products."""
+    """A template for each layout among the samples, which are one site's pages of one kind."""
     groups = layouts(samples) or [list(samples)]
     unpriced = [each for each in samples if not has_field(each, "price")]
     left = [each for each in samples if not any(each in group for group in groups) and each not in unpriced]
@@ -75,60 +86,102 @@ def learn_templates(samples: Sequence[Sample], plan: Plan) -> list[Learned]:
 def _learn(
     group: Sequence[Sample], samples: Sequence[Sample], plan: Plan, earlier: Sequence[Learned]
 ) -> Learned:
+    kind, expected = samples[0].kind, [key for sample in samples for key in sample.expected]
+    is_priced = any(has_field(sample, "price") for sample in group)
+    required = dict.fromkeys(["name", *(["price"] if is_priced else []), *expected, *plan.custom])
+    keys = dict.fromkeys([*CORE_FIELDS, "currency", *LESSER_KEYS, *required]) if kind == PRODUCT else required
+    slots = cache(partial(slots_of, samples))
+    drafts = {key: _drafted(key, group, samples, plan, slots, required=key in required) for key in keys}
+    drafts |= _sharing(drafts, samples, expected)
+    answers = _answers(drafts, group, plan, required)
     notes: dict[str, Note] = {}
-    failed, fell_back = {}, {}
-    expected = [key for sample in samples for key in sample.expected]
-    for key in dict.fromkeys([*CORE_FIELDS, "currency", *LESSER_KEYS, *expected, *plan.custom]):
-        required = key in (*CORE_FIELDS, *expected, *plan.custom)
-        required = required and (key != "price" or any(has_field(each, key) for each in group))
-        if not required and any(each in failed for each in CORE_FIELDS):
-            continue
-        drafted, pages = _drafted(key, group, samples, required)
-        chooser: Chooser = "draft"
-        if _is_question(key, drafted, group, plan, required) and (model := plan.model()):
-            from cascade_cli.learn.model.locate import locate
-
-            answer = locate(model, key, plan.custom.get(key), pages)
-            if answer.locator or not drafted.locator:
-                drafted, chooser = answer, "model"
-            else:
-                fell_back[key] = answer.findings
+    failed, fell_back, agreed = {}, {}, []
+    for key, (drafted, pages) in drafts.items():
+        answer, about = answers.get(key), plan.custom.get(key)
         if drafted.locator:
-            notes[key] = note_for(key, replace(drafted.locator, about=plan.custom.get(key)), pages, chooser)
-        elif key == "price" and chooser == "draft" and not earlier and (guessed := _by_consensus(pages)):
+            notes[key] = note_for(key, replace(drafted.locator, about=about), pages, "draft")
+            if pages[0].has_no_reader(key):
+                notes[key] = replace(notes[key], confidence=max(notes[key].confidence, NAMED))
+            if answer and answer.locator:
+                agreed.append(key)
+            elif answer:
+                fell_back[key] = answer.findings
+        elif answer and answer.locator:
+            notes[key] = note_for(key, replace(answer.locator, about=about), group, "model")
+        elif key == "price" and not earlier and (guessed := _by_consensus(pages)):
             notes[key] = guessed
-        elif required:
-            failed[key] = drafted.findings
-    template = Template(f"product-{len(earlier) + 1}" if earlier else "product", {}).with_notes(notes)
-    unverified = ("price",) if "price" in notes and is_unverified(notes["price"]) else ()
-    return Learned(replace(template, unverified=unverified), tuple(group), failed, fell_back)
+        elif key in required:
+            failed[key] = (answer or drafted).findings
+    name = f"{kind}-{len(earlier) + 1}" if earlier else kind
+    unverified = tuple(key for key, note in notes.items() if is_unverified(note))
+    template = Template(name, {}, unverified=unverified, kind=kind).with_notes(notes)
+    return Learned(template, tuple(group), failed, fell_back, tuple(agreed))
 
 
-def is_unverified(price: Note) -> bool:
-    """Whether only the model's word stands behind a price's locator."""
-    return (
-        price.chosen_by == "model" and price.confidence <= UNSUPPORTED and EMBEDDED.isdisjoint(price.agreed)
-    )
+def is_unverified(note: Note) -> bool:
+    """Whether only the model's word stands behind a locator."""
+    return note.chosen_by == "model" and note.confidence <= UNVERIFIED and EMBEDDED.isdisjoint(note.agreed)
+
+
+def _sharing(drafts: Drafts, samples: Sequence[Sample], expected: Sequence[str]) -> Drafts:
+    """The drafts that fail for reading another field's value. A person may give one value for two fields."""
+    ranked = sorted(drafts, key=lambda key: key not in (*CORE_FIELDS, *expected))
+    locators = {key: locator for key in ranked if (locator := drafts[key][0].locator)}
+    findings = (finding for finding in shared_values(locators, samples) if finding.key not in expected)
+    return {finding.key: (Drafted(None, (finding,)), samples) for finding in findings}
+
+
+def _answers(
+    drafts: Drafts, group: Sequence[Sample], plan: Plan, required: Container[str]
+) -> dict[str, Drafted]:
+    """What the model makes of all the open fields. A page that needs no model contacts none."""
+    asked = {
+        key: plan.custom.get(key)
+        for key, (drafted, _) in drafts.items()
+        if _is_question(key, drafted, group, plan, required=key in required)
+    }
+    if not asked or not (model := plan.model()):
+        return {}
+    from cascade_cli.learn.model.locate import locate_all
+
+    settled = {key: drafted.locator for key, (drafted, _) in drafts.items() if drafted.locator}
+    return locate_all(model, asked, group, settled)
 
 
 def _drafted(
-    key: str, group: Sequence[Sample], samples: Sequence[Sample], required: bool
+    key: str,
+    group: Sequence[Sample],
+    samples: Sequence[Sample],
+    plan: Plan,
+    slots: Callable[[], list[Slot]],
+    *,
+    required: bool,
 ) -> tuple[Drafted, Sequence[Sample]]:
     """Layouts mostly differ in their price alone, so any other field is first tried on all the samples."""
     drafted = Drafted(None, (Finding("value", key, "no sample has a value that can be trusted"),))
     if key == "currency":
         return _currency(samples, required), samples
+    if key in plan.custom and not examples_of(key, samples):
+        return draft_described(key, plan.custom[key], slots(), samples), samples
     for pages in [group] if key == "price" or len(group) == len(samples) else [samples, group]:
         examples = examples_of(key, pages)
+        if key == "name" and _is_the_sites(examples):
+            examples = {}
         if examples and (required or key == "price"):
-            drafted = draft_field(key, examples, pages)
+            drafted = draft_field(key, examples, pages, about=plan.custom.get(key))
         elif 2 * sum(example.is_shown for example in examples.values()) > len(pages):
             drafted = draft_field(key, examples, pages, dearest=DEAREST_LESSER)
         if key == "name" and not drafted.locator:
-            drafted = next(chain(_outvoting(key, examples, pages), _from_head(pages)), drafted)
+            drafted = next(chain(_outvoting(key, examples, pages), from_head(pages)), drafted)
         if drafted.locator:
             return drafted, pages
     return drafted, group
+
+
+def _is_the_sites(names: Mapping[Sample, Example]) -> bool:
+    """Whether the heading of pages that are no products' is the same on them all, as a logo is."""
+    is_guessed = all(sample.kind != PRODUCT and "name" not in sample.expected for sample in names)
+    return is_guessed and len(names) > 1 == len({example.value for example in names.values()})
 
 
 def _currency(samples: Sequence[Sample], expected: bool) -> Drafted:
@@ -167,30 +220,9 @@ def _outvoting(key: str, examples: Mapping[Sample, Example], pages: Sequence[Sam
                 yield drafted
 
 
-def _from_head(pages: Sequence[Sample]) -> Iterator[Drafted]:
-    """With no heading to go by, the name is the shown text that each page's <title> repeats."""
-    examples = {}
-    for sample in pages:
-        page, runs = sample.page, view_of(sample.page).runs
-        shown = (at for at, text in enumerate(runs.texts) if len(text) > 2 and text in page.title)
-        own = [
-            at
-            for at in shown
-            if not is_shop_name(page, runs.texts[at]) and not runs.is_hidden(runs.holder(at))
-        ]
-        if own and "name" not in sample.expected:
-            name = max((runs.texts[at] for at in own), key=len)
-            claims = (
-                Claim("name", name, "visible", node=runs.holder(at)) for at in own if runs.texts[at] == name
-            )
-            examples[sample] = Example(name, tuple(claims)[:3])
-    if len(examples) == len(pages) > 1 and (drafted := draft_field("name", examples, pages)).locator:
-        yield drafted
-
-
-def _is_question(key: str, drafted: Drafted, group: Sequence[Sample], plan: Plan, required: bool) -> bool:
+def _is_question(key: str, drafted: Drafted, group: Sequence[Sample], plan: Plan, *, required: bool) -> bool:
     """A weak model finds whatever it is asked for, so it is asked only for what the page seems to have."""
-    if key == "currency":
+    if key == "currency" or key in NOT_TEXT:
         return False
     if required:
         return plan.always or not drafted.locator

@@ -22,9 +22,9 @@ _ENDLESS_SPACE = re.compile(r"(?<!\s)(\s{100000})\s+")
 
 FORMS: dict[str, Callable[[Page], str]] = {
     "raw": lambda page: page.text,
-    "cleaned": lambda page: cleaned_html(page.root),
-    "markdown": lambda page: markdown(page.root),
-    "region": lambda page: cleaned_html(view_of(page).box),
+    "cleaned": lambda page: cleaned_html(page, page.root),
+    "markdown": markdown,
+    "region": lambda page: cleaned_html(page, view_of(page).box),
 }
 
 

@@ -1,22 +1,42 @@
-"""Locators that go by the words around a value: its label, or the text on either side of it."""
+"""Locators that go by the words around a value: its label, or the text on either side of it.
+
+Whether those words are the template's, and not one page's own, is for the audits to say.
+"""
 
 import re
 from collections.abc import Iterator
+from itertools import islice
+
+import regex
 
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.page import Element, Page
 from cascade_cli.core.view import view_of
-from cascade_cli.core.view.labels import labels_of
-from cascade_cli.learn.selectors import containers
+from cascade_cli.core.view.labels import LONGEST_LABEL, labels_of
+from cascade_cli.learn.comparison import is_marked, place_of
+from cascade_cli.learn.selectors import containers, steps_down, text_step, xpath_step
 
 LABELLED = 0.25
 """A label is words for people, and outlasts any class."""
+UNMARKED = 1.5
+"""For words that stand before a value, with no colon or cell to make them its label."""
 CUT_OUT = 1.5
 """For a value that is only a part of a line."""
 ANY_LINE = 3.0
 """For a line that is known by its words alone, wherever it stands."""
+BESIDE = 3.0
+"""For the way from some words to a value, which holds only while the markup between them does."""
+A_STEP = 0.4
+A_RUN_BETWEEN = 0.8
+LANDMARKS = (-1, -2, -3, -4, 1)
+"""The runs that a value may be found from."""
+MOST_STEPS = 4
 
-_OWN_WORDS = re.compile(r"\d{3}|['\"]")
+_OWN_WORDS = re.compile(r"\d{3}|\"")
+_QUOTED_TEXT = re.compile(r'(?:contains\(\., |normalize-space\(\)=)"([^"]+)"')
+_CAPTURED = re.compile(r"(?<!\\)\((?!\?)(?:\\.|[^()\\])*\)")
+_NOT_LITERAL = re.compile(r"\\[A-Za-z]|\[(?:\\.|[^\]\\])*\]|\{[\d,]*\}|\(\?[a-zA-Z<=!:]*")
+_TOKEN = re.compile(r"(\d+)|([^\W\d_]+)|(\s+)|.")
 
 
 def by_label(page: Page, index: int) -> Iterator[tuple[float, Locator]]:
@@ -24,16 +44,43 @@ def by_label(page: Page, index: int) -> Iterator[tuple[float, Locator]]:
     runs, title = view_of(page).runs, view_of(page).title
     node = runs.holder(index)
     named = runs.texts[index].replace("：", ":").partition(":")[0].strip()
-    for label in labels_of(view_of(page).runs, index):
+    for label in labels_of(runs, index):
         is_own = label == named
         caption = node if is_own else runs.holder(max(index - 1, 0))
         # A title or a link before the value is this product's, not a label.
         if _OWN_WORDS.search(label) or (
-            not is_own and any(_is_content(each, title) for each in runs.path(caption)[-2:])
+            not is_own and any(_is_content(block, title) for block in (caption, caption.getparent()))
         ):
             continue
         for cost, css in containers(page, runs.common_ancestor(node, caption))[:4]:
             yield cost * 0.5 + LABELLED, Locator(css=css, label=label)
+
+
+def by_landmark(page: Page, index: int, node: Element) -> Iterator[tuple[float, Locator]]:
+    """For `node`, or its run at `index`, by the way to it from nearby words. A link's fellows make a list."""
+    view, runs = view_of(page), view_of(page).runs
+    is_whole = len(runs.span(node)) == 1 or node is not runs.holder(index)
+    for away in LANDMARKS:
+        at = index + away
+        words = " ".join(runs.texts[at].split()) if 0 <= at < len(runs) else ""
+        is_worded = any(map(str.isalpha, words)) and len(words) <= LONGEST_LABEL
+        if not is_worded or _OWN_WORDS.search(words) or (is_whole and at in runs.span(node)):
+            continue
+        if view.is_foreign(runs.holder(at)) and not view.is_foreign(node):
+            continue
+        for steps in _way(page, at, node, None if is_whole else index):
+            cost = (
+                BESIDE + A_STEP * (len(steps) - 1) + (UNMARKED if away > 0 else A_RUN_BETWEEN * (-away - 1))
+            )
+            cost += UNMARKED * _may_be_a_value(page, at, node)
+            for extra, start in _starts(page, at, words):
+                path = "/".join([start, *steps])
+                yield cost + extra, Locator(xpath=path)
+                if is_whole and away < 0 and node.tag in ("a", "li", "span"):
+                    yield (
+                        cost + extra,
+                        Locator(xpath=path.rpartition("[")[0] if path[-1] == "]" else path, all=True),
+                    )
 
 
 def by_line(page: Page, index: int, value: str) -> Iterator[tuple[float, Locator]]:
@@ -54,22 +101,118 @@ def by_line(page: Page, index: int, value: str) -> Iterator[tuple[float, Locator
 
 
 def cuts(text: str, value: str, words: int = 1) -> Iterator[str]:
-    """Patterns that take the value out of a longer text, by the words before it and the mark after it."""
+    r"""Patterns that take the value out of a longer text, by what stands before it and after it.
+
+    Those neighbours may be data too, so their marks and their shape are offered as well as their words.
+
+    >>> list(cuts("Knopf June 2010", "Knopf"))
+    ['^(.+?)(?: June|$)', '^(.+?)\\s+\\w+\\s+\\d+$']
+    """
     start = text.casefold().find(value.casefold())
     if start < 0 or len(value) == len(text):
         return
-    before, rest = text[:start].split()[-words:], text[start + len(value) :]
-    opening = r"\s+".join(map(re.escape, before)) + r"\s*" if before else "^"
+    for opening in _openings(text[:start], words):
+        yield from (opening + closing for closing in _closings(value, text[start + len(value) :]))
+
+
+def framed(text: str, value: str) -> str:
+    """A pattern that takes all of a text before and after the value for the template's."""
+    before, _, after = text.partition(value)
+    return f"^{regex.escape(before, literal_spaces=True)}(.+){regex.escape(after, literal_spaces=True)}$"
+
+
+def quoted_words(locator: Locator) -> list[str]:
+    """The texts that an XPath seeks."""
+    return _QUOTED_TEXT.findall(locator.xpath or "")
+
+
+def pattern_words(locator: Locator) -> list[str]:
+    r"""The words and numbers that a regex seeks around its value.
+
+    >>> pattern_words(Locator(regex=r"by\s*(.+?)(?: June|\d{4}|$)"))
+    ['by', 'June']
+    """
+    around, groups = _CAPTURED.subn(" ", locator.regex or "")
+    return re.findall(r"[^\W_]+", _NOT_LITERAL.sub(" ", around)) if groups else []
+
+
+def _openings(before: str, words: int) -> Iterator[str]:
+    if not (head := before.rstrip()):
+        yield "^"
+        return
+    yield r"\s+".join(map(re.escape, head.split()[-words:])) + r"\s*"
+    if not (mark := head[-1]).isalnum():
+        count, mark = head.count(mark), re.escape(mark)
+        yield rf"^[^{mark}]*{mark}\s*" if count == 1 else rf"^(?:[^{mark}]*{mark}){{{count}}}\s*"
+    elif len(head.split()) <= 3:
+        yield "^" + _shape(before)
+
+
+def _closings(value: str, rest: str) -> Iterator[str]:
     if " " not in value and any(map(str.isdigit, value)):
-        yield opening + r"([\w-]+)"
+        yield r"([\w-]+)"
     if not (after := rest.strip()):
-        yield opening + "(.+)"
+        yield "(.+)"
         return
     mark = re.escape(after.split()[0] if after[0].isalnum() else after[0])
     if rest.startswith(",") and rest.count(",") == 1:  # names have commas of their own
-        yield opening + "(.+),"
-    yield rf"{opening}(.+?)(?:{'' if rest[0] != ' ' else ' '}{mark}|$)"
+        yield "(.+),"
+    yield rf"(.+?)(?:{'' if rest[0] != ' ' else ' '}{mark}|$)"
+    if after[0].isalnum() and len(after.split()) <= 3:
+        yield f"(.+?){_shape(rest)}$"
 
 
-def _is_content(node: Element, title: Element | None) -> bool:
-    return node is title or node.tag == "a"
+def _shape(text: str) -> str:
+    classes = {1: r"\d+", 2: r"\w+", 3: r"\s+"}
+    return "".join(
+        classes.get(token.lastindex or 0) or re.escape(token[0]) for token in _TOKEN.finditer(text)
+    )
+
+
+def _may_be_a_value(page: Page, at: int, node: Element) -> bool:
+    """Whether a run is set out just as the value is. The samples may share it by chance."""
+    return not is_marked(page, at) and place_of(view_of(page).runs.holder(at)) == place_of(node)
+
+
+def _starts(page: Page, at: int, words: str) -> Iterator[tuple[float, str]]:
+    """XPaths to a run: to its element if it has one to itself. XPath takes no hard space for a space."""
+    runs = view_of(page).runs
+    holder = runs.holder(at)
+    own = f"//{xpath_step(holder)}" + ("" if len(runs.span(holder)) == 1 else "/text()")
+    if not words.startswith("("):  # a remark may have a comma after it
+        yield 0.0, f'{own}[normalize-space()="{words}"]'
+    yield A_STEP, f'{own}[contains(., "{words.strip(":：, ")}")]'
+
+
+def _way(page: Page, at: int, node: Element, index: int | None) -> Iterator[list[str]]:
+    """The XPath steps from the run `at` to a node, or to its run at `index`. None if they are many."""
+    runs = view_of(page).runs
+    holder = runs.holder(at)
+    shared = runs.common_ancestor(holder, node)
+    above = [holder, *islice(holder.iterancestors(), MOST_STEPS)]
+    if shared not in above or (holder is shared and len(runs.span(holder)) == 1):
+        return
+    up = [".."] * (above.index(shared) - (len(runs.span(holder)) == 1))
+    down = steps_down(shared, node)
+    target = runs.span(node).start if index is None else index
+    axis = "following-sibling::" if at < target else "preceding-sibling::"
+    between = range(min(at, target) + 1, max(at, target))
+    if down:
+        branch = [node, *node.iterancestors()][len(down) - 1]
+        fellows = branch.itersiblings(str(branch.tag), preceding=at < target)
+        rank = 1 + sum(_is_between(runs.span(fellow), at, target) for fellow in islice(fellows, 20))
+        steps = [f"{axis}{xpath_step(branch)}[{rank}]", *down[1:]]
+        steps += [] if index is None else [text_step(page, index)]
+    else:
+        rank = 1 + sum(runs.holder(other) is shared for other in between)
+        steps = [f"{axis}text()[normalize-space()][{rank}]"]
+    if len(up) + len(steps) <= MOST_STEPS + 1:
+        yield [*up, *steps]
+
+
+def _is_between(span: range, one: int, other: int) -> bool:
+    return min(one, other) < span.start and span.stop <= max(one, other)
+
+
+def _is_content(node: Element | None, title: Element | None) -> bool:
+    return node is not None and (node is title or node.tag == "a")

@@ -17,12 +17,17 @@ PAGE = """<html><head><title>Pan</title><style>p {}</style></head><body>
 <p class="star-rating Three"><i></i></p><meta itemprop="sku" content="A1"></div><footer>Terms</footer>"""
 
 
-def root_of(html):
-    return Page(Document(None, html.encode())).root
+def page_of(html):
+    return Page(Document(None, html.encode()))
+
+
+def cleaned(html):
+    page = page_of(html)
+    return cleaned_html(page, page.root)
 
 
 def test_cleaning_keeps_what_names_or_holds_a_value():
-    assert cleaned_html(root_of(PAGE)) == (
+    assert cleaned(PAGE) == (
         '<html><body> <nav aria-label="Breadcrumb"><a>Pans</a></nav> '
         '<div class="main"><h1>Pan &lt;24&gt; </h1> '
         '<span class="price strike">$9</span> now $5 <p class="star-rating Three"></p>'
@@ -31,13 +36,13 @@ def test_cleaning_keeps_what_names_or_holds_a_value():
 
 
 def test_markdown_marks_a_former_price():
-    assert "~~$9~~ now $5" in markdown(root_of(PAGE))
+    assert "~~$9~~ now $5" in markdown(page_of(PAGE))
 
 
 def test_a_deep_or_empty_page_is_cleaned():
-    assert "deep" in markdown(root_of("<div>" * 900 + "deep"))
-    assert "deep" in cleaned_html(root_of("<div>" * 1900 + "deep"))
-    assert cleaned_html(root_of("")) == markdown(root_of("")) == ""
+    assert "deep" in markdown(page_of("<div>" * 900 + "deep"))
+    assert "deep" in cleaned("<div>" * 1900 + "deep")
+    assert cleaned("") == markdown(page_of("")) == ""
 
 
 def test_an_excerpt_fits_and_holds_its_landmark():

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -167,3 +168,33 @@ def test_a_generated_id_beats_a_price_label_that_any_offer_may_have(cascade, tmp
     cascade("genmap", "0.html", "1.html", "2.html", "--llm", "never")
     assert templates(tmp_path)[0]["fields"]["price"] == "#xce52e9"
     assert crawl(cascade, [tmp_path / "3.html"])[0]["price"] == 18.4
+
+
+def test_a_footers_list_is_no_spec_table(cascade, tmp_path):
+    pages = save(tmp_path)
+    address = (
+        "<ul class=details><li>Address: 1 Quay Street</li><li>Phone: 555 0100</li><li>Fax: 555 0101</li></ul>"
+    )
+    for page in pages:
+        text = re.sub("<table.*</table>", "", page.read_text(encoding="utf-8"), flags=re.S)
+        page.write_text(text.replace("</article>", f"</article><div class=bottom>{address}</div>"), "utf-8")
+    cascade("genmap", *pages)
+    assert "spec_table" not in templates(tmp_path)[0]["fields"]
+    write_map(tmp_path, {"name": "h1", "price": ".book-main .price", "spec_table": ".details"})
+    assert "3 different products" in cascade("audit", *pages, status=1).stdout
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        '<img class="cover" src="../covers/{sku}.jpg?w=300">',
+        '<img class="cover" src="/blank.gif" data-src="//quill.example/covers/{sku}.jpg">',
+        '<a class="zoom" href="https://quill.example/covers/{sku}.jpg"><img src="/small/{sku}.jpg"></a>',
+        '<meta property="og:image" content="https://quill.example/covers/{sku}.jpg">',
+    ],
+)
+def test_an_image_is_learned_from_its_address(cascade, tmp_path, markup):
+    cascade("genmap", *save(tmp_path, more=markup), "--expect", f"image=https://{HOST}/covers/QB48210.jpg")
+    [record] = crawl(cascade, save(tmp_path, [3], more=markup))
+    assert "image" in templates(tmp_path)[0]["fields"]
+    assert record["image"].startswith(f"https://{HOST}/covers/QB48758.jpg")

@@ -142,7 +142,7 @@ def _in_tree(page: Page, locator: Locator) -> Iterator[Hit]:
         if not isinstance(each, Element):
             yield from _text_hit(each)
         elif locator.label:
-            for text, node in labelled(view_of(page).runs, each, locator.label):
+            for text, node in labelled(view_of(page).runs, each, locator.label, listed=locator.all):
                 yield from _element_hit(node, locator.attr) if node is not None else [Hit(text)]
         else:
             yield from _element_hit(each, locator.attr)

@@ -1,7 +1,7 @@
 """Labels: the words that say what a value is, in a table's row, a definition list or as "Label: value"."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import islice, product
 from typing import NamedTuple
@@ -16,6 +16,8 @@ ROW_REACH = 4000
 """How many runs below the title a row may stand."""
 LONGEST_PRICE_LABEL = 60
 LONGEST_LABEL = 40
+LONGEST_CONJUNCTION = 3
+_DIVIDERS = ("|", "·", "•")
 _COLONS = ":： \t\n\xa0\u200e\u200f"
 _FIELDS = ("sku", "mpn", "gtin", "brand", "category", "availability", "description", "specs")
 
@@ -66,14 +68,62 @@ def words_beside(
     return own.strip()
 
 
-def labelled(runs: Runs, container: Element, label: str) -> Iterator[tuple[str, Element | None]]:
-    """Each value under `container` that has this label, and its element if it has one to itself."""
-    wanted = _plain(label)
+def labelled(
+    runs: Runs, container: Element, label: str, *, listed: bool = False
+) -> Iterator[tuple[str, Element | None]]:
+    """Each value under `container` with this label or its plural, and its element if it has one to itself.
+
+    With `listed`, a value that is made of links or list items gives each of those.
+    """
+    wanted = _plain(label).removesuffix("s")
     span = runs.span(container)
     for index in span:
         head = _head(runs.texts[index][:300])
-        if len(head) <= 2 * len(label) + 20 and _plain(head) == wanted:
-            yield from filter(None, [value_at(runs, index, span)])
+        if len(head) <= 2 * len(label) + 20 and _plain(head).removesuffix("s") == wanted:
+            entries = entries_in(runs, value_runs(runs, index, span)) if listed else []
+            yield from [(visible_text(node), node) for node in entries] or filter(
+                None, [value_at(runs, index, span)]
+            )
+
+
+def value_runs(runs: Runs, index: int, span: range) -> list[int]:
+    """The worded runs of the value after the label at `index`; none if it is in the label's own run."""
+    text = runs.texts[index]
+    found = None if text[len(_head(text)) :].strip(_COLONS) else _value_after(runs, index, span)
+    left, taken = sum(map(str.isalnum, found[0])) if found else 0, []
+    for at in range(index + 1, span.stop):
+        if left <= 0:
+            break
+        if (count := sum(map(str.isalnum, runs.texts[at]))) and not runs.is_hidden(runs.holder(at)):
+            left -= count
+            taken.append(at)
+    return taken
+
+
+def entries_in(runs: Runs, worded: Sequence[int]) -> list[Element]:
+    """The links or list items of some runs, if the rest only join them, as "and" does, or are remarks."""
+    entries = []
+    for at in worded:
+        text = runs.texts[at]
+        if (entry := entry_of(runs.holder(at))) is not None:
+            entries.append(entry)
+        elif not entries or not (
+            is_remark(text) or (at != worded[-1] and len(text.strip(", ")) <= LONGEST_CONJUNCTION)
+        ):
+            return []
+    return list(dict.fromkeys(entries))
+
+
+def entry_of(holder: Element) -> Element | None:
+    """The link or list item that some text fills."""
+    for node in (holder, holder.getparent()):
+        if node is not None and (node.tag == "a" or (node.tag == "li" and not len(node))):
+            return node
+    return None
+
+
+def is_remark(text: str) -> bool:
+    return text.startswith("(") and text.rstrip(", ").endswith(")")
 
 
 def value_at(runs: Runs, index: int, span: range) -> tuple[str, Element | None] | None:
@@ -144,8 +194,10 @@ def _value_after(runs: Runs, index: int, span: range) -> tuple[str, Element | No
     label, first = runs.holder(index), runs.holder(start)
     depth = runs.shared_depth(label, first)
     own_side, other_side = runs.path(label)[depth:], runs.path(first)[depth:]
-    rows = sum(node.tag in ("tr", "li", "dt") for node in other_side[:1])
-    if rows or any(node.tag in ("tr", "li") for node in own_side):  # the row is empty; this is the next one
+    is_a_row = any(node.tag in ("tr", "dt") for node in other_side[:1])
+    if is_a_row or any(
+        node.tag in ("tr", "li") for node in own_side
+    ):  # the row is empty; this is the next one
         return None
     if other_side and other_side[0].tag in BLOCK_TAGS:
         fits = runs.span(other_side[0]).stop <= span.stop
@@ -155,11 +207,13 @@ def _value_after(runs: Runs, index: int, span: range) -> tuple[str, Element | No
 
 def _rest_of_line(parent: Element, label: Element | None) -> tuple[str, Element | None]:
     text = (label.tail or "") if label is not None else ""
-    parts = []
+    parts: list[Element] = []
     for node in label.itersiblings() if label is not None else parent:
         shown = visible_text(node)
         if (node.tag in BLOCK_TAGS and text.strip(_COLONS)) or (len(shown) > 1 and shown[-1] in ":："):
             break
+        if node.tag == "a" and not parts and text.rstrip().endswith(_DIVIDERS) and text.strip(_COLONS)[:-1]:
+            break  # "555 0100 | Book a table": a link after a divider is something else
         parts += [node] if shown else []
         text += shown + (node.tail or "")
     text = " ".join(text.split()).strip(_COLONS)

@@ -1,119 +1,161 @@
-"""The few places on a page that may hold a field, ranked, for a model to pick from."""
+"""The few slots that may hold each open field, as short lines for a model to choose from."""
 
 import json
-import re
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 
+from cascade_cli.core.claims import Claim
 from cascade_cli.core.judge import ranked_tags
-from cascade_cli.core.maps import EXTRA
-from cascade_cli.core.page import Element, Page
-from cascade_cli.core.values import parse_field
-from cascade_cli.core.view import price_text, view_of
-from cascade_cli.core.view.elements import names_of
+from cascade_cli.core.maps import EXTRA, field_of
+from cascade_cli.core.view import price_text, view_of, visible_text
 from cascade_cli.core.view.labels import labels_of
-from cascade_cli.learn.model.fields import described
-from cascade_cli.learn.model.shapes import misshapen
+from cascade_cli.learn.comparison import is_label, place_of
+from cascade_cli.learn.described import support
+from cascade_cli.learn.meanings import Meaning, meaning_of, terms_of
+from cascade_cli.learn.model.fields import NOT_TEXT, described
+from cascade_cli.learn.samples import PRICES, Example, Sample, letters
+from cascade_cli.learn.slots import Slot
 
-MOST = 6
-LONGEST_VALUE = 200
-BYLINE = 6
-"""Runs after the title in which a value needs no label."""
+MOST_CLAIMED = 4
+MOST_PAGES = 4
+LONGEST_SHOWN = 32
+LONGEST_OTHER = 20
+LONGEST_VALUE = 160
 WEIGHTS = {
-    "label": 4.0,  # for each word of the field's description in the value's label
-    "named": 2.0,  # ... in its classes or id
-    "beside": 2.0,  # ... in the text that follows it
-    "title": 6.0,
-    "byline": 1.0,
+    "support": 3.0,
+    "varies": 2.0,
+    "coverage": 1.0,
+    "labelled": 1.0,
+    "aside": -2.0,
+    "composite": -3.0,
+    "distance": -0.5,  # for each doubling of the distance from the title
 }
-DISTANCE = -0.25
-"""For each doubling of the distance from the title."""
-
-_OWNER = re.compile(r"\w+['’]s\b")  # "the book's author" is about an author, not a book
-_WORD = re.compile(r"[^\W\d_]{3,}|\d+")
-_FILLER = frozenset({"the", "product", "this", "that", "for", "from", "how", "are", "whether", "shop", "and"})
 
 
 @dataclass(frozen=True, slots=True)
-class Candidate:
-    node: Element
-    text: str
-    """The value as the page shows it."""
-    before: str = ""
-    after: str = ""
+class Line:
+    """One slot in a prompt. `answer` is what the model says to choose it."""
 
-    def in_words(self) -> str:
+    slot: Slot
+    answer: str
+
+    def __str__(self) -> str:
         """Quoted as JSON, so that nothing on the page can pass for a line of the prompt."""
-        around = (("after", self.before), ("before", self.after))
-        context = "".join(f", {where} {_quoted(text, 30)}" for where, text in around if text)
-        return _quoted(self.text, 80) + context
+        names = (" ".join(terms_of(name)) for name in self.slot.names)
+        caption = self.slot.label or next(filter(None, names), "")
+        others = ", ".join(quoted(value, LONGEST_OTHER) for value in self.slot.values[1:MOST_PAGES])
+        parts = (
+            "-",
+            caption and f"{quoted(caption, LONGEST_SHOWN)}:",
+            quoted(self.answer),
+            others and f"({others})",
+        )
+        return " ".join(filter(None, parts))
 
 
-def candidates(page: Page, field: str, description: str | None) -> list[Candidate]:
-    """Best first, each value once. None for a field that is not a short text."""
-    if field in ("image", "description", "specs", "spec_table", "breadcrumb"):
+def candidates(key: str, about: str | None, slots: Sequence[Slot], samples: Sequence[Sample]) -> list[Slot]:
+    """Best first. A record's own field gets only what has some sign of being it: a weak model picks anything."""
+    if key in NOT_TEXT:
         return []
-    ranked = _prices(page, field) if field in ("price", "regular_price") else _texts(page, field, description)
-    distinct: dict[str, Candidate] = {}
-    for each in ranked:
-        distinct.setdefault(each.text, each)
-    return list(distinct.values())[:MOST]
-
-
-def _prices(page: Page, field: str) -> list[Candidate]:
-    """What the resolver rules out is not offered: a small model's wrong picks are just those."""
-    return [
-        Candidate(each.node, price_text(each.node), *_around(page, each.span))
-        for each in ranked_tags(page)
-        if (each.is_former if field == "regular_price" else not each.is_other)
+    claimed = _claimed(key, samples)[:MOST_CLAIMED]
+    if key in PRICES:
+        return claimed
+    meaning = meaning_of(key, described(key, about), samples[0].kind)
+    is_open = key.startswith(EXTRA) or key == "name"
+    fitting = [
+        slot
+        for slot in slots
+        if (support(meaning, slot) > 0 or (is_open and not _is_composite(slot))) and _can_be(key, slot)
     ]
+    return [*claimed, *sorted(fitting, key=lambda slot: -_promise(meaning, slot))]
 
 
-def _texts(page: Page, field: str, description: str | None) -> list[Candidate]:
-    """Only what has some sign of being the field, since a weak model picks something whatever it is shown."""
-    runs, region = view_of(page).runs, view_of(page)
-    cues = _words(_OWNER.sub("", f"{field.removeprefix(EXTRA)} {described(field, description)}"))
-    title = range(0) if region.title is None else runs.span(region.title)
-    scored = []
-    for index, text in enumerate(runs.texts):
-        node, labels = runs.holder(index), labels_of(view_of(page).runs, index)
-        value = _without_label(text, labels)
-        is_label = text.endswith(":") or set() < _words(value) <= cues
-        if is_label or not 0 < len(value) <= LONGEST_VALUE or runs.is_hidden(node):
+def _can_be(key: str, slot: Slot) -> bool:
+    return all(sample.parsed(key, example.value) is not None for sample, example in slot.examples.items())
+
+
+def lines_for(offered: Mapping[str, Sequence[Slot]], room: int) -> list[Line]:
+    """Each field's best slots in turn, within `room` bytes. Slots that read alike are shown once."""
+    lines: dict[tuple[str, ...], Line] = {}
+    answers = Counter[str]()
+    for slot in (slot for turn in zip_longest(*offered.values()) for slot in turn if slot):
+        if (values := values_of(slot)) in lines:
             continue
-        before, after = _around(page, range(index, index + 1))
-        signs = {
-            "label": len(cues & _words(" ".join(labels))),
-            "named": len(cues & _words("".join(map(names_of, runs.path(node)[-2:])))),
-            "beside": len(cues & _words(after)) if after.startswith("(") else 0,
-            "title": field == "name" and index in title,
-            "byline": title.stop <= index < title.stop + BYLINE and node is not region.buy_button,
-        }
-        if not any(signs.values()) or region.is_foreign(node) or misshapen(field, description, value):
-            continue
-        if parse_field(field, value, machine=False, page=page) is not None:
-            score = sum(WEIGHTS[name] * strength for name, strength in signs.items())
-            score += DISTANCE * abs(index - title.start).bit_length()
-            scored.append((score, Candidate(node, value, labels[0] if labels else before, after)))
-    return [candidate for _, candidate in sorted(scored, key=lambda pair: -pair[0])]
+        answer = _cut(slot.values[0], LONGEST_SHOWN)
+        answers[answer] += 1
+        line = Line(slot, answer if answers[answer] == 1 else f"{answer} #{answers[answer]}")
+        if (room := room - len(str(line).encode()) - 1) < 0:
+            break
+        lines[values] = line
+    return list(lines.values())
 
 
-def _without_label(text: str, labels: list[str]) -> str:
-    value = " ".join(text.split())
-    if labels and value.startswith(labels[0]) and ":" in value:
-        value = value.partition(":")[2]
-    return value.strip(": ") if any(map(str.isalnum, value)) else ""
+def values_of(slot: Slot) -> tuple[str, ...]:
+    return tuple(map(letters, slot.values))
 
 
-def _around(page: Page, span: range) -> tuple[str, str]:
-    runs = view_of(page).runs
-    sides = (range(span.start - 1, span.start), range(span.stop, span.stop + 1))
-    before, after = (" ".join(" ".join(runs.shown(side)).split()) for side in sides)
-    return before, after
+def quoted(value: object, longest: int = 100) -> str:
+    return json.dumps(_cut(str(value), longest), ensure_ascii=False)
 
 
-def _words(text: str) -> set[str]:
-    return {word.removesuffix("s") for word in _WORD.findall(text.casefold())} - _FILLER
+def _cut(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[:longest].rstrip() + "…"
 
 
-def _quoted(text: str, longest: int) -> str:
-    return json.dumps(text if len(text) <= longest else text[:longest] + "…", ensure_ascii=False)
+def _promise(meaning: Meaning, slot: Slot) -> float:
+    signs = {
+        "support": support(meaning, slot),
+        "varies": slot.varies,
+        "coverage": slot.coverage,
+        "labelled": bool(slot.label),
+        "aside": slot.is_aside,
+        "composite": _is_composite(slot),
+        "distance": slot.distance.bit_length(),
+    }
+    return sum(WEIGHTS[name] * strength for name, strength in signs.items())
+
+
+def _is_composite(slot: Slot) -> bool:
+    """Whether a slot is a paragraph, or an unlabelled block of several texts."""
+    sample, example = next(iter(slot.examples.items()))
+    node = example.claims[0].node
+    runs, value = view_of(sample.page).runs, letters(example.value)
+    span = runs.span(node) if node is not None and not slot.label else range(0)
+    is_joined = len(span) > 1 and not any(value in letters(runs.texts[at]) for at in span)
+    return is_joined or max(map(len, slot.values)) > LONGEST_VALUE
+
+
+def _claimed(key: str, samples: Sequence[Sample]) -> list[Slot]:
+    """What the readers take for the field, matched between pages by its place and label."""
+    pages = [sample.page for sample in samples]
+    slots: dict[object, Slot] = {}
+    for sample in samples:
+        seen = Counter[object]()
+        for text, claim in _shown_claims(key, sample):
+            assert claim.node is not None
+            span = view_of(sample.page).runs.span(claim.node)
+            labels = labels_of(view_of(sample.page).runs, span.start) if span else []
+            label = claim.locator.label or next((label for label in labels if is_label(label, pages)), "")
+            seen[place := (place_of(claim.node), label)] += 1
+            slot = slots.setdefault(
+                (place, seen[place]), Slot({}, label, tuple(claim.node.get("class", "").split()))
+            )
+            slot.examples[sample] = Example(text, (replace(claim, value=text),))
+    return list(slots.values())
+
+
+def _shown_claims(key: str, sample: Sample) -> Iterator[tuple[str, Claim]]:
+    """An amount that is ruled out is not offered: a small model's wrong picks are just those."""
+    if key in PRICES:
+        for amount in ranked_tags(sample.page):
+            if amount.is_former if key == "regular_price" else not amount.is_other:
+                text = price_text(amount.node)
+                is_alone = len(text) <= LONGEST_SHOWN and sample.parsed(key, text) == amount.value
+                yield text if is_alone else str(amount.value), amount.claim(key)
+        return
+    for claim in sample.reading.claims:
+        if claim.field == field_of(key) and claim.source == "visible" and claim.node is not None:
+            text = visible_text(claim.node)
+            yield text if sample.parsed(key, text) == claim.value else str(claim.value), claim

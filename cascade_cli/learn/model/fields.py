@@ -2,8 +2,10 @@
 
 from cascade_cli.core.maps import EXTRA, field_of
 
+NOT_TEXT = frozenset({"image", "description", "specs", "spec_table", "breadcrumb"})
+"""Fields that one line of a prompt cannot show."""
 DESCRIPTIONS = {
-    "name": "the product's name",
+    "name": "its name or title",
     "price": "the price that a shopper pays now for this product",
     "regular_price": "this product's price before the sale",
     "currency": "the price's currency",
@@ -16,9 +18,6 @@ DESCRIPTIONS = {
     "rating": "the average star rating",
     "review_count": "the number of reviews",
     "category": "the product's category, from the breadcrumb",
-    "image": "the product's main image",
-    "description": "the product's description",
-    "specs": "the table of specifications",
 }
 
 

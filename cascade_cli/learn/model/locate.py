@@ -1,187 +1,208 @@
-"""The audit-repair loop: the model points at a field, code audits the locator, and the findings go back."""
+"""The audit-repair loop: the model points at every open field at once, code audits, and the findings go back."""
 
-import json
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from cascade_cli.core.claims import Claim, Locator
-from cascade_cli.core.maps import EXTRA, field_of
-from cascade_cli.core.maps.locate import read_locator
-from cascade_cli.core.maps.queries import css_query, xpath_query
-from cascade_cli.core.page import Page
-from cascade_cli.core.view import view_of
-from cascade_cli.learn.audits import Finding, audit_locator, is_right, value_of
-from cascade_cli.learn.clean import cleaned_html, excerpt
-from cascade_cli.learn.draft import UNSUPPORTED, Drafted, draft_field, examples_of
-from cascade_cli.learn.model.candidates import Candidate, candidates
+from cascade_cli.core.claims import Locator
+from cascade_cli.core.maps import EXTRA, UNVERIFIED, describe, field_of
+from cascade_cli.learn.audits import Finding, audit_locator, is_distinct, is_right, shared_values
+from cascade_cli.learn.described import support
+from cascade_cli.learn.draft import Drafted, draft_field, examples_of
+from cascade_cli.learn.meanings import meaning_of
+from cascade_cli.learn.model.candidates import Line, candidates, lines_for, quoted, values_of
 from cascade_cli.learn.model.client import Model
 from cascade_cli.learn.model.fields import described
+from cascade_cli.learn.model.read import read_directly
 from cascade_cli.learn.model.server import BadAnswer, NoAnswer, PromptTooLong
-from cascade_cli.learn.model.shapes import misshapen
-from cascade_cli.learn.samples import Example, Sample
+from cascade_cli.learn.samples import PRICES, Example, Sample, letters
+from cascade_cli.learn.slots import Slot, slots_of
 
 log = logging.getLogger(__name__)
 
-REGION_BYTES = 6000
+NONE = "none"
+MOST_FIELDS = 10
+"""In one question, so that the answer fits its limit."""
+MOST_FOR_A_SETTLED = 2
+LINES_BYTES = 500
+BYTES_A_FIELD = 90
 """A longer prompt costs minutes on a CPU, and a small model reads it no better."""
+EXCERPT_BYTES = 1000
+MOST_FAULTS = 4
 
-_PICK = """A shop page sells {name}. These texts are on it:
+_PICK = """Values on a {kind} page, with those at the same place on other pages in brackets:
 {lines}
-{faults}Which one is {about}? Answer {{"choice": NUMBER}}, with 0 if none is."""
-_WRITE = """Part of a shop page:
-<page>
-{html}
-</page>
-{faults}Write a CSS or XPath selector for {about}. It must match one element, and work for the shop's other \
-products too, so put no value of this product in it.
-Answer {{"selector": "...", "attribute": "", "value": "..."}}: the selector, the attribute that holds the \
-value if the element's text does not, and the value that you expect. If the page lacks it, leave all empty."""
+{faults}Answer in JSON with this page's value for each key, or "{none}" if it is not listed.
+{keys}"""
 
 
 def locate(model: Model, key: str, about: str | None, samples: Sequence[Sample]) -> Drafted:
-    """A locator that has passed the audits or, failing that, the findings on the last answer."""
-    examples = examples_of(key, samples)
-    sample = next(iter(examples), samples[0])
-    asking = _Asking(model, key, described(key, about), sample)
-    offered = candidates(sample.page, key, about)
-    result = Drafted(None)
-    for _ in range(model.settings.max_repairs + 1):
-        try:
-            if picked := asking.pick(offered):
-                offered.remove(picked)
-                result = _from_pick(key, picked, sample, examples, samples)
-            else:
-                offered = []
-                written = asking.write()
-                if written is None:
-                    return _failed(key, "the model finds no such value on the page")
-                result = _from_selector(key, *written, sample, examples, samples)
-        except (NoAnswer, PromptTooLong) as error:
-            return _failed(key, str(error))
-        except BadAnswer as error:
-            result = _failed(key, str(error))
-        if result.locator and not examples:
-            result = _in_shape(key, about, result.locator, samples)
-        if result.locator:
-            break
-        log.debug("the model's answer failed: %s", result.findings[0])
-        asking.faults += [each.words for each in result.findings[:2]]
-    return result
+    """One field's locator that has passed the audits or, failing that, the findings on the last answer."""
+    return locate_all(model, {key: about}, samples, {})[key]
 
 
-class _Asking:
-    """The questions about one field on one page. Each repeats what was wrong with the earlier answers."""
+def locate_all(
+    model: Model, fields: Mapping[str, str | None], samples: Sequence[Sample], settled: Mapping[str, Locator]
+) -> dict[str, Drafted]:
+    """As `locate`, for fields with their descriptions. No answer may share a place with a `settled` locator.
 
-    def __init__(self, model: Model, key: str, about: str, sample: Sample) -> None:
-        self._model, self._key, self._about, self._sample = model, key, about, sample
-        self.faults: list[str] = []
+    A field that is itself settled is asked about once, and gets that locator back if the model agrees.
+    """
+    loop = _Loop(model, fields, samples, settled)
+    keys = list(fields)
+    for start in range(0, len(keys), MOST_FIELDS):
+        loop.run(keys[start : start + MOST_FIELDS])
+    return loop.results
 
-    def pick(self, offered: Sequence[Candidate]) -> Candidate | None:
-        if not offered:
-            return None
-        name = self._sample.reading.choices.get("name")
-        prompt = _PICK.format(
-            name=_quoted(name.claim.value) if name and self._key != "name" else "a product",
-            lines="\n".join(f"{number}. {each.in_words()}" for number, each in enumerate(offered, 1)),
-            faults=self._faults(),
-            about=self._about,
+
+class _Loop:
+    """The questions about one template. Each repeats what was wrong with the earlier answers."""
+
+    def __init__(
+        self,
+        model: Model,
+        fields: Mapping[str, str | None],
+        samples: Sequence[Sample],
+        settled: Mapping[str, Locator],
+    ) -> None:
+        self._model, self._fields, self._samples = model, fields, samples
+        self._taken, self._settled = dict(settled), frozenset(settled)
+        self._faults: list[str] = []
+        slots = slots_of(samples) if any(key not in PRICES for key in fields) else []
+        read = {key: self._reads(key, locator) for key, locator in settled.items() if is_distinct(key)}
+        self._offered = {
+            key: [
+                slot
+                for slot in candidates(key, about, slots, samples)
+                if not is_distinct(key)
+                or all(values_of(slot) != read[other] for other in read if other != key)
+            ]
+            for key, about in fields.items()
+        }
+        self._offered |= {key: self._offered[key][:MOST_FOR_A_SETTLED] for key in fields if key in settled}
+        self.results = {key: _failed(key, "the pages show nothing that could be it") for key in fields}
+
+    def run(self, keys: Sequence[str]) -> None:
+        """Each round is one call. The last is for copying out what no line showed."""
+        picking = [key for key in keys if self._offered[key]]
+        for _ in range(self._model.settings.max_repairs + 1):
+            unsettled = [key for key in keys if key not in self._taken]
+            try:
+                if not picking:
+                    self._copy([key for key in unsettled if key.startswith(EXTRA)])
+                    return
+                picking = self._pick(picking)
+            except (NoAnswer, PromptTooLong) as error:
+                self.results |= {key: _failed(key, str(error)) for key in picking}
+                return
+            except BadAnswer as error:
+                self.results |= {key: _failed(key, str(error)) for key in picking}
+                self._faults.append(str(error))
+                picking = [key for key in picking if key not in self._settled]
+
+    def _pick(self, keys: Sequence[str]) -> list[str]:
+        """Ask once, and give the keys that are worth asking about again."""
+        chosen, again = self._chosen(keys), []
+        self.results |= {key: _failed(key, "the model finds no such value") for key in keys}
+        for key in sorted(chosen, key=lambda key: -self._support(key, chosen[key])):
+            slot = chosen[key]
+            sample, shown = next(iter(slot.examples.items()))
+            if (
+                not self._accept(key, sample, shown, is_labelled=bool(slot.label))
+                and key not in self._settled
+            ):
+                self._offered[key] = [
+                    other for other in self._offered[key] if values_of(other) != values_of(slot)
+                ]
+                self._faults.append(str(self.results[key].findings[0]))
+                again += [key] if self._offered[key] else []
+        return again
+
+    def _chosen(self, keys: Sequence[str]) -> dict[str, Slot]:
+        names = {key: key.removeprefix(EXTRA) for key in keys}
+        faults = "".join(f"- {quoted(fault, 160)}\n" for fault in dict.fromkeys(self._faults[-MOST_FAULTS:]))
+        frame = {
+            "kind": self._samples[0].kind,
+            "faults": faults and f"Earlier answers failed these checks:\n{faults}",
+            "none": NONE,
+            "keys": "\n".join(f"{names[key]}: {described(key, self._fields[key])}" for key in keys),
+        }
+        left = self._model.room - len(_PICK.format(lines="", **frame).encode())
+        room = min(left, LINES_BYTES + BYTES_A_FIELD * len(keys))
+        lines = lines_for({key: self._offered[key] for key in keys}, room)
+        if not lines:
+            raise PromptTooLong("the prompt would overflow the model's context; raise --num-ctx")
+        choices = {key: self._choices(key, lines) for key in keys}
+        schema = {names[key]: {"type": "string", "enum": [*choices[key], NONE]} for key in keys}
+        answer = self._model.ask(_PICK.format(lines="\n".join(map(str, lines)), **frame), schema)
+        return {key: slot for key in keys if (slot := choices[key].get(answer[names[key]]))}
+
+    def _choices(self, key: str, lines: Sequence[Line]) -> dict[str, Slot]:
+        """The field's own slot for each line that it may take."""
+        own = {values_of(slot): slot for slot in reversed(self._offered[key])}
+        return {line.answer: own[values] for line in lines if (values := values_of(line.slot)) in own}
+
+    def _copy(self, keys: Sequence[str]) -> None:
+        """A value may be a part of a line, which the model can copy from the text by the title."""
+        sample, fields = self._samples[0], {key.removeprefix(EXTRA): self._fields[key] for key in keys}
+        texts = read_directly(self._model, sample, fields, most_bytes=EXCERPT_BYTES) if keys else None
+        for name, text in (texts or {}).items():
+            if (example := sample.example_of(EXTRA + name, text)).claims:
+                self._accept(EXTRA + name, sample, example, is_labelled=False)
+
+    def _accept(self, key: str, sample: Sample, shown: Example, *, is_labelled: bool) -> bool:
+        """Audit an answer, and keep its locator if it passes."""
+        result = self._drafted(key, sample, shown)
+        if result.locator and key not in self._settled:
+            result = self._of_its_own(key, result.locator, is_labelled=is_labelled)
+        self.results[key] = result
+        if result.locator is None:
+            log.debug("the model's answer failed: %s", result.findings[0])
+            return False
+        self._taken[key] = result.locator
+        return True
+
+    def _of_its_own(self, key: str, locator: Locator, *, is_labelled: bool) -> Drafted:
+        """The locator, unless it reads another field's value or the template's own words."""
+        shared = shared_values(self._taken | {key: locator}, self._samples)
+        if findings := tuple(finding for finding in shared if finding.key == key):
+            return Drafted(None, findings)
+        values = self._reads(key, locator)
+        if key.startswith(EXTRA) and not is_labelled and len(values) > 1 == len(set(values)):
+            return _failed(key, f'"{describe(locator)}" reads the same on every page')
+        return Drafted(locator)
+
+    def _drafted(self, key: str, sample: Sample, shown: Example) -> Drafted:
+        """The answer is one more example, and the selector is code's work."""
+        value, examples = sample.parsed(key, shown.value), examples_of(key, self._samples)
+        known = examples.get(sample)
+        if key in self._settled:
+            read = audit_locator(key, self._taken[key], [sample], {}).values.get(sample)
+            if read is not None and is_right(key, read, Example(value, ())):
+                return Drafted(self._taken[key])
+        if key in self._settled or (known and not is_right(key, value, known)):
+            return _failed(
+                key, f"{quoted(shown.value)} is wrong: the page's other evidence gives another value"
+            )
+        claims = tuple(replace(claim, field=field_of(key), value=value) for claim in shown.claims)
+        others = {
+            other: replace(example, claims=()) for other, example in examples.items() if other is not sample
+        }
+        given = {sample: Example(value, claims, UNVERIFIED)} | others
+        drafted = draft_field(key, given, self._samples, about=self._fields[key])
+        findings = (
+            audit_locator(key, drafted.locator, self._samples, examples).findings if drafted.locator else ()
         )
-        schema = {"choice": {"type": "integer", "enum": list(range(len(offered) + 1))}}
-        number: int = self._model.ask(prompt, schema)["choice"]
-        return offered[number - 1] if number else None
+        return Drafted(None, findings) if findings else drafted
 
-    def write(self) -> tuple[Locator, str] | None:
-        """A locator, and the value that the model expects of it."""
-        frame = len(_WRITE.format(html="", faults=self._faults(), about=self._about).encode())
-        html = _narrowed(self._sample.page, min(self._model.room - frame, REGION_BYTES))
-        schema = {name: {"type": "string"} for name in ("selector", "attribute", "value")}
-        answer = self._model.ask(_WRITE.format(html=html, faults=self._faults(), about=self._about), schema)
-        selector, attribute = answer["selector"].strip(), answer["attribute"].strip().lower()
-        if not selector:
-            return None
-        is_xpath = selector.startswith(("/", "./", "("))
-        try:
-            xpath_query(selector) if is_xpath else css_query(selector)
-        except ValueError as error:
-            raise BadAnswer(f"{_quoted(selector)} is {error}") from None
-        locator = Locator(xpath=selector) if is_xpath else Locator(css=selector)
-        return replace(locator, attr=attribute if attribute not in ("", "text") else None), answer["value"]
+    def _reads(self, key: str, locator: Locator) -> tuple[str, ...]:
+        values = audit_locator(key, locator, self._samples, {}).values.values()
+        return tuple(letters(str(value[0] if isinstance(value, list) else value)) for value in values)
 
-    def _faults(self) -> str:
-        lines = "".join(f"- {_quoted(each, 240)}\n" for each in dict.fromkeys(self.faults[-4:]))
-        return f"Earlier answers failed these checks:\n{lines}" if lines else ""
-
-
-def _from_pick(
-    key: str, picked: Candidate, sample: Sample, examples: Mapping[Sample, Example], samples: Sequence[Sample]
-) -> Drafted:
-    """The pick is one more example, and the selector is code's work."""
-    value = sample.parsed(key, picked.text)
-    if value is None:
-        return _failed(key, f"{_quoted(picked.text)} is no {key}")
-    if sample in examples and not is_right(key, value, examples[sample]):
-        return _failed(key, f"{_quoted(picked.text)} is wrong: the page's other evidence gives another {key}")
-    example = Example(value, (Claim(field_of(key), value, "visible", node=picked.node),), UNSUPPORTED)
-    known = {each: replace(other, claims=()) for each, other in examples.items()}
-    drafted = draft_field(key, known | {sample: example}, samples)
-    return _checked(key, drafted.locator, examples, samples) if drafted.locator else drafted
-
-
-def _from_selector(
-    key: str,
-    locator: Locator,
-    expected: str,
-    sample: Sample,
-    examples: Mapping[Sample, Example],
-    samples: Sequence[Sample],
-) -> Drafted:
-    checked = _checked(key, locator, examples, samples)
-    if checked.findings or key in ("spec_table", "breadcrumb", "image", "description"):
-        return checked
-    value = value_of(sample, key, read_locator(sample.page, key, locator))
-    if value is None or not is_right(key, value, Example(sample.parsed(key, expected) or "", ())):
-        return _failed(key, f"the selector reads {_quoted(value)}, not the expected {_quoted(expected)}")
-    return checked
-
-
-def _checked(
-    key: str, locator: Locator, examples: Mapping[Sample, Example], samples: Sequence[Sample]
-) -> Drafted:
-    """Nothing stands behind a model's custom field, so one that never varies is taken for a caption."""
-    audited = audit_locator(key, locator, samples, examples)
-    values = [str(value) for value in audited.values.values()]
-    if audited.findings:
-        return Drafted(None, audited.findings)
-    if not values:
-        return _failed(key, "the selector matches nothing")
-    if key.startswith(EXTRA) and not examples and len(values) > 2 and len(set(values)) == 1:
-        return Drafted(None, (Finding("cross-page", key, f"{_quoted(values[0])} is the same on every page"),))
-    return Drafted(locator)
-
-
-def _in_shape(key: str, about: str | None, locator: Locator, samples: Sequence[Sample]) -> Drafted:
-    for sample in samples:
-        value = value_of(sample, key, read_locator(sample.page, key, locator))
-        if value is not None and (fault := misshapen(key, about, value)):
-            return _failed(key, f"the selector reads {_quoted(value)}, which {fault}")
-    return Drafted(locator)
-
-
-def _narrowed(page: Page, room: int) -> str:
-    """The largest block around the product's box that fits or, if the box does not, its part by the title."""
-    region = view_of(page)
-    html = cleaned_html(region.box)
-    for block in view_of(page).runs.path(region.box)[-2::-1]:
-        if len((wider := cleaned_html(block)).encode()) > room:
-            break
-        html = wider
-    return excerpt(html, cleaned_html(region.title) if region.title is not None else "", room)
+    def _support(self, key: str, slot: Slot) -> float:
+        """Of two fields that are given one slot, it goes to the one that the page names."""
+        return support(meaning_of(key, self._fields[key], self._samples[0].kind), slot)
 
 
 def _failed(key: str, words: str) -> Drafted:
     return Drafted(None, (Finding("value", key, words),))
-
-
-def _quoted(value: object, longest: int = 100) -> str:
-    return json.dumps(str(value)[:longest], ensure_ascii=False)

@@ -1,4 +1,4 @@
-"""The model's direct reading of a page: a second opinion for `audit`, never a record's value."""
+"""The model's direct reading of a page: a second opinion or an example to learn from, never a record's value."""
 
 import logging
 import unicodedata
@@ -11,41 +11,43 @@ from cascade_cli.learn.clean import excerpt, markdown
 from cascade_cli.learn.model.client import Model
 from cascade_cli.learn.model.fields import described
 from cascade_cli.learn.model.server import BadAnswer, NoAnswer
+from cascade_cli.learn.samples import PRICES, Sample
 
 log = logging.getLogger(__name__)
 
-UNREADABLE = frozenset({"image", "description", "specs", "spec_table", "variants"})
-"""Not in the markdown, or too long for an answer."""
-
-_PROMPT = """A shop page, as markdown:
+_PROMPT = """A {kind} page, as markdown:
 <page>
 {page}
 </page>
-Copy these values of the page's main product exactly as the page shows them, or give "" for one it lacks.
+Copy these values of the page's own {kind} exactly as the page shows them, or give "" for one it lacks.
 Answer with a JSON object of strings, with these keys:
 {keys}"""
 
 
-def read_directly(model: Model, page: Page, fields: Mapping[str, str | None]) -> dict[str, str] | None:
+def read_directly(
+    model: Model, sample: Sample, fields: Mapping[str, str | None], most_bytes: int | None = None
+) -> dict[str, str] | None:
     """The text that the model reads for each field, given its description or None.
 
     What is not on the page is thrown out. None if the model gave no usable answer.
     """
-    asked = {field: described(field, about) for field, about in fields.items() if field not in UNREADABLE}
+    page = sample.page
+    asked = {field: described(field, about) for field, about in fields.items()}
     if not asked:
         return {}
     keys = "\n".join(f'"{field}": {about}' for field, about in asked.items())
-    whole, title = markdown(page.root), view_of(page).title
+    whole, title = markdown(page), view_of(page).title
     landmark = f"# {visible_text(title)[:20]}" if title is not None else ""
     room = model.room - len((_PROMPT + keys).encode())
-    part = excerpt(whole, landmark if landmark in whole else landmark[2:], room)
-    if len(part) < len(whole):
+    part = excerpt(whole, landmark if landmark in whole else landmark[2:], min(room, most_bytes or room))
+    if len(part) < len(whole) and not most_bytes:
         log.info(
             "%s: the model reads only the part by the title; --num-ctx sets how much.", page.document.url
         )
     try:
         answer = model.ask(
-            _PROMPT.format(page=part, keys=keys), {field: {"type": "string"} for field in asked}
+            _PROMPT.format(kind=sample.kind, page=part, keys=keys),
+            {field: {"type": "string"} for field in asked},
         )
     except (BadAnswer, NoAnswer) as error:
         log.warning("%s: no reading from the model: %s", page.document.url, error)
@@ -56,7 +58,7 @@ def read_directly(model: Model, page: Page, fields: Mapping[str, str | None]) ->
 
 def _is_shown(field: str, text: str, page: Page, shown: str) -> bool:
     """A price is compared as an amount, since "9.99" is within "19.99"."""
-    if field.endswith("price"):
+    if field in PRICES:
         price = parse_field(field, text, machine=False, page=page)
         return any(amount.value == price for amount in find_amounts(shown, lang=page.lang))
     return bool(squeezed(text)) and squeezed(text) in squeezed(shown)

@@ -1,0 +1,66 @@
+"""A custom field found by its name and description alone, with no example and no model."""
+
+from collections.abc import Sequence
+
+from cascade_cli.core.maps import EXTRA
+from cascade_cli.learn.audits import Finding
+from cascade_cli.learn.draft import Drafted, draft_field
+from cascade_cli.learn.meanings import Fit, Meaning, meaning_of
+from cascade_cli.learn.samples import Sample, letters
+from cascade_cli.learn.slots import Slot
+
+LABEL_SUPPORT = {Fit.EXACT: 4.0, Fit.LONGER: 2.5, Fit.SHORTER: 2.0, Fit.LOOSE: 1.0, Fit.NONE: 0.0}
+NAME_SUPPORT = {Fit.EXACT: 3.0, Fit.LONGER: 1.5, Fit.SHORTER: 1.0, Fit.LOOSE: 0.5, Fit.NONE: 0.0}
+ASIDE = 0.4
+"""The share of its support that a slot keeps in a menu, among other items, or as one of several."""
+UNSEEN = 0.75
+"""... and in embedded data or an attribute, where a value is often spelled for machines."""
+CONSTANT = 0.6
+"""... and where it is the same on every page. A label can make up for that, but a class may be a caption's."""
+VAGUE = 0.6
+"""... and where only a class calls it something as common as "type"."""
+CONVINCING = 2.0
+MARGIN = 0.75
+"""By which the best slot must lead one with other values. A field is better unwritten than wrong."""
+
+
+def draft_described(key: str, about: str | None, slots: Sequence[Slot], samples: Sequence[Sample]) -> Drafted:
+    """The locator of the one slot that the page calls by the field's words."""
+    meaning = meaning_of(key, about, samples[0].kind)
+    ranked = sorted(slots, key=lambda slot: -support(meaning, slot))
+    if not ranked or support(meaning, ranked[0]) < CONVINCING:
+        words = f"no label, class or key of the pages clearly says {key.removeprefix(EXTRA)}"
+        return Drafted(None, (Finding("value", key, words),))
+    best, is_short = ranked[0], meaning.fit(ranked[0].label) == Fit.SHORTER
+    least = LABEL_SUPPORT[Fit.LOOSE] if is_short else support(meaning, best) - MARGIN
+    for rival in ranked[1:]:
+        if support(meaning, rival) >= least and not _agree(best, rival):
+            words = f'its words fit both "{best.values[0][:40]}" and "{rival.values[0][:40]}"'
+            return Drafted(None, (Finding("value", key, words),))
+    return draft_field(key, best.examples, samples, about=about)
+
+
+def support(meaning: Meaning, slot: Slot) -> float:
+    """How plainly the page says that a slot holds the field."""
+    named = max((NAME_SUPPORT[meaning.fit(name)] for name in slot.names), default=0.0)
+    named *= VAGUE if meaning.is_vague and not _is_stated(slot) else 1.0
+    is_shown = any(_is_shown(slot, sample) for sample in slot.examples)
+    share = ASIDE if slot.is_aside else 1.0 if is_shown else UNSEEN
+    share *= (1.0 if slot.varies or len(slot.examples) == 1 else CONSTANT) * (1 + slot.coverage) / 2
+    return share * max(LABEL_SUPPORT[meaning.fit(slot.label)], named)
+
+
+def _is_stated(slot: Slot) -> bool:
+    return all(example.claims[0].source != "visible" for example in slot.examples.values())
+
+
+def _is_shown(slot: Slot, sample: Sample) -> bool:
+    example = slot.examples[sample]
+    return example.is_shown and not example.claims[0].locator.attr
+
+
+def _agree(slot: Slot, other: Slot) -> bool:
+    """A wrapper and what it wraps, or a line and its part, are no rivals."""
+    shared = [sample for sample in slot.examples if sample in other.examples]
+    pairs = ([letters(str(side.examples[sample].value)) for side in (slot, other)] for sample in shared)
+    return all(one in two or two in one for one, two in pairs)

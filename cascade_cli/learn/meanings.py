@@ -1,0 +1,127 @@
+"""How well a page's word for a value fits a field's name and description. The words are in meanings.toml."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache, lru_cache
+from importlib.resources import files
+
+import regex
+
+from cascade_cli.core.maps import EXTRA
+
+LONGEST_PHRASE = 3
+
+_OWNER = re.compile(r"(\w+)['’]s\b")
+_ABBREVIATION = re.compile(r"\(([A-Z]{2,6})\)")
+_WORD = regex.compile(r"\p{Lu}?[\p{Ll}\p{M}]+|\p{Lu}+(?!\p{Ll})|[\p{Lo}\p{Lm}\p{M}]+|\d+")
+
+
+class Fit(IntEnum):
+    NONE = 0
+    LOOSE = 1
+    """They share a word, which makes the place worth showing to a model."""
+    SHORTER = 2
+    """"Date" for `start_date`."""
+    LONGER = 3
+    """"Office phone" for `phone`."""
+    EXACT = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Meaning:
+    """What a field asks for, as terms."""
+
+    name: tuple[str, ...]
+    described: tuple[str, ...]
+    subject: frozenset[str]
+    """What the page is about: "job" adds nothing to "job location"."""
+    head: str
+    """The noun of the name as it was typed: `date` in `date_posted`. Empty if a number narrows the name."""
+
+    @property
+    def is_vague(self) -> bool:
+        return _vocabulary().vague.issuperset(self.name)
+
+    def fit(self, text: str) -> Fit:
+        """For a label, a class or a key.
+
+        >>> meaning = meaning_of("extra.phone", "its phone number", "school")
+        >>> [meaning.fit(text).name for text in ("Tel.", "schoolPhone", "Office phone", "Phone bill", "Fax")]
+        ['EXACT', 'EXACT', 'LONGER', 'LOOSE', 'NONE']
+        """
+        return max(map(self._fit, [text, *_ABBREVIATION.findall(text)]))
+
+    def _fit(self, text: str) -> Fit:
+        own, name = terms_of(text), set(self.name)
+        said = [term for term in own if term in name or term not in self.subject]
+        known = name | set(self.described)
+        if not said:
+            return Fit.NONE
+        if (
+            name <= set(said) <= known
+            or set(said) == set(self.described)
+            or "".join(said) == "".join(self.name)
+        ):
+            return Fit.EXACT
+        is_narrowed = name < set(said) and said[-1] == self.name[-1] and len(said) <= len(name) + 1
+        if is_narrowed and not self.is_vague:
+            return Fit.LONGER
+        if said == [self.head]:
+            return Fit.SHORTER
+        return Fit.NONE if {*known, self.head}.isdisjoint([*said, *_words(text)]) else Fit.LOOSE
+
+
+@lru_cache(maxsize=256)
+def meaning_of(key: str, about: str | None, kind: str) -> Meaning:
+    """`key` is a template's key. In "the book's author", the book is the subject."""
+    typed = _words(key.removeprefix(EXTRA))
+    name = terms_of(key.removeprefix(EXTRA)) or typed or (key,)
+    subject = frozenset(terms_of(" ".join([kind, *_OWNER.findall(about or "")])))
+    described = tuple(term for term in terms_of(about or "") if term not in subject)
+    nouns = [word for word in typed if not word.endswith("ed")]
+    head = nouns[-1] if nouns and all(map(str.isalpha, typed)) else ""
+    return Meaning(name, described, subject, head)
+
+
+@lru_cache(maxsize=8192)
+def terms_of(text: str) -> tuple[str, ...]:
+    """The words that carry meaning, in the singular, with one term for all that mean the same.
+
+    >>> terms_of("Directed by:"), terms_of("lblWebSite"), terms_of("ISBN-13")
+    (('director',), ('website',), ('isbn', '13'))
+    """
+    vocabulary, words, terms = _vocabulary(), _words(text), []
+    while words:
+        phrases = (words[:length] for length in range(LONGEST_PHRASE, 0, -1))
+        phrase = next((phrase for phrase in phrases if phrase in vocabulary.same), words[:1])
+        terms.append(vocabulary.same.get(phrase, words[0]))
+        words = words[len(phrase) :]
+    return tuple(dict.fromkeys(term for term in terms if term not in vocabulary.filler))
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(_singular(word.casefold()) for word in _WORD.findall(text[:200]))
+
+
+def _singular(word: str) -> str:
+    if len(word) < 4 or word.endswith(("ss", "us")):
+        return word
+    return word[:-3] + "y" if word.endswith("ies") and len(word) > 6 else word.removesuffix("s")
+
+
+@dataclass(frozen=True, slots=True)
+class _Vocabulary:
+    filler: frozenset[str]
+    vague: frozenset[str]
+    same: dict[tuple[str, ...], str]
+
+
+@cache
+def _vocabulary() -> _Vocabulary:
+    listed = tomllib.loads((files("cascade_cli.learn") / "meanings.toml").read_text("utf-8"))
+    meanings = [line.split(", ") for line in listed["same"]]
+    same = {_words(phrase): phrases[0] for phrases in meanings for phrase in phrases}
+    filler = frozenset(map(_singular, listed["filler"].split()))
+    return _Vocabulary(filler, frozenset(listed["vague"].split()), same)
