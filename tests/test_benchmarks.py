@@ -30,7 +30,6 @@ def shop(tmp_path):
         ("accuracy.py .", "(default)"),
         ("speed.py --rounds 1 --mapped .", "with a map: 3 pages"),
         ("stages.py . --mapped .", "with a map: 3 pages"),
-        ("descriptions.py .", "| all | 1 | 0 |"),
         ("heal_speed.py .", "Scrapling"),
         ("redesigns.py .. --scrapling --others 2", "all removals"),
     ],

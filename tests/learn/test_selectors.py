@@ -29,7 +29,7 @@ def test_written_names(name):
         ('<div class="buy"><b id="price-48210" class="on-sale amount">$5</b></div>', ".buy .amount"),
         ('<b id="ourPrice">$5</b>', "#ourPrice"),
         ('<div id="pricing"><b class="w-1/2 a&quot;],*">$5</b></div>', "#pricing > b"),
-        ('<div class="xbc7759"><b class="x91f3a0">$5</b> a month</div>', ".x91f3a0"),
+        ('<div class="xbc7759"><b class="x91f3a0">$5</b> a month</div>', "main .x91f3a0"),
     ],
 )
 def test_the_most_lasting_names_are_chosen(markup, best):

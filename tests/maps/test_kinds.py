@@ -1,6 +1,8 @@
 """Maps for pages that are not products, and custom fields from a description or one example."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -196,3 +198,16 @@ def test_a_second_kind_is_a_second_template(cascade, tmp_path):
 )
 def test_a_slip_in_the_options_is_named(cascade, flags, words):
     assert words in cascade("genmap", BOARD / "ferry-cook.html", *flags, status=2).stderr
+
+
+def test_the_benchmark_tells_right_from_wrong_and_unwritten(tmp_path):
+    about = {"kind": "film", "site": HOST, "fields": {"director": "", "year": "", "studio": ""}}
+    pages = films(tmp_path, "<p>Director: {who}</p><p>Year: {year}</p>")
+    truth = {"director": ["Ravi Dorn"], "year": ["1066"], "studio": ["Knot"]}
+    rows = (
+        about | {"url": f"https://{HOST}/{page.name}", "file": page.name, "truth": truth} for page in pages
+    )
+    (tmp_path / "truth.jsonl").write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
+    command = [sys.executable, ROOT / "benchmarks" / "descriptions.py", tmp_path]
+    shown = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert "| all | 1 | 1 | 0 | 0 | 1 | 0 | 0 | 3 | 1 | 1 |" in shown
