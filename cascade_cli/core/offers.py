@@ -36,6 +36,8 @@ class Offer:
     selection: Selection = "alone"
     unknown_price: str | None = None
     """Why the price to pay cannot be known from the page, in words. Such a page is held for review."""
+    is_priceless: bool = False
+    """The platform says that this is a product, and that it has no price."""
     currency: str | None = None
     tax_included: bool | None = None
     stock_count: int | None = None

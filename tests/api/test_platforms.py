@@ -2,7 +2,12 @@
 
 import json
 
+import pytest
+
+from tests.api.platform_replies import store_product
 from tests.api.shops import crawl, full_page, prices, shell
+from tests.core.invented import told
+from tests.loopback import Reply
 
 SHOPIFY = '<script src="/cdn/shop/t/1/theme.js"></script>'
 WOOCOMMERCE = (
@@ -171,3 +176,129 @@ def test_woocommerce_gives_its_units_and_leaves_variable_products_to_the_page(ca
         "Jugs",
     )
     assert rejects[0]["status"] == "gone" and "drift" not in said
+
+
+@pytest.fixture
+def crawl_shopify(cascade, serve):
+    """Learn the API of a shop of shells in euros, and crawl one more product."""
+
+    def run(reply, *queries):
+        head = f'{SHOPIFY}<script>Shopify.currency = {{"active": "EUR"}}</script>'
+        routes = {f"/products/{handle}": shell(head=head) for handle in ("cup", "jug")}
+        routes |= {f"/products/jug{query}": shell(head=head) for query in queries}
+        shop = serve(
+            routes | {"/products/cup.js": shopify("cup", variant(1, "S", 450)), "/products/jug.js": reply}
+        )
+        genmap(cascade, f"{shop.url}/products/cup")
+        return crawl(cascade, [f"{shop.url}/products/jug{query}" for query in queries or [""]])[:2]
+
+    return run
+
+
+PLANS = {"selling_plan_allocations": [{"selling_plan_id": 7, "price": 2700, "compare_at_price": 3000}]}
+
+
+def test_a_selling_plan_in_the_url_gives_its_own_price(crawl_shopify):
+    untracked = {"inventory_management": None, "inventory_quantity": 0}
+    reply = shopify("jug", variant(1, "S", 3000) | PLANS | untracked)
+    records, rejects = crawl_shopify(reply, "", "?selling_plan=7", "?selling_plan=8")
+    assert [told(record, "price regular_price stock_count") for record in records] == [
+        (30, None, None),
+        (27, 30, None),
+    ]
+    assert rejects[0]["status"] == "review" and "subscription" in rejects[0]["reason"]
+
+
+def test_a_subscription_only_product_has_no_one_off_price(crawl_shopify):
+    reply = shopify("jug", variant(1, "S", 3000) | PLANS) | {"requires_selling_plan": True}
+    assert crawl_shopify(reply)[0][0]["price"] == 27
+
+
+def test_a_list_of_variants_that_shopify_has_cut_says_so(crawl_shopify):
+    reply = shopify("jug", *(variant(number, f"N{number}", 3000) for number in range(1, 251)))
+    (record,), (reject,) = crawl_shopify(reply, "", "?variant=300")
+    assert record["_meta"]["warnings"] == ["variants: Shopify lists only the first 250"]
+    assert reject["status"] == "review"
+
+
+def test_the_replys_cookie_overrules_the_maps_currency(crawl_shopify):
+    reply = Reply(shopify("jug", variant(1, "S", 34900)), headers={"Set-Cookie": "cart_currency=SEK; path=/"})
+    (record,), _ = crawl_shopify(reply)
+    assert (
+        told(record, "price currency") == (349, "SEK")
+        and "not the map's EUR" in record["_meta"]["warnings"][0]
+    )
+
+
+def test_a_shop_that_forbids_its_cart_gives_its_currency_by_cookie(cascade, serve):
+    reply = Reply(shopify("cup", variant(1, "S", 450)), headers={"Set-Cookie": "cart_currency=NOK; path=/"})
+    routes = {"/products/cup": shell(head=SHOPIFY), "/products/cup.js": reply}
+    shop = serve(routes | {"/robots.txt": "User-agent: *\nDisallow: /cart"})
+    genmap(cascade, f"{shop.url}/products/cup")
+    assert crawl(cascade, [f"{shop.url}/products/cup"])[0][0]["currency"] == "NOK"
+    assert "/cart.js" not in shop.paths
+
+
+STORE = "/blog/wp-json/wc/store/v1/products"
+
+
+@pytest.fixture
+def crawl_woocommerce(cascade, serve, tmp_path):
+    """Crawl with a map as the first release wrote it. A product with no route of its own has a shell."""
+
+    def run(routes, *paths):
+        shop = serve({path: shell() for path in paths} | routes)
+        request = {"url": STORE + "?slug=${handle}", "from_url": {"handle": "/product/([^/?#]+)"}}
+        request |= {"echo": {"handle": "[0].permalink"}, "unless": "[0].prices.price_range"}
+        fields = {"name": {"blob": "api", "path": "[0].name"}, "sku": {"blob": "api", "path": "[0].sku"}}
+        fields["price"] = {"blob": "api", "path": "[0].prices.price", "scale": 100}
+        (tmp_path / "maps").mkdir()
+        template = {"request": request, "fields": fields}
+        (tmp_path / "maps" / f"{shop.host}.json").write_text(json.dumps({"templates": [template]}))
+        return crawl(cascade, [shop.url + path for path in paths])
+
+    return run
+
+
+SUFFIX = '<small class="woocommerce-price-suffix">netto (<span>55,00&nbsp;&euro;</span> brutto)</small>'
+
+
+@pytest.mark.parametrize(
+    ("product", "expected"),
+    [
+        (store_product("jug", "0", is_purchasable=False), (None, None, None)),
+        (store_product("jug", "0"), (0, None, None)),
+        (store_product("jug", "4583", price_html=SUFFIX), (55, True, None)),
+        (store_product("jug", "900", low_stock_remaining=2), (9, None, 2)),
+        (
+            store_product("jug", "900", add_to_cart={"minimum": 1, "maximum": 41, "multiple_of": 1}),
+            (9, None, 41),
+        ),
+        (store_product("jug", "900", stock_availability={"text": "12 in stock"}), (9, None, 12)),
+    ],
+    ids=["no price", "free", "net", "low", "most to order", "notice"],
+)
+def test_a_store_api_reply_is_read_by_its_own_rules(crawl_woocommerce, product, expected):
+    (record,), _, said = crawl_woocommerce({f"{STORE}?slug=jug": [product]}, "/product/jug/")
+    assert told(record, "price tax_included stock_count") == expected and "drift" not in said
+
+
+def test_a_selected_variation_does_not_get_its_parents_stock(crawl_woocommerce):
+    product = store_product("jug", "900", variations=[{"id": 1}, {"id": 2}])
+    paths = ("/product/jug/", "/product/jug/?attribute_size=L")
+    (record,), (reject,), _ = crawl_woocommerce({f"{STORE}?slug=jug": [product]}, *paths)
+    assert (record["price"], reject["status"]) == (9, "review")
+
+
+@pytest.mark.parametrize("is_listed", [False, True])
+def test_a_slug_in_another_script_is_asked_for_as_wordpress_stores_it(crawl_woocommerce, is_listed):
+    product = store_product("%d1%87", "900", name="Чайник")
+    routes = {f"{STORE}?slug=%25d1%2587": [product]} if is_listed else {f"{STORE}/%D1%87": product}
+    (record,), _, _ = crawl_woocommerce(routes, "/product/%d1%87/")
+    assert told(record, "name price source") == ("Чайник", 9, "api")
+
+
+def test_a_count_that_only_the_page_gives_is_not_lost(crawl_woocommerce):
+    page = full_page("Jug", 9).replace("<button>", '<p class="stock">12 in stock</p><button>')
+    routes = {f"{STORE}?slug=jug": [store_product("jug", "900")], "/product/jug/": page}
+    assert crawl_woocommerce(routes, "/product/jug/")[0][0]["stock_count"] == 12

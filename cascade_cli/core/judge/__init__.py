@@ -105,7 +105,9 @@ def tags_around(evidence: Evidence, price: Claim) -> Sequence[PriceTag]:
 
 def unread_price(verdict: Verdict, choices: Mapping[str, Choice]) -> str | None:
     """Why a page with no price is for a person to look at. None if its product has no price."""
-    view = verdict.evidence.view
+    view, offer = verdict.evidence.view, verdict.evidence.offer
+    if offer and offer.is_priceless:
+        return None
     if verdict.probability(verdict.none_score) < LIKELY_NONE:
         return f"no price was read, though {verdict.ranked[0].answer.value} may be it. See `cascade probe`"
     stock = choices["availability"].claim.value if "availability" in choices else None

@@ -13,7 +13,7 @@ from cascade_cli.core.platforms import platform_offer
 from cascade_cli.core.values import machine_price
 from cascade_cli.core.values.names import UNLIKE, likeness
 from cascade_cli.core.view import Mark, PriceTag, View, view_of
-from cascade_cli.core.view.options import variant_claim
+from cascade_cli.core.view.options import options_offer, variant_claim
 
 CENT = Decimal("0.01")
 
@@ -90,7 +90,7 @@ class Evidence:
 def evidence_of(page: Page) -> Evidence:
     """Markup with the amounts by the title; failing agreement, state; failing a clear price, the whole page."""
     view = view_of(page)
-    offer = platform_offer(page, view)
+    offer = platform_offer(page, view) or options_offer(view)
     markup = _beside(offer, _about_this_product(view, view.markup.claims))
     evidence = Evidence(view, offer, [*(offer.claims() if offer else ()), *markup], view.near_tags)
     if evidence.is_agreed:

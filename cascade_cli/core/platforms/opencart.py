@@ -10,7 +10,7 @@ from cascade_cli.core.offers import Article, Offer, former_price, offer_of
 from cascade_cli.core.page import Element, Page, text_of
 from cascade_cli.core.platforms.state import amounts_in, classed, has_class
 from cascade_cli.core.record import Variant
-from cascade_cli.core.values import find_amounts
+from cascade_cli.core.values import currency_code, find_amounts
 from cascade_cli.core.view import View
 
 MOST_COMBINATIONS = 1000
@@ -45,7 +45,7 @@ def page_offer(page: Page, view: View) -> Offer | None:
         return None
     groups = _required_options(page, view)
     offer = _with_options(groups, _base(page, view, view.title)) if groups else Offer()
-    return replace(offer, image=_image(page, view.title), source="visible")
+    return replace(offer, image=_image(page, view.title), currency=_currency(page), source="visible")
 
 
 def _with_options(groups: list[list[_Choice]], base: _Base | None) -> Offer:
@@ -154,6 +154,19 @@ def _base(page: Page, view: View, title: Element) -> _Base | None:
             is_net = price / 2 < amounts[0] <= price and len(find_amounts(text_of(node), lang=page.lang)) == 1
             return _Base(price, former_price(price, regular), amounts[0] if is_net else None)
     return None if price is None else _Base(price, former_price(price, regular), None)
+
+
+def _currency(page: Page) -> str | None:
+    """The one in the currency menu that has the sign which the menu shows as current."""
+    menu = next(
+        (form for form in page.root.iter("form") if form.get("id") in ("form-currency", "currency")), None
+    )
+    current = None if menu is None else menu.find(".//strong")
+    if menu is None or current is None:
+        return None
+    entries = (entry for entry in menu.iter("a", "button") if text_of(current) in text_of(entry).split())
+    codes = {currency_code(entry.get("name") or entry.get("href")) for entry in entries} - {None}
+    return codes.pop() if len(codes) == 1 else None
 
 
 def _image(page: Page, title: Element) -> str | None:

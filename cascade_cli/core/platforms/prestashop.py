@@ -15,6 +15,7 @@ from cascade_cli.core.offers import Article, Offer, former_price, offer_of, sele
 from cascade_cli.core.page import Page, text_of
 from cascade_cli.core.platforms.state import (
     Data,
+    classed,
     form_values,
     items,
     key_of,
@@ -29,6 +30,7 @@ from cascade_cli.core.record import Availability, Variant
 from cascade_cli.core.values import clean_text, parse_gtin
 from cascade_cli.core.values.identifiers import parse_code
 from cascade_cli.core.view import View
+from cascade_cli.core.view.elements import is_disabled
 
 _VARIABLE = re.compile(r"\bvar\s+(\w+)\s*=\s*")
 _COMBINATIONS = re.compile(r"\bvar\s+combinations(?:FromController)?\s*=\s*\{")
@@ -42,6 +44,7 @@ def page_offer(page: Page, view: View) -> Offer | None:
     if b"attributes_values" in page.source and (offer := _all_combinations(page)):
         return offer
     shown = _shown_combination(page) if b"id_product_attribute" in page.source else None
+    shown = shown or _not_orderable(page, view)
     asked = {step[1] for part in _fragment(page) if (step := _STEP.match(part))}
     if not asked:
         return shown
@@ -54,6 +57,22 @@ def page_offer(page: Page, view: View) -> Offer | None:
 def _fragment(page: Page) -> list[str]:
     url = next((url for url in (page.url, page.document.url) if url and "#/" in url), "")
     return list(filter(None, key_of(url.partition("#/")[2]).split("/")))
+
+
+def _not_orderable(page: Page, view: View) -> Offer | None:
+    """The markup says in stock of what cannot be ordered. In any language, the notice's icon and the button tell."""
+    if b"product-unavailable" not in page.source:
+        return None
+    notice = page.root.find(".//*[@id='product-availability']")
+    buttons = (node for node in page.tagged("button") if node.get("data-button-action") == "add-to-cart")
+    button = next((node for node in buttons if not view.is_foreign(node)), None)
+    if (
+        notice is None
+        or button is None
+        or not (classed(notice, "product-unavailable") and is_disabled(button))
+    ):
+        return None
+    return Offer(selected=Variant(availability="out_of_stock"), source="visible")
 
 
 def _shown_combination(page: Page) -> Offer | None:

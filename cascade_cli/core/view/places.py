@@ -98,13 +98,16 @@ class Places:
             return True
         if "false" in (block.get("aria-checked"), block.get("aria-selected"), block.get("aria-pressed")):
             return True
-        if block.tag == "button" and self._is_among_priced_buttons(block):
+        is_switch = (
+            block.tag == "a" and "?" in block.get("href", "") and not leads_away(self._url, block.get("href"))
+        )
+        if (block.tag == "button" or is_switch) and self._is_among_priced_buttons(block):
             return not _NAMED_CHOSEN.search(f"{names_of(block)} {block.get('aria-label', '')}".lower())
         return block.tag in ("option", "label") and not _is_chosen(block)
 
     def _is_among_priced_buttons(self, button: Element) -> bool:
         beside = (other for other in (button.getprevious(), button.getnext()) if other is not None)
-        twins = [button, *(other for other in beside if other.tag == "button")]
+        twins = [button, *(other for other in beside if other.tag == button.tag)]
         prices = {amount.value for twin in twins for amount in self._amounts.within(self._runs.span(twin))}
         is_marked = "true" in (
             button.get("aria-checked"),

@@ -33,6 +33,11 @@ def test_a_required_option_adds_its_surcharge(captions, net, price, variants):
     ]
 
 
+def test_the_currency_menu_says_which_dollar_it_is():
+    menu = """<form id="form-currency"><strong>$</strong><a href="EUR">€ Euro</a><a href="NZD">$ Dollar</a></form>"""
+    assert outcome_of(page([]).replace("<header>", f"<header>{menu}"))["currency"] == "NZD"
+
+
 def test_a_surcharge_is_added_to_the_former_price_too():
     special = '<span style="text-decoration: line-through;">$150.00</span></li><li><h2>$120.00</h2>'
     assert told(outcome_of(page(["Large (+$12.00)"], 100, price=special)), "price regular_price") == (

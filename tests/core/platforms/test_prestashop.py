@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.core.invented import URL, outcome_of, product_page, told
+from tests.core.invented import NAME, URL, json_ld, outcome_of, product_page, shop_page, told
 
 SELECT = """<fieldset><label>Taille :</label><select name="{}"><option value="4" selected>S</option>
     <option value="5">L</option></select></fieldset>"""
@@ -72,3 +72,11 @@ def test_every_field_is_of_the_selected_combination(page, fragment, expected):
 def test_a_combination_that_cannot_be_priced_is_for_review(page):
     reject = outcome_of(page, f"{URL}#/5-taille-l")
     assert reject["status"] == "review" and "the URL selects" in reject["reason"]
+
+
+def test_a_product_that_cannot_be_ordered_is_out_of_stock_in_any_language():
+    offer = """<p class="price">19,00 €</p><button data-button-action="add-to-cart" disabled>Add to cart</button>
+        <span id="product-availability"><i class="product-unavailable"></i> Ni ellir ei archebu</span>"""
+    head = json_ld(offers={"price": 19, "priceCurrency": "EUR", "availability": "InStock"})
+    record = outcome_of(shop_page(f"<div><h1>{NAME}</h1>{offer}</div>", head=head))
+    assert told(record, "price availability") == (19, "out_of_stock")

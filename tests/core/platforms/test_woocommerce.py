@@ -110,8 +110,26 @@ def test_a_variation_that_was_not_embedded_is_read_once_it_is_drawn():
     assert told(record, "price availability") == (26, "out_of_stock")
 
 
+@pytest.mark.parametrize(
+    ("notice", "state"), [("available-on-backorder", "backorder"), ("out-of-stock", "out_of_stock")]
+)
+def test_a_stock_notice_is_read_by_its_class_in_any_language(notice, state):
+    button = "<button>Add to basket</button>" * (state == "backorder")
+    record = outcome_of(page(f'<p class="stock {notice}">Ar gael cyn bo hir</p>{button}', amount(12), 12, 12))
+    assert told(record, "price availability") == (12, state)
+
+
+def test_a_product_that_cannot_be_bought_has_no_price():
+    main = (
+        f'<div class="post-5 instock product-type-simple"><h1>{NAME}</h1><p class="price"></p>SKU: MP-1</div>'
+    )
+    record = outcome_of(shop_page(main).replace("<body>", '<body class="single-product postid-5">'))
+    assert told(record, "name price") == (NAME, None)
+
+
 def test_a_group_costs_what_its_cheapest_available_member_does():
-    row = '<tr class="{}"><td>Part</td><td class="woocommerce-grouped-product-list-item__price">{}</td></tr>'
+    row = '<tr class="{}"><td><a href="/part">Part</a></td>'
+    row += '<td class="woocommerce-grouped-product-list-item__price">{}</td></tr>'
     members = [("outofstock", amount(12)), ("instock", amount(30)), ("instock", amount(15) + suffix(18))]
     rows = "".join(row.format(*member) for member in members)
     record = outcome_of(page(f"<form><table>{rows}</table><button>Add to basket</button></form>", low=9))

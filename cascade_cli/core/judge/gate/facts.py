@@ -56,7 +56,9 @@ class PageFacts:
     @cached_property
     def has_product_data(self) -> bool:
         """Embedded data describes a product, and calls it what the page does."""
-        name = self.choices.get("name")
+        name, offer = self.choices.get("name"), self.verdict.evidence.offer
+        if offer and offer.is_priceless:
+            return True
         claims = (name.claim, *name.confirmed_by) if name else ()
         return any(claim.source not in ("visible", "opengraph", "map") for claim in claims)
 

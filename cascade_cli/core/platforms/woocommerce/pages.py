@@ -45,6 +45,7 @@ _STOCK_CLASSES: dict[str, Availability] = {
     "onbackorder": "backorder",
     "instock": "in_stock",
 }
+_NOTICES: dict[str, Availability] = {"out-of-stock": "out_of_stock", "available-on-backorder": "backorder"}
 _NOT_EMBEDDED = "the selected variant's price is not in the page, as the product has too many. Try --render"
 
 
@@ -63,22 +64,56 @@ def page_offer(page: Page, view: View) -> Offer | None:
         return _variable(page, view, form)
     if b"woocommerce-grouped-product-list" in source and (offer := _grouped(page, view)):
         return offer
+    article = None
     if SUFFIX.encode() in source and (box := _price_box(view)) is not None:
         shown = _shown(page, box)
         taxed = shown and with_tax(shown, _suffix(box))
         # With no word on tax, the page's other readers know as much.
-        return replace(offer_of(taxed), source="visible") if taxed and taxed != shown else None
+        article = taxed if taxed != shown else None
+    if state := _noticed_stock(page, view):
+        article = article or Article(Variant())
+        article = replace(article, variant=replace(article.variant, availability=state))
+    if article is None and b"product-type-simple" in source and b"single_add_to_cart_button" not in source:
+        return _unpriced(page)
+    return replace(offer_of(article), source="visible") if article else None
+
+
+def _noticed_stock(page: Page, view: View) -> Availability | None:
+    """What the notice by the button is named for, in any language. The markup calls a back order in stock."""
+    for name, state in _NOTICES.items():
+        if f"stock {name}".encode() in page.source and view.title is not None:
+            notices = (
+                node for node in classed(view.box, name) if node.tag == "p" and has_class(node, "stock")
+            )
+            if any(map(view.shows, notices)):
+                return state
     return None
+
+
+def _unpriced(page: Page) -> Offer | None:
+    """The offer of a product that has no price, and so gets no markup and no button."""
+    post = _post_id(page)
+    holders = classed(page.root, f"post-{post}") if post else ()
+    own = next((node for node in holders if has_class(node, "product-type-simple")), None)
+    if own is None or has_class(own, "purchasable"):
+        return None
+    state = next((state for name, state in _STOCK_CLASSES.items() if has_class(own, name)), None)
+    return Offer(selected=Variant(availability=state), is_priceless=True, source="visible")
+
+
+def _post_id(page: Page) -> str | None:
+    body = page.root.find("body")
+    found = _POST_ID.search(body.get("class", "")) if body is not None else None
+    return found[1] if found else None
 
 
 def _own_form(page: Page, view: View) -> Element | None:
     """Swatch plugins give each recommended product a form too."""
     holders = page.root.iterfind(f".//*[@{_VARIATIONS}]")
     forms = [form for form in holders if form.tag == "form" or has_class(form, "variations_form")]
-    body = page.root.find("body")
-    post = _POST_ID.search(body.get("class", "")) if body is not None else None
+    post = _post_id(page)
     if post and any(form.get("data-product_id") for form in forms):
-        return next((form for form in forms if form.get("data-product_id") == post[1]), None)
+        return next((form for form in forms if form.get("data-product_id") == post), None)
     own = (
         form for form in forms if not view.is_foreign(form) and not leads_away(page.url, form.get("action"))
     )
@@ -219,7 +254,8 @@ def _grouped(page: Page, view: View) -> Offer | None:
     """The cheapest member's price. Members are products with their own pages, and so no variants."""
     members = []
     for cell in classed(page.root, "woocommerce-grouped-product-list-item__price"):
-        if not view.is_foreign(cell) and (shown := _shown(page, cell)):
+        form = next(cell.iterancestors("form"), cell)  # a row links to its member, as another's tile does
+        if not view.is_foreign(form) and (shown := _shown(page, cell)):
             row = next(cell.iterancestors("tr"), cell)
             state = next((state for name, state in _STOCK_CLASSES.items() if has_class(row, name)), None)
             state = "out_of_stock" if classed(row, "out-of-stock") else state
