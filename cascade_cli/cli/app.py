@@ -24,6 +24,7 @@ COMMANDS = {
     "audit": "Check a map against product pages.",
     "heal": "Repair a map after its shop has changed.",
     "discover": "Print a shop's product URLs.",
+    "review": "Settle the pages that a crawl was unsure of.",
     "diff": "List the changes between two crawls, and raise alarms.",
     "export": "Write records as a flat CSV, XLSX or Parquet table.",
     "eval": "Measure accuracy against labelled pages.",

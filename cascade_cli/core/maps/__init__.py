@@ -110,8 +110,8 @@ class Map:
 
     def adding(self, template: Template) -> Self:
         """This map with one more template, under a name that is free. A twin is not added again."""
-        own = (template.locators, template.when, template.request)
-        if any((each.locators, each.when, each.request) == own for each in self.templates):
+        own = (template.locators, template.when, template.request, template.kind)
+        if any((other.locators, other.when, other.request, other.kind) == own for other in self.templates):
             return self
         taken = {each.name for each in self.templates}
         stem = template.name.rstrip("0123456789").removesuffix("-") or "product"
