@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cascade_cli.core.errors import CascadeError
+from cascade_cli.core.maps import EXTRA
 from cascade_cli.core.record import PRODUCT, Outcome, Record, plain
 from cascade_cli.core.urls import masked
 from cascade_cli.reports.lines import json_objects, text_lines
@@ -30,10 +31,15 @@ class Labelled:
     id: str
     url: str | None
     file: str | None
-    has_record: bool
+    kind: str
     truth: dict[str, list[str]]
     two_state_availability: bool
     """The labels know only in and out of stock, and a page that says nothing is in stock."""
+
+    def key_of(self, name: str) -> str:
+        """A job or a film has only a name and custom fields, so its `price` or `rating` is text."""
+        is_custom = self.kind not in (PRODUCT, *_NO_RECORD) and name != "name"
+        return EXTRA + name if is_custom else name
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,12 +123,13 @@ class Evaluation:
         }
 
     def _score(self, page: Labelled, name: str, guess: Outcome) -> None:
-        want, got = page.truth[name], _value_of(guess, name)
-        if name == "availability" and page.two_state_availability:
+        key = page.key_of(name)
+        want, got = page.truth[name], _value_of(guess, key)
+        if key == "availability" and page.two_state_availability:
             got = SOLD_OUT if got in (SOLD_OUT, "discontinued") else "in_stock"
-        right = _is_among(name, got, want)
+        right = _is_among(key, got, want)
         self.tallies[name].add(given=got is not None, right=right, expected=bool(want))
-        if name == "availability":
+        if key == "availability":
             self.tallies[SOLD_OUT].add(given=got == SOLD_OUT, right=right, expected=want == [SOLD_OUT])
         if not right and (want or got is not None):
             why = None if isinstance(guess, Record) else f"{guess.status}: {guess.reason}"
@@ -130,13 +137,13 @@ class Evaluation:
 
     def _deliver(self, page: Labelled, delivered: Outcome) -> None:
         counts, price = self.delivery, _value_of(delivered, "price")
-        if "price" in page.truth:
+        if "price" in map(page.key_of, page.truth):
             right = _is_among("price", price, page.truth["price"])
             counts.priced_pages += bool(page.truth["price"])
             counts.right_prices += right
             counts.wrong_prices += price is not None and not right
-        counts.other_pages += not page.has_record
-        if not page.has_record and isinstance(delivered, Record):
+        counts.other_pages += page.kind in _NO_RECORD
+        if page.kind in _NO_RECORD and isinstance(delivered, Record):
             counts.invented_records += 1
             self.misses.append(Miss(page.id, "record", delivered.name, [], "the page is not a product's"))
 
@@ -167,16 +174,16 @@ def _labelled(row: dict[str, Any], path: Path, line: int) -> Labelled:
         id=masked(str(row.get("id") or file or url)),
         url=url,
         file=str(path.parent / file) if file else None,
-        has_record=kind not in _NO_RECORD,
-        truth={name: _labels(name, values, where) for name, values in truth.items()},
+        kind=kind,
+        truth={name: _labels(name, values, where, kind) for name, values in truth.items()},
         two_state_availability=bool(row.get("two_state_availability")),
     )
 
 
-def _labels(name: str, values: object, where: str) -> list[str]:
+def _labels(name: str, values: object, where: str, kind: str) -> list[str]:
     labels = [str(each) for each in (values if isinstance(values, list) else [values]) if each is not None]
     for label in labels:
-        if name in _NUMBERS and _number(label) is None:
+        if kind == PRODUCT and name in _NUMBERS and _number(label) is None:
             raise CascadeError(f"{where}: {name} is {label!r}. Write it as a plain number, such as 1299.50.")
     return labels
 
@@ -185,8 +192,9 @@ def _value_of(outcome: Outcome, name: str) -> object:
     """Any name that the record does not have is a custom field. Of a list, the first item is scored."""
     if not isinstance(outcome, Record):
         return None
-    is_custom = name in outcome.extra or name not in _RECORD_FIELDS
-    value = plain(outcome.extra.get(name) if is_custom else getattr(outcome, name))
+    value = plain(
+        getattr(outcome, name) if name in _RECORD_FIELDS else outcome.extra.get(name.removeprefix(EXTRA))
+    )
     return next(iter(value), None) if isinstance(value, list) else value
 
 
@@ -198,7 +206,7 @@ def _comparable(name: str, text: str) -> object:
     if name in _NUMBERS:
         return _number(text)
     text = " ".join(unicodedata.normalize("NFKC", text).split())
-    if name.startswith("isbn"):
+    if name.removeprefix(EXTRA).startswith("isbn"):
         return text.replace("-", "")
     return text if name in _CASE_MATTERS else text.casefold()
 

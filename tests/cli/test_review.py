@@ -13,7 +13,9 @@ QUICK = ("--frozen", "--delay=0")
 
 def unpriced_page(n, price='<p class="price"></p>'):
     """It sells, and its price is left for a script to draw."""
-    return f"<main><h1>Vase {n}</h1>{price}<p>In stock</p><button>Add to cart</button></main><script></script>"
+    return (
+        f"<main><h1>Vase {n}</h1>{price}<p>In stock</p><button>Add to cart</button></main><script></script>"
+    )
 
 
 class Shop:
@@ -33,7 +35,9 @@ class Shop:
 
     def answer(self, *rows, status=0, options=()):
         lines = ["URL;Price", *(f"{self.server.url}{path};{text}" for path, text in rows)]
-        return self.review("--answers", write_list(self.folder, lines, "answers.csv"), *options, status=status)
+        return self.review(
+            "--answers", write_list(self.folder, lines, "answers.csv"), *options, status=status
+        )
 
 
 @pytest.fixture
@@ -61,7 +65,9 @@ def test_one_answer_settles_a_shop_and_becomes_a_label(cascade, jars):
 def test_in_a_terminal_a_wrong_answer_is_asked_again(jars, tmp_path):
     ours, theirs = os.openpty()
     command = [sys.executable, "-m", "cascade_cli", "review", "out.rejects.jsonl", "--delay=0"]
-    with subprocess.Popen(command, cwd=tmp_path, stdin=theirs, stdout=subprocess.PIPE, stderr=theirs) as process:
+    with subprocess.Popen(
+        command, cwd=tmp_path, stdin=theirs, stdout=subprocess.PIPE, stderr=theirs
+    ) as process:
         os.write(ours, b"77.77\n2\n")
         screen = process.communicate(timeout=90)[0].decode()
     said = os.read(ours, 1 << 16).decode()
@@ -84,7 +90,9 @@ def test_an_answer_that_cannot_be_carried_changes_nothing(jars):
 
 
 def test_no_price_and_not_a_product_stick_until_the_page_changes(shop_of):
-    shop = shop_of({"/1": unpriced_page(1), "/2": unpriced_page(2), "/3": unclear_page(3), "/4": unclear_page(4)})
+    shop = shop_of(
+        {"/1": unpriced_page(1), "/2": unpriced_page(2), "/3": unclear_page(3), "/4": unclear_page(4)}
+    )
     assert set(shop.crawl().values()) == {"review"}
     shop.answer(("/1", "No price"), ("/3", "not a product, here"))
     assert json.loads(shop.map.read_text())["format"] == 2
@@ -96,7 +104,9 @@ def test_no_price_and_not_a_product_stick_until_the_page_changes(shop_of):
 
 def test_pages_that_were_records_stay_as_they_were(shop_of):
     plain = '<main><h1>Cup {0}</h1><p class="cost">Price: €{0}.00</p><button>Add to cart</button></main>'
-    shop = shop_of({"/1": unclear_page(1), "/5": plain.format(5), "/6": plain.format(6), "/7": product_page(7)})
+    shop = shop_of(
+        {"/1": unclear_page(1), "/5": plain.format(5), "/6": plain.format(6), "/7": product_page(7)}
+    )
     before = shop.crawl()
     assert before == {"/1": "review", "/5": 5, "/6": 6, "/7": 7.5}
     shop.answer(("/1", "1.90"))
@@ -127,7 +137,11 @@ def test_saved_pages_are_found_from_a_database(cascade, serve, tmp_path):
     crawl = ("crawl", write_list(tmp_path, rows, "saved/list.jsonl"), "--frozen")
     cascade(*crawl, "-o", "prices.sqlite", status=1)
     write_list(tmp_path, ["url,prise", f"{server.url}/1,1.90"], "answers.csv")
-    assert "Did you mean price" in cascade("review", "prices.sqlite", "--answers=answers.csv", status=2).stderr
-    write_list(tmp_path, ["Note,url,price", f"checked,{server.url}/1,1.90", f",{server.url}/2,"], "answers.csv")
+    assert (
+        "Did you mean price" in cascade("review", "prices.sqlite", "--answers=answers.csv", status=2).stderr
+    )
+    write_list(
+        tmp_path, ["Note,url,price", f"checked,{server.url}/1,1.90", f",{server.url}/2,"], "answers.csv"
+    )
     assert "Note is no field" in cascade("review", "prices.sqlite", "--answers=answers.csv").stderr
     assert sorted(row["price"] for row in json_lines(cascade(*crawl).stdout)) == [1.9, 2.9] and not server.log

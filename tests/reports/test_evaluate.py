@@ -61,6 +61,22 @@ def test_misses_are_listed_and_a_floor_fails_the_run(cascade, truth):
     )
 
 
+def test_records_of_another_kind_are_scored_and_exported(cascade, tmp_path):
+    page = '<title>Welder</title><main><h1>Welder</h1><p class="firm">Acme</p><p class="pay">£30k a year</p></main>'
+    (tmp_path / "job.html").write_text(page, encoding="utf-8")
+    (tmp_path / "maps").mkdir()
+    map_ = {"format": 2, "kind": "job", "name": "h1", "extra": {"company": ".firm", "price": ".pay"}}
+    (tmp_path / "maps" / "jobs.example.json").write_text(json.dumps(map_))
+    labels = {"name": ["Welder"], "company": ["ACME"], "price": ["£30k a year"]}
+    row = {"url": "https://jobs.example/1", "file": "job.html", "kind": "job", "truth": labels}
+    truth = write_list(tmp_path, [json.dumps(row)], "truth.jsonl")
+    result = json.loads(cascade("eval", truth, "--json", "--fail-under", 1).stdout)
+    assert result["fields"].keys() == labels.keys() and not any(result["delivery"].values())
+    cascade("crawl", truth, "-o", "jobs.csv", "--frozen")
+    cascade("export", "jobs.csv", "-o", "flat.csv")
+    assert (tmp_path / "flat.csv").read_text("utf-8-sig").startswith("url,name,company,price,kind,")
+
+
 def test_every_value_of_the_sample_shops_is_right(cascade):
     assert "0 wrong prices" in cascade("eval", SAMPLES, "--fail-under", 1).stdout
 
