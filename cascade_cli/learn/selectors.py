@@ -232,7 +232,7 @@ def _steps(page: Page, node: Element, cues: frozenset[str]) -> list[_Step]:
 
 def _named_steps(page: Page, node: Element, cues: frozenset[str]) -> list[_Step]:
     index = _index(page)
-    named = [_Step(css, names.cost_of(name, cues) + extra, index[css]) for css, name, extra in _names(node)]
+    named = [_Step(css, names.cost_of(name, cues) + extra, index[css]) for css, name, extra in names_in(node)]
     named.sort(key=lambda step: (step.cost, step.css))
     tag = str(node.tag) if _IDENTIFIER.fullmatch(str(node.tag)) else "*"
     bare = _Step(tag, TAG_COSTS.get(tag, OTHER_TAG), index[tag] or frozenset(page.root.iter()))
@@ -245,7 +245,7 @@ def _named_steps(page: Page, node: Element, cues: frozenset[str]) -> list[_Step]
     return sorted([*best, bare], key=lambda step: step.cost)
 
 
-def _names(node: Element) -> Iterator[tuple[str, str, float]]:
+def names_in(node: Element) -> Iterator[tuple[str, str, float]]:
     """Each name as CSS and as a word, and what its kind adds to its cost. Odd characters are never quoted."""
     for attribute, value in node.items():
         if attribute == "class":
@@ -277,7 +277,7 @@ class _Index(dict[str, frozenset[Element]]):
         self.listed: dict[str, list[Element]] = defaultdict(list)
         """Each list begins with the first in the page."""
         for nodes in twins.values():
-            for css in (str(nodes[0].tag), *(css for css, _, _ in _names(nodes[0]))):
+            for css in (str(nodes[0].tag), *(css for css, _, _ in names_in(nodes[0]))):
                 self.listed[css] += nodes
 
     def __missing__(self, css: str) -> frozenset[Element]:
