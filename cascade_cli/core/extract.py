@@ -1,17 +1,18 @@
 """Bytes and a map in; a record or a reject, and any drift, out. This is all that a worker runs."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from cascade_cli.core.assemble import Thresholds, assemble
-from cascade_cli.core.claims import EMBEDDED, Reading, Refusal
-from cascade_cli.core.judge import Mapped, read_page, settle
+from cascade_cli.core.claims import EMBEDDED, Reading
+from cascade_cli.core.judge import read_page
 from cascade_cli.core.judge.gate import refuse_any_kind, refuse_document
-from cascade_cli.core.judge.weights import fitted
+from cascade_cli.core.judge.mapped import is_beyond_doubt
 from cascade_cli.core.maps import CORE_FIELDS, EXTRA, Map, Template
 from cascade_cli.core.maps.dismissals import dismissal_of, dismissed
 from cascade_cli.core.maps.fit import Checked, check_template, unaided
 from cascade_cli.core.maps.locate import Drift
-from cascade_cli.core.maps.reply import read_reply
+from cascade_cli.core.maps.reading import NO_TEMPLATE, OF_THE_OFFER, has_its_fields, read_with
 from cascade_cli.core.maps.select import select
 from cascade_cli.core.page import Document, Page
 from cascade_cli.core.record import PRODUCT, Outcome, Record, Reject, record_in
@@ -30,11 +31,15 @@ class Extraction:
     shell: bool = False
     host: str | None = None
     """A saved page may name its host itself, so that its map is known only once it has been read."""
+    open: bool = False
+    """It gives no price or is held for review, and a better map might change that."""
 
     @property
     def broken(self) -> bool:
-        """Whether the name or the price has drifted."""
-        return any(drift.key in CORE_FIELDS for drift in self.drift)
+        """Whether the name or the price has drifted or, for another kind of page, all the custom fields."""
+        record = record_in(self.outcome)
+        is_empty = record is not None and record.kind != PRODUCT and not any(record.extra.values())
+        return any(is_empty or drift.key in CORE_FIELDS for drift in self.drift)
 
 
 def extract_document(document: Document, map: Map | None, thresholds: Thresholds) -> Extraction:
@@ -61,29 +66,24 @@ def extract_page(page: Page, map: Map | None, thresholds: Thresholds) -> tuple[E
 
 def _by_templates(page: Page, map: Map | None, thresholds: Thresholds) -> tuple[Extraction, Reading]:
     fitting = fit_templates(page, map) if map and not refuse_document(page) else []
-    if not fitting:
-        is_for_products = (
-            not map or any(template.kind == PRODUCT for template in map.templates) or not map.templates
+    reading = read_with(page, fitting[0]) if fitting else _with_no_template(page, map)
+    if not fitting or (reading.refusal and reading.refusal != NO_TEMPLATE):
+        outcome, shell = assemble(page, reading, thresholds), bool(reading.refusal and reading.refusal.shell)
+        found = Extraction(
+            outcome, settled=_is_settled(reading), shell=shell, open=_is_open(outcome, reading)
         )
-        reading = read_page(page) if is_for_products else _of_another_kind(page, None)
-    elif fitting[0].template.kind == PRODUCT:
-        reading = _of_a_product(page, fitting[0])
-    else:
-        reading = _of_another_kind(page, fitting[0])
-    if reading.refusal or not fitting:
-        shell = bool(reading.refusal and reading.refusal.shell)
-        return Extraction(
-            assemble(page, reading, thresholds), settled=_is_settled(reading), shell=shell
-        ), reading
+        return found, reading
     template = fitting[0].template
     drift = tuple(drift for drift in fitting[0].drift if is_drift(drift, reading, template))
-    reading = _with_drift(reading, template, drift, thresholds)
+    reading = replace(reading, warnings=(*reading.warnings, *_warnings(reading, drift)))
+    if lost := next((one for one in drift if _is_needed(page, reading, template, one, drift)), None):
+        reading = _without(lost, reading, thresholds)
     review = conflict(fitting) or _unverified_price(fitting[0])
     outcome = _of_template(assemble(page, reading, thresholds, review=review), template)
-    if isinstance(outcome, Reject) and not (review or reading.held):
-        advice = "".join(f". {_advice(one)}" for one in drift[:1] if one.key in CORE_FIELDS)
-        outcome = replace(outcome, reason=outcome.reason + advice)
-    return Extraction(outcome, template.name, drift), reading
+    broken = [one for one in drift if one.key in CORE_FIELDS and not template.yields(one.key)]
+    if isinstance(outcome, Reject) and broken and not (review or reading.held or reading.refusal):
+        outcome = replace(outcome, reason=f"{outcome.reason}. {_advice(broken[0])}")
+    return Extraction(outcome, template.name, drift, open=_is_open(outcome, reading)), reading
 
 
 def fit_templates(page: Page, map: Map) -> list[Checked]:
@@ -92,13 +92,14 @@ def fit_templates(page: Page, map: Map) -> list[Checked]:
         template for template in map.templates if (template.request is None) == (page.document.api is None)
     ]
     meant = [template for template in alike if template.when is None or select(page, template.when)]
-    return sorted((check_template(page, template) for template in meant), key=_misfit)
+    checked = (check_template(page, template) for template in meant)
+    return sorted(checked, key=lambda one: (_misfit(one), -len(one.choices), len(one.drift)))
 
 
 def is_drift(drift: Drift, reading: Reading, template: Template) -> bool:
     """Not every product has a brand or a rating. A locator has missed one only if the readers find it."""
     if drift.key.startswith(EXTRA):
-        return template.kind == PRODUCT or drift.kind != "no_match" or bool(reading.held)
+        return template.kind == PRODUCT or drift.kind != "no_match" or bool(reading.held or reading.refusal)
     if drift.key in CORE_FIELDS or drift.kind != "no_match":
         return True
     choice = reading.choices.get(drift.key)
@@ -112,9 +113,7 @@ def conflict(fitting: list[Checked]) -> str | None:
     prices = {
         checked.choices["price"].claim.value: checked.template.name
         for checked in reversed(fitting)
-        if checked.validates
-        and "price" in checked.choices
-        and _misfit(checked)[:-1] == _misfit(fitting[0])[:-1]
+        if checked.validates and "price" in checked.choices and _misfit(checked) == _misfit(fitting[0])
     }
     if len(prices) < 2:
         return None
@@ -126,63 +125,52 @@ def _misfit(checked: Checked) -> tuple[object, ...]:
     template, price = checked.template, checked.choices.get("price")
     broken = sum(drift.key in CORE_FIELDS for drift in checked.drift)
     standing = ("pinned", "learned", "unverified", None).index(price.claim.standing if price else None)
-    is_empty = template.kind != PRODUCT and not _has_its_fields(checked)
-    return is_empty, broken, template.when is None, standing, template.is_provisional, -len(checked.choices)
+    is_empty = template.kind != PRODUCT and not has_its_fields(checked)
+    return is_empty, broken, template.when is None, standing, template.is_provisional
 
 
-def _of_a_product(page: Page, checked: Checked) -> Reading:
-    """The map's values, and the readers' for the rest."""
-    template, given = checked.template, checked.choices
-    reply = read_reply(page, template, given) if template.request else Reading(given)
-    given = reply.choices
-    price, regular = given.get("price"), given.get("regular_price")
-    if regular and (price is None or regular.claim.value <= price.claim.value):
-        given = {field: choice for field, choice in given.items() if field != "regular_price"}
-    fits = checked.validates and bool(price or template.when or template.request)
-    reading = settle(unaided(page), Mapped(given, checked.verdict if price else None, fits), fitted())
-    reading = replace(reading, warnings=(*reading.warnings, *reply.warnings), held=reply.held or reading.held)
-    return replace(reading, refusal=None) if template.request and fits else reading
+def _with_no_template(page: Page, map: Map | None) -> Reading:
+    if map and map.templates and all(template.kind != PRODUCT for template in map.templates):
+        return Reading(refusal=refuse_any_kind(page) or NO_TEMPLATE)
+    return read_page(page)
 
 
-def _of_another_kind(page: Page, checked: Checked | None) -> Reading:
-    """Only a template reads such a page. One that has just its name or just its fields may need healing."""
-    if refusal := refuse_any_kind(page):
-        return Reading(refusal=refusal)
-    if checked is None or not checked.choices:
-        return Reading(refusal=Refusal("not_product", "no template of the map fits the page"))
-    held = None
-    if not _has_its_fields(checked):
-        held = (
-            f"the page has none of the fields of a {checked.template.kind}. If it is one, run `cascade heal`"
-        )
-    return Reading(checked.choices, held=held)
+def _warnings(reading: Reading, drift: tuple[Drift, ...]) -> Iterator[str]:
+    yield from (f"drift: {one}" for one in drift)
+    for field, choice in reading.choices.items():
+        if choice.claim.standing == "unverified" and field != "price":
+            yield f"{field.removeprefix(EXTRA)}: a model chose its locator, and it is unverified"
+        elif choice.claim.standing and field == "currency":
+            said = (claim for claim in reading.claims if claim.field == field and claim.source in EMBEDDED)
+            if other := next((claim for claim in said if claim.value != choice.claim.value), None):
+                yield f"currency: {other.source} says {other.value}"
 
 
-def _has_its_fields(checked: Checked) -> bool:
-    custom = [key for key in checked.template.locators if key.startswith(EXTRA)]
-    return not custom or any(key in checked.choices for key in custom)
+def _is_needed(
+    page: Page, reading: Reading, template: Template, lost: Drift, drift: tuple[Drift, ...]
+) -> bool:
+    """Where a map that a person made or checked in has lost its name or price, only two witnesses replace it.
+
+    But samples are often alike, all on sale or all sold out. So one plain price will do for a learned locator,
+    on a page that differs from them in nothing but its offer.
+    """
+    choice = reading.choices.get(lost.key)
+    if lost.key not in CORE_FIELDS or template.yields(lost.key) or (choice and choice.confirmed_by):
+        return False
+    is_same_layout = all(one.key in OF_THE_OFFER for one in drift)
+    is_unmet = lost.kind in ("no_match", "struck") and template.standing(lost.key) == "learned"
+    return not (is_same_layout and is_unmet and is_beyond_doubt(unaided(page)))
 
 
-def _with_drift(
-    reading: Reading, template: Template, drift: tuple[Drift, ...], limits: Thresholds
-) -> Reading:
-    """Where a map that a person made or checked in has lost its name or price, only two witnesses replace it."""
-    unverified = [key for key in template.unverified if key in reading.choices and key != "price"]
-    warnings = [f"drift: {one}" for one in drift]
-    warnings += [
-        f"{key.removeprefix(EXTRA)}: a model chose its locator, and it is unverified" for key in unverified
-    ]
-    reading = replace(reading, warnings=(*reading.warnings, *warnings))
-    for one in drift:
-        choice = reading.choices.get(one.key)
-        is_needed = one.key in CORE_FIELDS and not (choice and choice.confirmed_by)
-        is_needed = is_needed or (one.key == "currency" and one.kind == "disagrees")
-        if is_needed and (choice is None or not template.is_provisional):
-            if one.key == "price" and not limits.record:  # every guess was asked for, but not another number
-                kept = {field: choice for field, choice in reading.choices.items() if "price" not in field}
-                return replace(reading, choices=kept)
-            return replace(reading, held=_advice(one))
-    return reading
+def _without(lost: Drift, reading: Reading, limits: Thresholds) -> Reading:
+    """The reading of a page whose name or price nothing replaces."""
+    if lost.key == "price" and not limits.record:  # every guess was asked for, but not another number
+        kept = {field: choice for field, choice in reading.choices.items() if "price" not in field}
+        return replace(reading, choices=kept)
+    if lost.key == "price" and not reading.prices:
+        why = "the page shows no price"
+        return replace(reading, held=f"{reading.held or why} (the map's {lost})")
+    return replace(reading, held=_advice(lost))
 
 
 def _advice(drift: Drift) -> str:
@@ -203,6 +191,12 @@ def _of_template(outcome: Outcome, template: Template) -> Outcome:
     names = [key.removeprefix(EXTRA) for key in template.locators if key.startswith(EXTRA)]
     record = replace(record, kind=template.kind, extra={name: record.extra.get(name) for name in names})
     return record if isinstance(outcome, Record) else replace(outcome, record=record)
+
+
+def _is_open(outcome: Outcome, reading: Reading) -> bool:
+    if isinstance(outcome, Reject):
+        return outcome.status == "review"
+    return outcome.price is None and not all(amount.is_other for amount in reading.prices)
 
 
 def _is_settled(reading: Reading) -> bool:

@@ -1,7 +1,7 @@
 """The price. Claims are grouped by value, "no price" competes with them, and a softmax gives the confidence."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
 from math import exp, floor
@@ -68,8 +68,8 @@ class Verdict:
 
     @property
     def hold(self) -> Hold | None:
-        is_pinned = bool(self.ranked) and PINNED in self.ranked[0].reasons
-        return _hold(self.ranked[0].answer) if self.ranked and not is_pinned else None
+        is_unsettled = self.ranked and self.ranked[0].reasons.keys().isdisjoint((PINNED, LEARNED))
+        return _hold(self.ranked[0].answer) if is_unsettled else None
 
     def weighed(self) -> tuple[Weighed, ...]:
         return tuple(
@@ -147,34 +147,6 @@ def judge_price(evidence: Evidence, weights: Mapping[str, float]) -> Verdict:
             best[answer.value] = scored
     none_score = sum(weigh(features_of_no_price(evidence), weights).values())
     return Verdict(evidence, sorted(best.values(), key=lambda scored: -scored.score), none_score)
-
-
-def with_mapped(
-    verdict: Verdict, claim: Claim, tag: PriceTag | None, weights: Mapping[str, float]
-) -> Verdict:
-    """The verdict once a map's or an API's claim is heard. `tag` is the amount that its locator points at."""
-    own = next((scored for scored in verdict.ranked if scored.answer.value == claim.value), None)
-    own = own or Scored(Answer(verdict.evidence, claim.value, tag, ()), {})
-    others = [scored for scored in verdict.ranked if scored is not own]
-    is_pinned = (
-        claim.standing != "learned"
-    )  # an unverified one is put before a person, so it is shown as it is
-    if is_pinned or not _is_contested(verdict, own.answer, tag):
-        feature = PINNED if is_pinned else LEARNED
-        own = Scored(own.answer, own.reasons | weigh({feature: 1}, weights))
-    elif own not in verdict.ranked:
-        return verdict
-    return replace(verdict, ranked=sorted([own, *others], key=lambda scored: -scored.score), mapped=claim)
-
-
-def _is_contested(verdict: Verdict, answer: Answer, tag: PriceTag | None) -> bool:
-    """A learned locator settles what the readers leave open. It outvotes nothing, and answers no objection."""
-    winner = verdict.winner
-    is_objected = (
-        tag is not None and not tag.is_plain and tag.objection not in (Mark.NAMED_OTHER, Mark.IN_PROSE)
-    )
-    is_unstated = not answer.stated and verdict.evidence.stated and answer.tag is None
-    return bool(is_objected or is_unstated or (winner and winner.value != answer.value) or _hold(answer))
 
 
 def _hold(answer: Answer) -> Hold | None:

@@ -64,8 +64,10 @@ class Template:
             return "pinned"
         if note.chosen_by == "model":
             return "pinned" if key == "price" or note.confidence <= UNVERIFIED else "learned"
-        # Fingerprints of format 1 do not name --expect, but nothing else made a trusted draft with no witness.
-        is_expected = note.chosen_by == "draft" and not note.agreed and note.confidence >= UNCONFIRMED
+        # Fingerprints of format 1 do not name --expect, but nothing else made a trusted draft against the readers.
+        is_shown = not (note.locator.blob or note.locator.attr)
+        is_unread = "visible" not in note.agreed if is_shown else not note.agreed
+        is_expected = note.chosen_by == "draft" and is_unread and note.confidence >= UNCONFIRMED
         return "pinned" if is_expected and key == "price" and not self.request else "learned"
 
     @property
@@ -73,9 +75,14 @@ class Template:
         """A crawl learned it by itself, so a page that it does not fit is read as if there were no map."""
         return any(note.chosen_by == "crawl" for note in self.notes.values())
 
+    def yields(self, key: str) -> bool:
+        """Whether a locator is a crawl's own, which may add to what the readers are sure of and never change it."""
+        return self.is_provisional and self.standing(key) != "pinned"
+
     def as_provisional(self) -> Self:
-        own = {key: note for key, note in self.notes.items() if note.chosen_by in ("draft", "heal")}
-        return self.with_notes({key: replace(note, chosen_by="crawl") for key, note in own.items()})
+        own = {key: note for key, note in self.notes.items() if note.chosen_by in ("draft", "heal", "model")}
+        audited = {key: note for key, note in own.items() if key not in self.unverified}
+        return self.with_notes({key: replace(note, chosen_by="crawl") for key, note in audited.items()})
 
     def with_notes(self, notes: dict[str, Note]) -> Self:
         """This template with each note's locator in its place."""

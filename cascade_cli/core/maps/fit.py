@@ -4,24 +4,27 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from cascade_cli.core.claims import Choice, Claim, Doubt
+from cascade_cli.core.claims import Choice, Claim
 from cascade_cli.core.judge import choose_fields, tags_around, unread_price
 from cascade_cli.core.judge.currency import may_mean
 from cascade_cli.core.judge.details import is_of_a_chosen_variant
 from cascade_cli.core.judge.evidence import Evidence, evidence_of
-from cascade_cli.core.judge.price import CONFIRMED, Verdict, judge_price, with_mapped
+from cascade_cli.core.judge.mapped import MappedPrice, is_anothers, is_sure
+from cascade_cli.core.judge.price import CONFIRMED, Verdict, judge_price
 from cascade_cli.core.judge.weights import fitted
-from cascade_cli.core.maps import CORE_FIELDS, UNCONFIRMED, UNVERIFIED, Note, Template, field_of
+from cascade_cli.core.maps import CONTAINERS, CORE_FIELDS, UNCONFIRMED, UNVERIFIED, Note, Template, field_of
 from cascade_cli.core.maps.locate import Drift, Found, read_locator
 from cascade_cli.core.maps.reply import is_sold_out, reply_product
+from cascade_cli.core.offers import OF_A_VARIANT
 from cascade_cli.core.page import Page, once_per_page
 from cascade_cli.core.record import PRODUCT
 from cascade_cli.core.values import same_value
 from cascade_cli.core.values.names import ALIKE, likeness
-from cascade_cli.core.view import Mark, PriceTag, View, view_of
-from cascade_cli.core.view.details.stock import button_claim, stock_lines
+from cascade_cli.core.view import Mark, view_of
 from cascade_cli.core.view.details.trail import names_product
 from cascade_cli.core.view.title import is_shop_name
+
+_BY_LOCATOR = "the map's locator gives it"
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,29 +49,17 @@ def unaided(page: Page) -> Verdict:
 
 
 def check_template(page: Page, template: Template) -> Checked:
-    choices: dict[str, Choice] = {}
-    drift, verdict = [], None
+    """What the template gives on the page, and its drift."""
     if template.request:
         reply_product(page, template.request)
-    for key, found in _located(page, template):
-        claim, note = found.claim, template.note(key)
-        if claim and key == "price":
-            verdict = with_mapped(unaided(page), claim, found.amount, fitted().price)
-        objection = claim and template.kind == PRODUCT and next(_objections(page, found, note, verdict), None)
-        if claim and objection:
-            drift.append(Drift(key, "disagrees", f"reads {str(claim.value)[:60]}, but {objection[:120]}"))
-        elif found.drift and not _is_absent(page, template, found.drift):
-            drift.append(found.drift)
-        elif claim and (claim := as_field(key, claim, choices.get("name"), page)):
-            is_price = key == "price" and verdict
-            choice = (
-                _price_choice(page, verdict, note) if is_price and verdict else _choice(page, claim, note)
-            )
-            choices |= {claim.field: choice} if choice else {}
-    if "currency" in choices and (sign := _contradicting_sign(page, choices)):
-        said = f"reads {choices.pop('currency').claim.value}, but the page shows {sign}"
-        drift.append(Drift("currency", "disagrees", said))
-    return Checked(template, choices, tuple(drift), verdict if "price" in choices else None)
+    checked = _checked(page, template, list(template.locators))
+    currency = checked.choices.get("currency")
+    if not (currency and template.kind == PRODUCT and (shown := _other_currency(page, checked.choices))):
+        return checked
+    # The map's currency also said how to read a price such as 1.250.
+    checked = _checked(page, template, [key for key in template.locators if key != "currency"])
+    drift = Drift("currency", "disagrees", f"reads {currency.claim.value}, but the page gives {shown}")
+    return replace(checked, drift=(*checked.drift, drift))
 
 
 def agrees(field: str, one: Any, other: Any) -> bool:
@@ -86,10 +77,29 @@ def as_field(key: str, claim: Claim, name: Choice | None, page: Page) -> Claim |
     return replace(claim, field=field_of(key), value=trail[-1]) if len(trail) > 1 or not is_product else None
 
 
-def _located(page: Page, template: Template) -> Iterator[tuple[str, Found]]:
+def _checked(page: Page, template: Template, keys: list[str]) -> Checked:
+    choices: dict[str, Choice] = {}
+    drift: list[Drift] = []
+    verdict = None
+    for key, found in _located(page, template, keys):
+        result: Choice | Drift | None = found.drift
+        if found.claim and template.kind != PRODUCT:
+            result = Choice(found.claim, _trust(found.claim, template.note(key)), why=(_BY_LOCATOR,))
+        elif found.claim and key == "price":
+            result, verdict = _price(page, template, found.claim, found)
+        elif found.claim and (claim := as_field(key, found.claim, choices.get("name"), page)):
+            result = _other_field(page, template, key, claim, found)
+        if isinstance(result, Choice):
+            choices[result.claim.field] = result
+        elif result and not _is_absent(page, template, result):
+            drift.append(result)
+    return Checked(template, choices, tuple(drift), verdict)
+
+
+def _located(page: Page, template: Template, keys: list[str]) -> Iterator[tuple[str, Found]]:
     """The currency comes first, since it says how to read a price such as 1.250."""
     currency = None
-    for key in sorted(template.locators, key=lambda key: key != "currency"):
+    for key in sorted(keys, key=lambda key: key != "currency"):
         found = read_locator(page, key, template.locators[key], currency)
         if found.in_box and (winner := unaided(page).winner) and winner.witnesses:
             # A price box may gain a second offer. Two witnesses that agree on one of its amounts settle that.
@@ -102,49 +112,74 @@ def _located(page: Page, template: Template) -> Iterator[tuple[str, Found]]:
         yield key, found
 
 
-def _objections(page: Page, found: Found, note: Note | None, verdict: Verdict | None) -> Iterator[str]:
-    """What overrules a locator that gives one value."""
-    assert found.claim
-    claim, view, watched = found.claim, view_of(page), note.agreed if note else ()
-    if claim.field == "price" and verdict:
-        yield from _against_the_price(view, claim, found.amount, verdict, watched="visible" in watched)
-    elif claim.field == "name":
-        is_titled = claim.value in page.title or any(
-            agrees("name", claim.value, title) for title in (page.title, view.title_text)
-        )
-        if "visible" in watched and (not is_titled or is_shop_name(page, claim.value)):
-            yield f"the title is {view.title_text or page.title}"
-        return  # markup rewords names freely
-    for source in watched:
-        said = [other for other in _evidence(page, note).said(claim.field) if other.source == source]
-        if said and not agrees(claim.field, claim.value, said[0].value) and not _readers_agree(page, claim):
-            yield f"{source} says {said[0].value}"
+def _price(
+    page: Page, template: Template, claim: Claim, found: Found
+) -> tuple[Choice | Drift | None, Verdict | None]:
+    """The map's price with the verdict on it, or its drift. Neither, where the readers' price simply stands."""
+    note, alone = template.note("price"), unaided(page)
+    mapped = MappedPrice(alone, claim, found.amount, _is_watched(note))
+    is_unwanted = claim.standing == "unverified" and template.yields("price") and is_sure(alone)
+    if is_unwanted or mapped.is_another_variants:
+        return None, None
+    if objection := mapped.objection or _dissent(page, claim, note):
+        return _disagreement("price", claim, objection), None
+    verdict = mapped.heard(fitted().price)
+    if verdict is None or (choice := verdict.choice()) is None:
+        return _disagreement("price", claim, "the page does not bear it out"), None
+    # A map lifts a price no higher than the claim that it was learned from.
+    own = alone.choice()
+    least = own.confidence if own and own.claim.value == claim.value and claim.standing != "unverified" else 0
+    most = CONFIRMED if choice.confirmed_by and not verdict.hold else _trust(claim, note)
+    return replace(choice, confidence=max(least, min(choice.confidence, most))), verdict
 
 
-def _against_the_price(
-    view: View, claim: Claim, tag: PriceTag | None, verdict: Verdict, *, watched: bool
-) -> Iterator[str]:
-    """A pinned locator is its writer's word, unless the readers once agreed with it and now do not."""
-    if tag and _is_anothers(view, tag):
-        yield "that is another product's"
-    if claim.standing != "learned":
-        if not watched:
-            return
-        verdict = unaided(view.page)
-    winner = verdict.winner
-    if winner and winner.value != claim.value:
-        yield f"the page gives {winner.value} as its price"
-    if tag and tag.objection and (tag.is_other or tag.has(Mark.NAMED_FORMER)) and not winner:
-        yield f"that amount is marked: {tag.objection}"
-    if claim.standing == "learned" and (
-        verdict.mapped is None or verdict.ranked[0].answer.value != claim.value
-    ):
-        yield "the page does not bear it out"
+def _other_field(
+    page: Page, template: Template, key: str, claim: Claim, found: Found
+) -> Choice | Drift | None:
+    """None where the value is another product's or variant's, so that the readers give this one's."""
+    note = template.note(key)
+    stated = _evidence(page, note).said(claim.field)
+    if claim.source != "api" and (_is_another_variants(claim, stated) or _is_astray(page, key, found, note)):
+        return None
+    if key == "name":
+        objection = _other_title(page, claim) if _is_watched(note) else None  # markup rewords names freely
+    else:
+        objection = _dissent(page, claim, note) if key == claim.field else None
+    if objection:
+        return _disagreement(key, claim, objection)
+    is_shown = claim.node is not None and claim.node.tag != "meta"
+    others = [other for other in stated if is_shown and not other.shares_text_with(claim.node)]
+    witnesses = tuple(other for other in others if same_value(claim.field, other.value, claim.value))
+    confidence = CONFIRMED if witnesses and claim.standing != "unverified" else _trust(claim, note)
+    return Choice(claim, confidence, witnesses, () if witnesses else tuple(others[:1]), (_BY_LOCATOR,))
 
 
-def _is_anothers(view: View, tag: PriceTag) -> bool:
-    block = next(filter(view.is_foreign, view.runs.path(tag.node)), None)
-    return block is not None and any(map(view.leads_away, block.iter("a")))
+def _disagreement(key: str, claim: Claim, objection: str) -> Drift:
+    return Drift(key, "disagrees", f"reads {str(claim.value)[:60]}, but {objection[:120]}")
+
+
+def _is_watched(note: Note | None) -> bool:
+    return note is not None and "visible" in note.agreed
+
+
+def _other_title(page: Page, claim: Claim) -> str | None:
+    title = view_of(page).title_text
+    is_titled = claim.value in page.title or any(
+        agrees("name", claim.value, other) for other in (title, page.title)
+    )
+    return (
+        None if is_titled and not is_shop_name(page, claim.value) else f"the title is {title or page.title}"
+    )
+
+
+def _dissent(page: Page, claim: Claim, note: Note | None) -> str | None:
+    """What an embedded source that agreed with the locator at its audit now says instead."""
+    said = _evidence(page, note).said(claim.field)
+    for source in note.agreed if note else ():
+        first = next((other for other in said if other.source == source), None)
+        if first and not agrees(claim.field, claim.value, first.value) and not _readers_agree(page, claim):
+            return f"{source} says {first.value}"
+    return None
 
 
 def _readers_agree(page: Page, claim: Claim) -> bool:
@@ -152,29 +187,50 @@ def _readers_agree(page: Page, claim: Claim) -> bool:
     verdict = unaided(page)
     if claim.field == "price":
         return bool(verdict.winner and verdict.winner.value == claim.value and not verdict.hold)
-    own = choose_fields(verdict, {})[0].get(claim.field)
+    own = _unaided_choices(page).get(claim.field)
     return own is not None and same_value(claim.field, own.claim.value, claim.value)
+
+
+@once_per_page
+def _unaided_choices(page: Page) -> dict[str, Choice]:
+    return choose_fields(unaided(page), {})[0]
 
 
 def _evidence(page: Page, note: Note | None) -> Evidence:
     """Hydration state is dear, so it is read only where it is known to have something to say."""
-    evidence = evidence_of(page)
+    evidence = unaided(page).evidence
     return evidence.with_state if note and "hydration" in note.agreed else evidence
 
 
-def _contradicting_sign(page: Page, choices: dict[str, Choice]) -> str | None:
-    """A map's currency only settles a sign that could mean it."""
-    winner, evidence = unaided(page).winner, evidence_of(page)
-    price = choices["price"].claim if "price" in choices else winner and winner.tag and winner.tag.claim()
-    if not price:
+def _is_another_variants(claim: Claim, stated: list[Claim]) -> bool:
+    """The page as it is sent shows one variant, whichever is selected. A person's word yields only to the URL's."""
+    if not stated or claim.field not in OF_A_VARIANT or same_value(claim.field, claim.value, stated[0].value):
+        return False
+    return stated[0].selection == "url" or (claim.standing != "pinned" and is_of_a_chosen_variant(stated[0]))
+
+
+def _is_astray(page: Page, key: str, found: Found, note: Note | None) -> bool:
+    """Where a product lacks a value, a learned locator may find a neighbour's, or another kind of amount."""
+    claim, tag = found.claim, found.amount
+    if claim is None or claim.node is None or claim.standing != "learned":
+        return False
+    if tag and tag.is_other and not tag.is_former:
+        return True
+    is_about_the_product = key not in (*CONTAINERS, "name", "category")
+    return is_about_the_product and _is_watched(note) and is_anothers(view_of(page), claim.node)
+
+
+def _other_currency(page: Page, choices: dict[str, Choice]) -> str | None:
+    """The sign, or with none the data's currency, if it cannot mean the map's."""
+    verdict, currency = unaided(page), choices["currency"].claim
+    price = choices.get("price") or verdict.choice()
+    if price is None or currency.source == "api":
         return None
-    tags = (tag for tag in tags_around(evidence, price) if tag.value == price.value and not tag.is_other)
-    signs = [tag.sign for tag in tags if tag.sign]
-    return (
-        signs[0]
-        if signs and not any(may_mean(sign, choices["currency"].claim.value) for sign in signs)
-        else None
-    )
+    tags = tags_around(verdict.evidence, price.claim)
+    shown = [tag.sign for tag in tags if tag.value == price.claim.value and tag.sign and not tag.is_other]
+    if not shown and currency.locator.value:
+        shown = [claim.value for claim in verdict.evidence.said("currency")]
+    return shown[0] if shown and not any(may_mean(sign, currency.value) for sign in shown) else None
 
 
 def _is_absent(page: Page, template: Template, drift: Drift) -> bool:
@@ -183,51 +239,20 @@ def _is_absent(page: Page, template: Template, drift: Drift) -> bool:
         return drift.key == "regular_price" and drift.kind == "no_match"
     if template.request:
         return is_sold_out(page, template.request)
-    verdict, note = unaided(page), template.note("price")
-    if drift.kind not in ("no_match", "unparsed") or (verdict.winner and verdict.winner.tag):
+    verdict, view = unaided(page), view_of(page)
+    if verdict.winner and verdict.winner.tag:
         return False
-    choices = choose_fields(verdict, {})[0]
-    if "availability" in choices and choices["availability"].claim.value in ("out_of_stock", "discontinued"):
+    choices = _unaided_choices(page)
+    stock = choices["availability"].claim.value if "availability" in choices else None
+    if stock in ("out_of_stock", "discontinued"):
         return True
-    would_see_it = view_of(page).no_offer_notice is not None or (
-        note is not None and "visible" in note.agreed
-    )
-    return would_see_it and "price" not in choices and unread_price(verdict, choices) is None
-
-
-def _price_choice(page: Page, verdict: Verdict, note: Note | None) -> Choice | None:
-    """A map lifts a price no higher than the claim that it was learned from."""
-    choice, alone = verdict.choice(), unaided(page).choice()
-    if choice is None:
-        return None
-    own = alone.confidence if alone and alone.claim.value == choice.claim.value else 0
-    most = CONFIRMED if choice.confirmed_by and not verdict.hold else _trust(choice.claim, note)
-    return replace(choice, confidence=max(own, min(choice.confidence, most)))
-
-
-def _choice(page: Page, claim: Claim, note: Note | None) -> Choice | None:
-    """None where a learned locator meets a better claim, which the readers then give."""
-    stated = _evidence(page, note).said(claim.field)
-    if claim.standing != "pinned" and claim.source != "api" and _is_outdone(page, claim, stated):
-        return None
-    is_shown = claim.node is not None and claim.node.tag != "meta"
-    others = [other for other in stated if is_shown and not other.shares_text_with(claim.node)]
-    witnesses = tuple(other for other in others if same_value(claim.field, other.value, claim.value))
-    is_confirmed = witnesses and claim.standing != "unverified"
-    rivals = () if witnesses else tuple(others[:1])
-    confidence = CONFIRMED if is_confirmed else _trust(claim, note)
-    return Choice(claim, confidence, witnesses, rivals, ("the map's locator gives it",))
-
-
-def _is_outdone(page: Page, claim: Claim, stated: list[Claim]) -> bool:
-    """By the selected variant's own value, or for stock by a button that says otherwise."""
-    better = [other for other in stated if is_of_a_chosen_variant(other)]
-    if claim.field == "availability":
-        button = button_claim(view_of(page), stock_lines(view_of(page)))
-        better += [button] if button and Doubt.IMPLIED not in button.doubts else []
-    elif claim.field == "currency" and claim.locator.value:
-        better += stated
-    return bool(better) and not same_value(claim.field, claim.value, better[0].value)
+    if "price" in choices or unread_price(verdict, choices):
+        return False
+    if view.no_offer_notice is not None:
+        return True
+    # A redesign may hide the price from the readers too. Then there is still an amount, or a way to buy.
+    placed = (tag for tag in verdict.evidence.tags if tag.has(Mark.NEAR_TITLE, Mark.NEAR_BUTTON))
+    return view.title is not None and view.buy_button is None and all(tag.is_other for tag in placed)
 
 
 def _trust(claim: Claim, note: Note | None) -> float:

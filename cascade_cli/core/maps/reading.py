@@ -1,0 +1,116 @@
+"""A page as one template and the readers give it together."""
+
+from dataclasses import replace
+
+from cascade_cli.core.assemble import DEFAULT_CONFIDENCE
+from cascade_cli.core.claims import Choice, Reading, Refusal
+from cascade_cli.core.judge import Mapped, settle
+from cascade_cli.core.judge.gate import refuse_any_kind
+from cascade_cli.core.judge.weights import fitted
+from cascade_cli.core.maps import CONTAINERS, EXTRA, Template
+from cascade_cli.core.maps.fit import Checked, unaided
+from cascade_cli.core.maps.reply import read_reply
+from cascade_cli.core.page import Page
+from cascade_cli.core.record import PRODUCT
+from cascade_cli.core.values import same_value
+from cascade_cli.core.view import view_of
+
+NO_TEMPLATE = Refusal("not_product", "no template of the map fits the page")
+OF_THE_OFFER = ("price", "regular_price", "currency", "availability", "stock_count")
+"""The fields whose markup changes with a sale or the stock, so that a few samples may not have shown it all."""
+
+_KEYS = {field: key for key, field in CONTAINERS.items()}
+
+
+def read_with(page: Page, checked: Checked) -> Reading:
+    """The template's values, and for a product the readers' for the rest."""
+    if checked.template.kind != PRODUCT:
+        return _of_another_kind(page, checked)
+    return _of_a_reply(page, checked) if checked.template.request else _of_a_product(page, checked)
+
+
+def has_its_fields(checked: Checked) -> bool:
+    """Whether the page has any of the template's custom fields, if that has some."""
+    custom = [key for key in checked.template.locators if key.startswith(EXTRA)]
+    return not custom or any(key in checked.choices for key in custom)
+
+
+def _of_a_reply(page: Page, checked: Checked) -> Reading:
+    reply = read_reply(page, checked.template, checked.choices)
+    verdict = checked.verdict if "price" in reply.choices else None
+    reading = settle(unaided(page), Mapped(reply.choices, verdict, checked.validates), fitted())
+    return replace(
+        reading,
+        choices=_with_a_true_sale(reading.choices),
+        warnings=(*reading.warnings, *reply.warnings),
+        refusal=None if checked.validates else reading.refusal,
+        held=reply.held or reading.held,
+    )
+
+
+def _of_a_product(page: Page, checked: Checked) -> Reading:
+    """The readers are asked for what the map does not give, and for what it may have given wrongly."""
+    template, mapped = checked.template, checked.choices
+    debated = {field: choice for field, choice in mapped.items() if _is_debated(template, choice)}
+    given = {field: choice for field, choice in mapped.items() if field not in debated}
+    fits = checked.validates and bool("price" in mapped or template.when) and not template.yields("price")
+    reading = settle(unaided(page), Mapped(given, checked.verdict, fits), fitted())
+    won = {field: choice for field, choice in debated.items() if _stands(page, template, choice, reading)}
+    return replace(reading, choices=_with_a_true_sale(reading.choices | won))
+
+
+def _is_debated(template: Template, choice: Choice) -> bool:
+    """Whether the readers get a say on a field. The price has had its hearing, and the gate needs their name."""
+    field = choice.claim.field
+    if field == "price" or field.startswith(EXTRA):
+        return False
+    return field == "name" or _may_yield(template, choice)
+
+
+def _may_yield(template: Template, choice: Choice) -> bool:
+    """A locator that no source agreed with at its audit is there to overrule them."""
+    claim = choice.claim
+    key = claim.field if claim.field in template.locators else _KEYS[claim.field]
+    if claim.standing == "pinned":
+        return False
+    if claim.standing == "unverified" or template.yields(key):
+        return True
+    note = template.note(key)
+    return claim.field in OF_THE_OFFER and note is not None and bool(note.agreed)
+
+
+def _stands(page: Page, template: Template, choice: Choice, reading: Reading) -> bool:
+    """Whether a map's value is taken. One that may yield does so to a sure reader, or to one that saw it too."""
+    claim, own = choice.claim, reading.choices.get(choice.claim.field)
+    if not _may_yield(template, choice):
+        return True
+    if own and same_value(claim.field, own.claim.value, claim.value):
+        return not template.is_provisional or choice.confidence >= min(own.confidence, DEFAULT_CONFIDENCE)
+    if claim.field == "availability" and claim.node is not None and view_of(page).runs.is_hidden(claim.node):
+        return False  # themes keep a "Sold out" notice ready in every page
+    if own is None:
+        return True
+    was_weighed = any(
+        other.field == claim.field and same_value(claim.field, other.value, claim.value)
+        for other in reading.claims
+    )
+    return own.confidence < DEFAULT_CONFIDENCE and not was_weighed
+
+
+def _with_a_true_sale(choices: dict[str, Choice]) -> dict[str, Choice]:
+    """The choices without a former price that is not above the price."""
+    price, regular = choices.get("price"), choices.get("regular_price")
+    if regular is None or (price and regular.claim.value > price.claim.value):
+        return choices
+    return {field: choice for field, choice in choices.items() if field != "regular_price"}
+
+
+def _of_another_kind(page: Page, checked: Checked) -> Reading:
+    """Only a template reads such a page. One that has just its name or just its fields may need healing."""
+    if refusal := refuse_any_kind(page):
+        return Reading(refusal=refusal)
+    if not checked.choices:
+        return Reading(refusal=NO_TEMPLATE)
+    kind = checked.template.kind
+    held = f"the page has none of the fields of a {kind}. If it is one, run `cascade heal`"
+    return Reading(checked.choices, held=None if has_its_fields(checked) else held)
