@@ -158,8 +158,8 @@ def _is_needed(
     if lost.key not in CORE_FIELDS or template.yields(lost.key) or (choice and choice.confirmed_by):
         return False
     is_same_layout = all(one.key in OF_THE_OFFER for one in drift)
-    is_unmet = lost.kind in ("no_match", "struck") and template.standing(lost.key) == "learned"
-    return not (is_same_layout and is_unmet and is_beyond_doubt(unaided(page)))
+    is_learned = template.standing(lost.key) == "learned"
+    return not (is_same_layout and is_learned and is_beyond_doubt(unaided(page)))
 
 
 def _without(lost: Drift, reading: Reading, limits: Thresholds) -> Reading:

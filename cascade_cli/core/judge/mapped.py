@@ -4,6 +4,7 @@ A pinned locator wins, unless the readers once agreed with it and now have reaso
 what they leave open, and outvotes nothing.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,6 +21,7 @@ from cascade_cli.core.view.marks import FOR_SOME, OTHER
 CLOSE_CALL = 1.0
 """In log odds. A rival that leads by less leaves the page open."""
 
+_QUANTITY = re.compile(r"(?<![\w.,-])\d{1,4}(?![\w.,]| ?%)")
 _NOT_THE_PRICE = OTHER | FOR_SOME | {Mark.NAMED_FORMER}
 
 
@@ -61,6 +63,8 @@ class MappedPrice:
             return f"that amount is marked: {tag.objection}"
         if tag and is_undercut(answer, tag):
             return "a lower price stands right beside it"
+        if tag and self.is_watched and self._may_be_for_a_quantity(tag):
+            return "a number stands with it, and the page offers another price"
         if self.is_watched and not self.verdict.winner and self.verdict.evidence.view.no_offer_notice:
             return "the page says that there is no offer"
         return None
@@ -104,6 +108,17 @@ class MappedPrice:
             bool(rival.stated) or (self.is_watched and lead > CLOSE_CALL)
         )
 
+    def _may_be_for_a_quantity(self, tag: PriceTag) -> bool:
+        """In any language, a bulk price has a number in its line or the next that is no amount."""
+        evidence = self.verdict.evidence
+        if all(other.value == tag.value for other in evidence.offered):
+            return False
+        view = evidence.view
+        beside = (at for at in (tag.span.start - 1, tag.span.stop) if 0 <= at < len(view.runs))
+        taken = [view.runs.span(view.anchor), *(other.span for other in evidence.tags)]
+        texts = (view.runs.texts[at] for at in beside if not any(at in span for span in taken))
+        return any(_QUANTITY.search(text) for text in (tag.before, tag.after, *texts))
+
     @property
     def _is_open(self) -> bool:
         """Whether the readers only lack the evidence to choose. Evidence against the value, no locator answers."""
@@ -114,7 +129,9 @@ class MappedPrice:
             return False
         hold = replace(self.verdict, ranked=[self._own]).hold
         if hold is Hold.TWINS:
-            return not self.is_watched or (tag is not None and tag.has(Mark.LOWER_TWIN))
+            is_bare = tag is not None and {Mark.LOWER_TWIN, Mark.ALONE} <= tag.marks
+            others = (other for other in answer.evidence.offered if other.value != answer.value)
+            return not self.is_watched or (is_bare and not any(other.has(Mark.NAMED_CURRENT) for other in others))
         return hold is None
 
 

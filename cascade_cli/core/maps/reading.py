@@ -56,7 +56,16 @@ def _of_a_product(page: Page, checked: Checked) -> Reading:
     fits = checked.validates and bool("price" in mapped or template.when) and not template.yields("price")
     reading = settle(unaided(page), Mapped(given, checked.verdict, fits), fitted())
     won = {field: choice for field, choice in debated.items() if _stands(page, template, choice, reading)}
+    won = {field: _no_less_sure(choice, reading.choices.get(field)) for field, choice in won.items()}
     return replace(reading, choices=_with_a_true_sale(reading.choices | won))
+
+
+def _no_less_sure(choice: Choice, own: Choice | None) -> Choice:
+    """The map's choice, at the readers' confidence if they are surer of the same value."""
+    claim = choice.claim
+    if own and claim.standing != "unverified" and same_value(claim.field, own.claim.value, claim.value):
+        return replace(choice, confidence=max(choice.confidence, own.confidence))
+    return choice
 
 
 def _is_debated(template: Template, choice: Choice) -> bool:
@@ -85,7 +94,7 @@ def _stands(page: Page, template: Template, choice: Choice, reading: Reading) ->
     if not _may_yield(template, choice):
         return True
     if own and same_value(claim.field, own.claim.value, claim.value):
-        return not template.is_provisional or choice.confidence >= min(own.confidence, DEFAULT_CONFIDENCE)
+        return claim.standing != "unverified" or not template.is_provisional
     if claim.field == "availability" and claim.node is not None and view_of(page).runs.is_hidden(claim.node):
         return False  # themes keep a "Sold out" notice ready in every page
     if own is None:
