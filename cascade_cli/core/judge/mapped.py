@@ -38,14 +38,15 @@ class MappedPrice:
     @property
     def is_another_variants(self) -> bool:
         """A page shows one variant whichever is selected. That is no fault of the locator, and is not the price."""
-        rival, tag = self._rival, self._tag
-        selections = ("url", "default", "cheapest") if self.claim.standing == "learned" else ("url",)
-        is_variants = self.claim.value in self.verdict.evidence.variant_prices
-        return (
-            rival is not None
-            and any(claim.selection in selections for claim in rival.stated)
-            and (is_variants or (tag is not None and tag.has(Mark.RANGE_LOW)))
-        )
+        rival, tag = self._rival, self.pointed_at
+        stated = rival.stated if rival else ()
+        selections = {
+            claim.selection for claim in stated if claim.from_platform or claim.selection != "alone"
+        }
+        if tag and tag.has(Mark.RANGE_LOW):
+            return bool(selections)
+        gives_way = bool(selections) if self.claim.standing == "learned" else "url" in selections
+        return gives_way and self.claim.value in self.verdict.evidence.variant_prices
 
     @property
     def objection(self) -> str | None:
@@ -131,7 +132,9 @@ class MappedPrice:
         if hold is Hold.TWINS:
             is_bare = tag is not None and {Mark.LOWER_TWIN, Mark.ALONE} <= tag.marks
             others = (other for other in answer.evidence.offered if other.value != answer.value)
-            return not self.is_watched or (is_bare and not any(other.has(Mark.NAMED_CURRENT) for other in others))
+            return not self.is_watched or (
+                is_bare and not any(other.has(Mark.NAMED_CURRENT) for other in others)
+            )
         return hold is None
 
 

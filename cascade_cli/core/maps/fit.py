@@ -101,15 +101,21 @@ def _located(page: Page, template: Template, keys: list[str]) -> Iterator[tuple[
     currency = None
     for key in sorted(keys, key=lambda key: key != "currency"):
         found = read_locator(page, key, template.locators[key], currency)
-        if found.in_box and (winner := unaided(page).winner) and winner.witnesses:
-            # A price box may gain a second offer. Two witnesses that agree on one of its amounts settle that.
-            found = next(
-                (one for one in found.in_box if one.claim and one.claim.value == winner.value), found
-            )
+        found = _narrowed(unaided(page), found) if found.in_box else found
         if found.claim:
             currency = found.claim.value if key == "currency" else currency
             found = replace(found, claim=replace(found.claim, standing=template.standing(key)))
         yield key, found
+
+
+def _narrowed(verdict: Verdict, found: Found) -> Found:
+    """One of a price box's amounts: the one that two witnesses or the platform give, else any of the variants'."""
+    winner, amounts = verdict.winner, {one.claim.value: one for one in found.in_box if one.claim}
+    if not (winner and (winner.witnesses or any(claim.from_platform for claim in winner.stated))):
+        return found
+    if winner.value in amounts:
+        return amounts[winner.value]
+    return amounts[min(amounts)] if amounts.keys() <= verdict.evidence.variant_prices else found
 
 
 def _price(

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from cascade_cli.core.claims import Refusal
 from cascade_cli.core.judge.gate.facts import PageFacts
-from cascade_cli.core.judge.gate.features import page_features
+from cascade_cli.core.judge.gate.features import MAPPED, page_features
 from cascade_cli.core.judge.gate.walls import is_shell, wall_of
 from cascade_cli.core.judge.weights import weigh
 from cascade_cli.core.page import Page
@@ -39,7 +39,8 @@ def refuse_page(facts: PageFacts, weights: Mapping[str, float]) -> Refusal | Non
     """Does the page present one product? One that has a price of its own or Product data is no wall."""
     reasons = weigh(page_features(facts), weights)
     is_product, page = sum(reasons.values()) > 0, facts.view.page
-    if is_product and (facts.verdict.winner or facts.has_product_data or facts.has_cart_button):
+    is_product_unmapped = sum(reasons.values()) > reasons.get(MAPPED, 0)
+    if is_product_unmapped and (facts.verdict.winner or facts.has_product_data or facts.has_cart_button):
         return None
     if wall := wall_of(page):
         return _blocked(wall)

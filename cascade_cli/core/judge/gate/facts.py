@@ -104,6 +104,15 @@ class PageFacts:
         is_short = sum(len(view.runs.texts[at]) for at in between) <= SUMMARY
         return is_short and next(view.headings_within(between), None) is None
 
+    @property
+    def has_price_by_its_name(self) -> bool:
+        """An article that mentions an amount, or has an advertisement beside it, has its text between the two."""
+        price, runs = self.choices.get("price"), self.view.runs
+        if price is None or price.claim.node is None or self.view.title is None:
+            return True
+        first, last = sorted(map(runs.span, (self.view.title, price.claim.node)), key=lambda span: span.start)
+        return sum(len(runs.texts[at]) for at in range(first.stop, last.start)) <= SUMMARY
+
     def shows(self, field: str) -> bool:
         """Whether the field's value stands on the page itself."""
         choice = self.choices.get(field)

@@ -130,7 +130,9 @@ def page_features(facts: PageFacts) -> Features:
     if not is_plain or not found.keys().isdisjoint(ANOTHER_KIND):
         found |= _fired(facts, DEAR_FOR_OR_AGAINST | DEAR_ANOTHER_KIND)
     if facts.is_mapped and found.keys().isdisjoint(ANOTHER_KIND | DEAR_ANOTHER_KIND):
-        found[MAPPED] = 1
+        is_elsewhere = facts.address.is_editorial or facts.address.is_listing
+        if facts.has_cart_button or (facts.has_price_by_its_name and not is_elsewhere):
+            found[MAPPED] = 1
     return found
 
 
