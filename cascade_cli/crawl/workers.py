@@ -138,6 +138,11 @@ class _Worker:
         self.process = launch()
         self._questions = cast(IO[bytes], self.process.stdin)
         self._answers = cast(IO[bytes], self.process.stdout)
+        if sys.platform == "linux":
+            import fcntl
+
+            with suppress(OSError):  # so that most pages go in one piece
+                fcntl.fcntl(self._questions, fcntl.F_SETPIPE_SZ, 1 << 20)
 
     def ask(self, question: object, seconds: float) -> tuple[object, CascadeError | None, str]:
         """Pickle writes a page's bytes straight to the pipe, and the worker reads them straight into place."""

@@ -30,6 +30,7 @@ class Room:
         self.readers = 1
         self._large: dict[Share, None] = {}
         self._unread = 0
+        self._line = asyncio.Lock()
         self._one_read = asyncio.Event()
 
     @property
@@ -62,9 +63,10 @@ class Room:
     async def until_readable(self, share: Share) -> None:
         """Wait before a body is unpacked and handed on."""
         with _timed(share):
-            while self.crowded:
-                self._one_read.clear()
-                await self._one_read.wait()
+            async with self._line:
+                while self.crowded:
+                    self._one_read.clear()
+                    await self._one_read.wait()
 
     @contextmanager
     def unread(self, size: int) -> Iterator[None]:

@@ -98,6 +98,7 @@ class Transport:
             _describe(curl, request, route)
             _confine(curl, route, addresses)
             curl.setopt(CurlOpt.MAXFILESIZE_LARGE, request.max_bytes)
+            curl.setopt(CurlOpt.BUFFERSIZE, 64 << 10)
             curl.setopt(CurlOpt.HEADERDATA, download.head)
             curl.setopt(CurlOpt.WRITEFUNCTION, download.write)
             try:

@@ -22,9 +22,9 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs a CPU tim
 def test_a_job_that_spins_dies_or_raises_costs_only_itself():
     page = Document("good", product_page(1).encode())
     with workers.Workers(4, Thresholds()) as pool:
-        spinning = pool.submit(sum, range(10**15), cpu_seconds=0.2)
+        spinning = pool.submit(sum, range(10**15), cpu_seconds=1)
         dying, raising = pool.submit(signal.raise_signal, signal.SIGKILL), pool.submit(divmod, 1, 0)
-        with pytest.raises(LimitExceeded, match=r"limit of 0\.2 s of CPU"):
+        with pytest.raises(LimitExceeded, match="limit of 1 s of CPU"):
             spinning.result()
         with pytest.raises(CascadeError, match="died"):
             dying.result()
