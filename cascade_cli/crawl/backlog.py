@@ -52,7 +52,10 @@ class _Lane:
     served: int = 0
     round: int = 0
     """Pages that fail wait for the next round, which comes after a rest."""
-    is_given_up: bool = False
+    is_on_trial: bool = False
+    """One page is finding out whether its host is back, and the others wait for the answer."""
+    given_up: Standing | None = None
+    """How its host stood then."""
 
 
 class Backlog:
@@ -87,7 +90,7 @@ class Backlog:
 
     def add(self, attempts: Sequence[Attempt]) -> None:
         for name in self._insert(attempts):
-            self._lanes[name].is_given_up = False
+            self._lanes[name].given_up = None
             self._offer(self._lanes[name])
 
     def take(self, most: int) -> Turn | None:
@@ -119,7 +122,7 @@ class Backlog:
                 final.append((attempt, failure))
         self._insert(put_back)
         self._turns -= 1
-        lane.busy -= 1
+        lane.busy, lane.is_on_trial = lane.busy - 1, False
         if not lane.busy:
             del self._busy[lane.name]
         if lane.busy or lane.waiting:
@@ -158,25 +161,26 @@ class Backlog:
     def _turn_of(self, lane: _Lane, most: int, now: float) -> Turn | None:
         """None if the lane is full, or is set aside."""
         standing = self._standing(lane.name)
-        if lane.busy >= standing.width:
+        if lane.busy >= standing.width or lane.is_on_trial:
             return None
         attempts = self._waiting(lane, most)
         is_troubled = bool(standing.refusal) or attempts[0].round > lane.round
         if is_troubled and lane.busy:
             return None
         due = now + standing.wait - LEAD_SECONDS
-        if is_troubled and not lane.is_given_up:
+        if is_troubled and not lane.given_up:
             due = max(due, self._end_of_rest(lane, standing, now))
-        if lane.is_given_up:
+        if lane.given_up:
             attempts = self._start(lane, self._waiting(lane, GIVEN_UP_AT_ONCE))
-            ends = [(attempt, attempt.given_up(standing.refusal, lane.served)) for attempt in attempts]
+            ends = [(attempt, attempt.given_up(lane.given_up.refusal, lane.served)) for attempt in attempts]
             return Turn(lane.name, [], ends)
         if due > now:
             self._set_aside[lane.name] = due
             return None
         if is_troubled:
             self._troubles[lane.name].due = None
-            attempts = [self._trial(lane)] if standing.refusal else attempts
+        if standing.refusal:
+            attempts, lane.is_on_trial = [self._trial(lane)], True
         lane.round = max(lane.round, attempts[0].round)
         turn = Turn(lane.name, self._start(lane, attempts))
         if lane.waiting and standing.gap > LEAD_SECONDS:
@@ -192,7 +196,7 @@ class Backlog:
         patience = max(self._patience, WHILE_OTHERS_WORK) if others_work else self._patience
         due = trouble.next_try(now, patience)
         if due is None or (standing.asks_to_wait and now + standing.wait > trouble.since + patience):
-            lane.is_given_up = True
+            lane.given_up = standing
             if standing.refusal and self._patience:
                 log.warning("%s is given up. --resume tries its pages again.", lane.name)
         elif not others_work and not self._told_of_waiting:

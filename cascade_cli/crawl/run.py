@@ -197,10 +197,11 @@ class _Reader:
     def _read(self, inputs: Iterator[Entry | Reject]) -> None:
         self.error = CascadeError("The list could not be read to its end.")
         try:
-            for listed in inputs:
-                self._queue.put(listed)
-                if self._queue.qsize() in (1, READ_AHEAD):
-                    self._notify()
+            with full_folder_explained():
+                for listed in inputs:
+                    self._queue.put(listed)
+                    if self._queue.qsize() in (1, READ_AHEAD):
+                        self._notify()
             self.error = None
         except (CascadeError, OSError) as error:
             self.error = error

@@ -33,7 +33,8 @@ T = TypeVar("T")
 CPU_SECONDS = 10
 WALL_FACTOR = 12
 """A job may take so many times its CPU limit by the clock: it may be stuck but idle, and Windows has no CPU timer."""
-JOBS_FOR_ONE_WORKER = 16
+JOBS_FOR_EACH_WORKER = 16
+"""One more worker may start after so many jobs, which take about as long as its start."""
 COLLECT_AFTER_BYTES = 12 << 20
 """Python's collector counts objects, not bytes, so it would let the trees of large pages pile up."""
 
@@ -100,8 +101,9 @@ class Workers:
         """
         with self._lock:
             self._jobs += 1
-            if self._jobs == JOBS_FOR_ONE_WORKER and self.most > 1:
-                self._turns.release(self.most - 1)
+            earned, since = divmod(self._jobs, JOBS_FOR_EACH_WORKER)
+            if not since and earned < self.most:
+                self._turns.release()
         return self._threads.submit(self._ask, job, args, cpu_seconds)
 
     def _ask(self, job: Callable[..., T], args: tuple[object, ...], cpu_seconds: float) -> T:

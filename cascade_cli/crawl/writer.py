@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext, suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Self
@@ -141,10 +141,13 @@ def _locked(path: Path) -> Iterator[None]:
 
     real = path.resolve()
     beside = real.with_name(f".{real.name}.lock")
+    held: AbstractContextManager[object]
     try:
         held = FileLock(beside, timeout=0, thread_local=False).acquire()
     except Timeout:
         raise CascadeError(f"Another crawl is writing {path}. Wait, or give -o another name.") from None
+    except PermissionError:  # a file that may be written, in a folder that may not
+        held = nullcontext()
     with held:
         try:
             yield

@@ -77,6 +77,19 @@ def test_a_stretch_of_bad_pages_costs_no_other_page(cascade, serve, tmp_path):
     assert max(Counter(closed.paths).values()) == 1
 
 
+def test_a_host_that_blocks_or_asks_for_a_long_wait_is_left_in_peace(cascade, serve, tmp_path):
+    def wall(asked):
+        time.sleep(0.15)
+        return None if asked.path == "/robots.txt" else Reply("", 403)
+
+    blocking, busy = serve(wall), serve({"/p/1": Reply("", 429, {"Retry-After": 7200})})
+    listed = write_list(tmp_path, urls(blocking, 50) + urls(busy, 3))
+    cascade("crawl", listed, *UNPACED, "--patience", 2, "--per-host", 1, status=1)
+    assert ends(tmp_path) == ["blocked"] * 50 + ["fetch_error"] * 3
+    assert blocking.paths[1:] == [f"/p/{n}" for n in (*range(1, 11), 50)]
+    assert busy.paths == ["/robots.txt", "/p/1"]
+
+
 def test_resume_takes_untried_pages_first_and_known_failures_end_no_host(cascade, serve, tmp_path):
     refused = range(1, 151, 5)
     shop = serve(failing(403, refused))
