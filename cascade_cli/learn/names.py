@@ -101,3 +101,14 @@ def lasting_prefix(name: str) -> str | None:
     """The part of a CSS module's class that its author wrote: `Price_now__` of `Price_now__x7Fq2`."""
     found = _MODULE.fullmatch(name)
     return found[1] if found and is_generated(name) and not is_generated(found[1]) else None
+
+
+def own_part(name: str) -> str | None:
+    """What a name calls the element itself, where BEM, a CSS module or ASP.NET puts its block's name first.
+
+    >>> [own_part(name) for name in ("hero__city--big", "Hero_city__x7Fq2", "ctl00_Body_lblCity", "big_city")]
+    ['city', 'city', 'lblCity', None]
+    """
+    if "__" not in name and not re.match(r"ctl\d", name):
+        return None
+    return (lasting_prefix(name) or name).partition("--")[0].rstrip("_").rpartition("_")[2]

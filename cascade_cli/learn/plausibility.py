@@ -16,7 +16,7 @@ from cascade_cli.learn.wording import quoted_words
 UNLIKE = 8.0
 """For values that look nothing like the example: a few words on one page, and a date on another."""
 SAME_EVERYWHERE = 4.0
-"""For one value on every page. A menu that lists the example's team does that."""
+"""For one value on every page, and twice with no label: a menu that lists the example's team does that."""
 MISSING = 1.5
 """For each page with no value."""
 UNTITLED = 2.0
@@ -53,9 +53,10 @@ def implausibility(
     is_heading = key == "name" and any(
         block.tag == "h1" for node in nodes for block in (node, *node.iterancestors("h1"))
     )
+    is_constant = len(values) > 1 == len({str(value) for value in values.values()})
     return (
         UNLIKE * (fmean(unlikeness(known, other) for other in others) if others else 0.0)
-        + SAME_EVERYWHERE * (len(values) > 1 and len({str(value) for value in values.values()}) == 1)
+        + SAME_EVERYWHERE * is_constant * (1 if locator.label or (labels and not locator.all) else 2)
         + MISSING * (len(samples) - len(values))
         + MIXED * (len(set(map(terms_of, labels))) > 1)
         + UNSEEN * bool(locator.attr)

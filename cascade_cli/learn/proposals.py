@@ -30,6 +30,7 @@ from cascade_cli.learn.wording import (
     by_label,
     by_landmark,
     by_line,
+    by_shape,
     cuts,
     framed,
 )
@@ -116,6 +117,7 @@ def _by_neighbours(page: Page, key: str, claim: Claim, node: Element) -> Iterato
     runs = view_of(page).runs
     if claim.locator != Locator():
         return
+    yield from by_shape(page, node, claim.value)
     is_whole = same_value(key, visible_text(node), claim.value)
     for index in runs.span(node)[:1] if is_whole else _runs_with(page, node, claim.value):
         holder, line = runs.holder(index), " ".join(runs.texts[index].split())

@@ -17,6 +17,7 @@ from cascade_cli.core.view.elements import BLOCK_TAGS
 from cascade_cli.core.view.labels import LONGEST_LABEL, entries_in, entry_of, is_remark, labels_of, value_runs
 from cascade_cli.learn.comparison import is_label, is_marked, is_template, place_of, shared_start, wording
 from cascade_cli.learn.meanings import terms_of
+from cascade_cli.learn.names import own_part
 from cascade_cli.learn.samples import Example, Sample, letters
 from cascade_cli.learn.selectors import NAMING_ATTRIBUTES
 
@@ -198,11 +199,23 @@ class _Compared:
         return is_paired or (self._fixed[index] and not self._fixed[following]) or bool(self._column(index))
 
     def _under(self, index: int) -> Sequence[int]:
-        """The runs that a label is for: the cell below a column's heading, else the rest of its row."""
+        """The runs that a label is for: the cell below a column's heading, the rest of its row, or the next row."""
         if (below := self._column(index)) is not None:
             return below
-        found = () if self._is_stacked(index) else value_runs(self._runs, index, range(len(self._runs)))
-        return found if len(found) <= RUNS_IN_A_VALUE else ()
+        if self._is_stacked(index):
+            return ()
+        runs, following = self._runs, index + 1
+        if found := value_runs(runs, index, range(len(runs))):
+            return found if len(found) <= RUNS_IN_A_VALUE else ()
+        is_data = not self._fixed.get(following, True) and ":" not in runs.texts[following]
+        return [following] if is_data and self._fills_a_row(index) and self._fills_a_row(following) else ()
+
+    def _fills_a_row(self, index: int) -> bool:
+        """Whether a run has a row to itself, with no empty cell for a value that is missing."""
+        holder = self._runs.holder(index)
+        blocks = (holder, *islice(holder.iterancestors(), 3))
+        row = next((node for node in blocks if node.tag in ("tr", "li")), None)
+        return row is not None and len(row) <= 1 and len(self._runs.span(row)) == 1
 
     def _column(self, index: int) -> range | None:
         """The cell under a heading, in a row that is all headings."""
@@ -231,7 +244,11 @@ class _Compared:
         """What some runs hold, less their label and a last link such as "More". Of a list, the first."""
         runs = self._runs
         shown = [at for at in span if at in self._fixed]
-        if len(shown) > 1 and self._is_caption(shown[0]) and is_label(runs.texts[shown[0]], self._pages):
+        if (
+            len(shown) > 1
+            and self._is_caption(shown[0])
+            and (self._fixed[shown[0]] or is_marked(self._page, shown[0]))
+        ):
             shown.pop(0)
         while len(shown) > 1 and self._fixed[shown[-1]] and self._is_link(shown[-1]):
             shown.pop()
@@ -262,7 +279,8 @@ class _Compared:
 def _names(node: Element) -> tuple[str, ...]:
     own = ("name", "property") if node.tag in ("meta", "input") else ("rel",)
     attributes = (*NAMING_ATTRIBUTES, *own, "class", "id")
-    return tuple(name for attribute in attributes for name in node.get(attribute, "").split()[:6])
+    given = [name for attribute in attributes for name in node.get(attribute, "").split()[:6]]
+    return (*given, *filter(None, map(own_part, given)))
 
 
 def _claim(text: object, node: Element | None, locator: Locator | None = None) -> Claim | None:

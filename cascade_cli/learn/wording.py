@@ -26,6 +26,8 @@ ANY_LINE = 3.0
 """For a line that is known by its words alone, wherever it stands."""
 BESIDE = 3.0
 """For the way from some words to a value, which holds only while the markup between them does."""
+SHAPED = 3.0
+FEWEST_GROUPS = 3
 A_STEP = 0.4
 A_RUN_BETWEEN = 0.8
 LANDMARKS = (-1, -2, -3, -4, 1)
@@ -72,7 +74,7 @@ def by_landmark(page: Page, index: int, node: Element) -> Iterator[tuple[float, 
             cost = (
                 BESIDE + A_STEP * (len(steps) - 1) + (UNMARKED if away > 0 else A_RUN_BETWEEN * (-away - 1))
             )
-            cost += UNMARKED * _may_be_a_value(page, at, node)
+            cost += UNMARKED * _doubts(page, at, node)
             for extra, start in _starts(page, at, words):
                 path = "/".join([start, *steps])
                 yield cost + extra, Locator(xpath=path)
@@ -113,6 +115,13 @@ def cuts(text: str, value: str, words: int = 1) -> Iterator[str]:
         return
     for opening in _openings(text[:start], words):
         yield from (opening + closing for closing in _closings(value, text[start + len(value) :]))
+
+
+def by_shape(page: Page, node: Element, value: str) -> Iterator[tuple[float, Locator]]:
+    """For a number with marks of its own, such as a phone's, among lines that come and go."""
+    if not any(map(str.isalpha, value)) and len(re.findall(r"\d+", value)) >= FEWEST_GROUPS:
+        for cost, css in containers(page, node)[:4]:
+            yield cost * 0.5 + SHAPED, Locator(css=css, regex=_shape(value))
 
 
 def framed(text: str, value: str) -> str:
@@ -169,9 +178,10 @@ def _shape(text: str) -> str:
     )
 
 
-def _may_be_a_value(page: Page, at: int, node: Element) -> bool:
-    """Whether a run is set out just as the value is. The samples may share it by chance."""
-    return not is_marked(page, at) and place_of(view_of(page).runs.holder(at)) == place_of(node)
+def _doubts(page: Page, at: int, node: Element) -> int:
+    """The signs that a run is a value too, which the samples share by chance: it is a link, or set out alike."""
+    holder = view_of(page).runs.holder(at)
+    return 0 if is_marked(page, at) else (holder.tag == "a") + (place_of(holder) == place_of(node))
 
 
 def _starts(page: Page, at: int, words: str) -> Iterator[tuple[float, str]]:

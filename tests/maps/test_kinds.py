@@ -99,6 +99,8 @@ LD = '<script type="application/ld+json">{{"@type": "Movie", %s}}</script>'
             '<p itemscope itemtype="https://schema.org/Movie"><i itemprop="director">{who}</i></p>',
             "Ravi Dorn",
         ),
+        ('<p class="hero__writer">{other}</p><p class="hero__director">{who}</p>', "Ravi Dorn"),
+        ("<ul><li>Writer</li><li>{other}</li><li>Director</li><li>{who}</li></ul>", "Ravi Dorn"),
         ('<meta name="director" content="{who}">', "Ravi Dorn"),
         (LD % '"director": {{"@type": "Person", "name": "{who}"}}', "Ravi Dorn"),
         (LD % '"director": [{{"name": "{who}"}}, {{"name": "Al {month}"}}]', ["Ravi Dorn", "Al March"]),
@@ -147,6 +149,13 @@ def test_a_field_that_most_samples_lack_is_learned_by_its_label(cascade, tmp_pat
     pages = films(tmp_path, full, short, short, full)
     flags = ("--field", "won", "--expect", "won=June Prize")
     assert fourth(cascade, pages, *flags)["extra"] == {"won": "March Prize"}
+
+
+def test_a_number_is_known_by_its_shape_where_lines_come_and_go(cascade, tmp_path):
+    lines = "<div class=contact>{month} Street<br>%s(555) 010-{year}</div>"
+    pages = films(tmp_path, *[lines % ""] * 3, lines % "Flat 2<br>")
+    flags = ("--field", "phone", "--expect", "phone=(555) 010-1994")
+    assert fourth(cascade, pages, *flags)["extra"] == {"phone": "(555) 010-2019"}
 
 
 def test_a_label_is_read_in_the_plural_too(cascade, tmp_path):
