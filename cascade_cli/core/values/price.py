@@ -7,8 +7,9 @@ from itertools import pairwise
 
 from cascade_cli.core.values.currency import SIGNS, currency_code, is_sign
 from cascade_cli.core.values.notation import NUMBER, fold, read_number
+from cascade_cli.core.values.phrases import LETTER, any_of
 from cascade_cli.core.values.text import clean_text
-from cascade_cli.core.values.words import LETTER, any_of, pattern
+from cascade_cli.core.values.words import pattern
 
 _MYRIADS = {"万": 10_000, "萬": 10_000, "만": 10_000, "l": 100_000, "c": 10_000_000}
 """By their first letter; India counts in lakhs and crores."""

@@ -2,19 +2,20 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 from itertools import islice
 
 from cascade_cli.core.addresses import product_id
 from cascade_cli.core.claims import Claim, Doubt, Locator
 from cascade_cli.core.page import Element
 from cascade_cli.core.values.identifiers import parse_code
-from cascade_cli.core.values.words import any_of, words
+from cascade_cli.core.values.words import pattern, words
 from cascade_cli.core.view import View, visible_text
 from cascade_cli.core.view.details.rows import COUPON, is_code
 from cascade_cli.core.view.marks import FAR_APART
 
-_AFTER_LABEL = r"[\s.:#№]*((?=[\w./-]*\d)[A-Za-z\d][A-Za-z\d./_-]+[A-Za-z\d])(?![\w%]|[.,]\d)"
+_AFTER_LABEL = re.compile(r"[\s.:#№]*((?=[\w./-]*\d)[A-Za-z\d][A-Za-z\d./_-]+[A-Za-z\d])(?![\w%]|[.,]\d)")
+_BEFORE_LABEL = re.compile(r"(?:^|[|(·•/,-] ?)\Z")
+_DIGIT = re.compile(r"\d")
 _SKU_KEY = re.compile(r"(?:product|item)?sku(?:id|code)?|(?:product|item|article)(?:code|number|no)")
 _ID_KEY = re.compile(r"(?:products?|prod|item|article|goods|listing|ad|p)id|idproduct|product|addtocart")
 _NOT_LETTERS = re.compile(r"^data-|[^a-z]")
@@ -27,12 +28,12 @@ def line_claims(view: View) -> Iterator[Claim]:
     """A label and a code in one line near the title: "Black | Ref. 1002/710", "Item #4711"."""
     for index in view.near:
         text = view.runs.texts[index]
-        if len(text) <= 80 and not text.replace(" ", "").isalpha() and (found := _line().search(text)):
-            holder, label = view.runs.holder(index), found[1]
-            if view.shows(holder) and not COUPON.fullmatch(found[2]):
+        if len(text) <= 80 and _DIGIT.search(text) and (found := next(_labelled_codes(text), None)):
+            holder, (label, code) = view.runs.holder(index), found
+            if view.shows(holder) and not COUPON.fullmatch(code):
                 doubts = (Doubt.VAGUE,) if label.lower() in words("vague_label") else ()
                 regex = re.escape(label) + r"[\s.:#№]*([\w./-]*\w)"
-                yield Claim("sku", found[2], "visible", Locator(regex=regex), holder, doubts)
+                yield Claim("sku", code, "visible", Locator(regex=regex), holder, doubts)
 
 
 def named_claims(view: View) -> Iterator[Claim]:
@@ -79,6 +80,12 @@ def address_claim(view: View) -> Claim | None:
     return None
 
 
+def _labelled_codes(text: str) -> Iterator[tuple[str, str]]:
+    for label in pattern("sku_label").finditer(text):
+        if _BEFORE_LABEL.search(text, 0, label.start()) and (code := _AFTER_LABEL.match(text, label.end())):
+            yield label[0], code[1]
+
+
 def _control(node: Element, key: str, attribute: str) -> Claim | None:
     name = _NOT_LETTERS.sub("", key.lower())
     is_sku = _SKU_KEY.fullmatch(name) or name in words("sku_key")
@@ -88,10 +95,3 @@ def _control(node: Element, key: str, attribute: str) -> Claim | None:
     if not code or not is_code(code, strict=not is_sku):
         return None
     return Claim("sku", code, "visible", Locator(attr=attribute), node, () if is_sku else (Doubt.INTERNAL,))
-
-
-@cache
-def _line() -> re.Pattern[str]:
-    return re.compile(
-        rf"(?:^|[|(·•/,-] ?)({any_of(words('sku_label'))})(?![a-z]){_AFTER_LABEL}", re.IGNORECASE
-    )
