@@ -1,13 +1,16 @@
 """The currency of the price that won."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Sequence, Set
+from itertools import islice
 from urllib.parse import urlsplit
 
 from cascade_cli.core.claims import Choice, Claim
 from cascade_cli.core.judge.evidence import Evidence
-from cascade_cli.core.page import Page
+from cascade_cli.core.page import Page, once_per_page
 from cascade_cli.core.values import currency_code, currency_of
+from cascade_cli.core.values.currency import countries_of_host, country_called, currency_in, sharing
 from cascade_cli.core.view import PriceTag, view_of
 
 _NAMED = re.compile(
@@ -16,16 +19,20 @@ _NAMED = re.compile(
 )
 _STATED = re.compile(r"rices (?:are )?(?:shown |listed |displayed |quoted )?in ([A-Z]{3})\b")
 _STOREFRONT = re.compile(r"/[a-z]{2}[-_]([a-z]{2})/|/(?:en/)?([a-z]{2})/")
+_CODE_BESIDE = re.compile(r"\(?([A-Z]{3})\b")
+_PHONE = re.compile(r"\+ ?\(?(\d{1,3})(?:[ ()\xa0-]{0,2}\d){7,11}")
+_MOST_AMOUNTS = 60
+_MAJORITY = 0.75
 
 
 def choose_currency(evidence: Evidence, price: Claim, tags: Sequence[PriceTag]) -> Choice | None:
-    """A sign that can mean one thing wins; `$`, `kr` and `¥` need the markup, the locale or the domain."""
+    """A sign that can mean one thing wins; `$`, `kr` and `руб.` need evidence, and so does no sign at all."""
     page, stated = evidence.view.page, evidence.said("currency")
     stated.sort(key=lambda claim: claim.source != price.source)
     signed = [tag for tag in tags if tag.value == price.value and tag.sign]
     signed.sort(key=lambda tag: not tag.is_plain)
-    tag = next((tag for tag in signed if currency_code(tag.sign)), signed[0] if signed else None)
-    if stated and price.source != "visible" and not (tag and currency_code(tag.sign)):
+    tag = next((tag for tag in signed if _own_code(tag)), signed[0] if signed else None)
+    if stated and price.source != "visible" and not (tag and _own_code(tag)):
         return Choice(stated[0], 0.97, why=("the embedded data names it",))
     return currency_of_tag(page, tag, stated)
 
@@ -33,24 +40,57 @@ def choose_currency(evidence: Evidence, price: Claim, tags: Sequence[PriceTag]) 
 def currency_of_tag(page: Page, tag: PriceTag | None, stated: Sequence[Claim]) -> Choice | None:
     """The currency of an amount as it is shown, given the embedded claims to one, best first."""
     sign, node = (tag.sign, tag.node) if tag else ("", None)
-    if code := currency_code(sign):
+    if code := tag and _own_code(tag):
+        if code == currency_code(sign) and sharing(sign):  # `£` is sterling, but not in Egypt
+            named = (claim.value for claim in stated[:1] if may_mean(sign, claim.value))
+            code = next(named, None) or _of_address(page, sign) or code
         shown = Claim("currency", code, "visible", node=node)
         if same := [claim for claim in stated if claim.value == code]:
             return Choice(same[0], 0.99, (shown,), why=("the price's sign and the embedded data agree",))
         return Choice(shown, 0.9 if stated else 0.97, rivals=tuple(stated[:1]), why=("the price's sign",))
-    if stated and _fits(sign, stated[0].value):
+    if stated and may_mean(sign, stated[0].value):
         return Choice(stated[0], 0.97, why=("the embedded data names it",))
     if (_implied, sign) not in page.memo:  # a listing asks for each tile
-        page.memo[_implied, sign] = _implied(page, sign)
+        page.memo[_implied, sign] = _implied(page, sign) if sign else _of_the_rest(page)
     code, why = page.memo[_implied, sign]
     return Choice(Claim("currency", code, "visible", node=node), 0.85, why=(why,)) if code else None
 
 
+def may_mean(sign: str, code: str) -> bool:
+    """Whether a sign can mean this currency. No sign can mean any."""
+    return not sign or currency_code(sign) == code or code in sharing(sign)
+
+
+def _own_code(tag: PriceTag) -> str | None:
+    """What its sign means, or the code that follows a shared one: "$62.00 CAD"."""
+    beside = _CODE_BESIDE.match(tag.after)
+    return beside[1] if beside and beside[1] in sharing(tag.sign) else currency_code(tag.sign)
+
+
 def _implied(page: Page, sign: str) -> tuple[str | None, str]:
     """What a sign of several currencies means on this page, and why."""
-    if code := _named_in_source(page, sign):
-        return code, "the only currency that the page's source names for this sign"
-    return _of_locale(page, sign), f"what {sign} means for the page's address and language"
+    tests = (
+        (_named_in_source, "the only currency that the page's source names for this sign"),
+        (_of_address, f"what {sign} means in the country of the page's address"),
+        (_shown_elsewhere, f"the page's other prices spell {sign} out"),
+        (_of_phone_numbers, f"what {sign} means in the country of the shop's phone number"),
+    )
+    for test, why in tests:
+        if code := test(page, sign):
+            return code, why
+    return currency_of(sign, lang=page.lang, host=page.host), f"what {sign} means for the page's language"
+
+
+def _of_the_rest(page: Page) -> tuple[str | None, str]:
+    """For a price with no sign: the currency of nearly all other amounts, else the one in the source."""
+    signs = _signs_shown(page)
+    if not signs:
+        return _named_in_source(page, ""), "the only currency that the page's source names"
+    codes: Counter[str | None] = Counter()
+    for sign, count in signs.items():
+        codes[currency_code(sign) or _implied(page, sign)[0]] += count
+    code, count = codes.most_common(1)[0]
+    return code if count >= _MAJORITY * signs.total() else None, "the page's other amounts are in it"
 
 
 def _named_in_source(page: Page, sign: str) -> str | None:
@@ -59,26 +99,38 @@ def _named_in_source(page: Page, sign: str) -> str | None:
     if active := next((found["active"] for found in mentions if found["active"]), None):
         return currency_code(active.decode())
     said = _STATED.search(" ".join(view_of(page).runs.texts))
-    if said and (code := currency_code(said[1])) and _fits(sign, code):
+    if said and (code := currency_code(said[1])) and may_mean(sign, code):
         return code  # "All prices are in CAD"
     named = {currency_code(found["code"].decode()) for found in mentions}
-    fitting = [code for code in named if code and _fits(sign, code)]
-    return fitting[0] if len(fitting) == 1 else None
+    return _only({code for code in named if code and may_mean(sign, code)})
 
 
-def may_mean(sign: str, code: str) -> bool:
-    """Whether a sign can mean this currency."""
-    return currency_code(sign) == code or _fits(sign, code)
-
-
-def _fits(sign: str, code: str) -> bool:
-    """Whether a sign means this currency in the currency's own country, whose code starts it."""
-    return not sign or currency_of(sign, host=f"shop.com.{code[:2].lower()}") == code
-
-
-def _of_locale(page: Page, sign: str) -> str | None:
-    """A storefront at `/en-au/` or `/ca/en/` serves that country, whatever the domain."""
+def _of_address(page: Page, sign: str) -> str | None:
+    """A storefront at `/en-au/` or `/ca/en/` serves that country, whatever the domain. `/ru/` is a language."""
+    language = page.lang.partition("-")[0]
     found = _STOREFRONT.match(urlsplit(page.url or "").path.lower())
-    country = found and (found[1] or found[2])
-    local = currency_of(sign, host=f"shop.com.{country}") if country else None
-    return local or currency_of(sign, lang=page.lang, host=page.host)
+    storefront = [found[1] or found[2]] if found and found[2] != language else []
+    return currency_in(sign, [*storefront, *countries_of_host(page.host or "", language)])
+
+
+def _shown_elsewhere(page: Page, sign: str) -> str | None:
+    return _only({code for code in map(currency_code, _signs_shown(page)) if code and may_mean(sign, code)})
+
+
+def _of_phone_numbers(page: Page, sign: str) -> str | None:
+    numbers = _PHONE.finditer(" | ".join(view_of(page).runs.texts))
+    countries = set(filter(None, (country_called(number[1]) for number in numbers)))
+    return (
+        None if "us" in countries else _only({currency_in(sign, [country]) for country in countries} - {None})
+    )
+
+
+@once_per_page
+def _signs_shown(page: Page) -> Counter[str]:
+    view = view_of(page)
+    amounts = islice(view.amounts.within(range(len(view.runs))), _MOST_AMOUNTS)
+    return Counter(amount.sign for amount in amounts if amount.sign and not view.runs.is_hidden(amount.node))
+
+
+def _only(codes: Set[str | None]) -> str | None:
+    return next(iter(codes)) if len(codes) == 1 else None

@@ -1,33 +1,22 @@
 """The name: the page's title, held against what the embedded data calls the product."""
 
-import re
-
 from cascade_cli.core.claims import Choice, Claim
 from cascade_cli.core.judge.evidence import Evidence
 from cascade_cli.core.values import clean_text, same_value
-from cascade_cli.core.values.names import ALIKE, likeness
+from cascade_cli.core.values.names import ALIKE, likeness, words_of
 from cascade_cli.core.view import View
-from cascade_cli.core.view.elements import shown_runs
+from cascade_cli.core.view.details.heading import heading_name, without_calls
+from cascade_cli.core.view.roles import roles_of
 
-# Style sheets put a brand or a subtitle on a line of its own, with no space in the markup.
-_LINE_SEAM = re.compile(r"(?<=\w\w)\0+(?=[A-Z]\w)")
-# A format, subtitle, author or part number, in its own element after the name: "[Paperback]", "- 4345B001".
-_NOTE = re.compile(r"(?<=[^\s\0])\s*\0[\s\0]*(?:[(\[]\D|[-:] |by\b)")
+_BELOW_BRAND = 3
 
 
 def title_claim(view: View) -> Claim | None:
-    title = view.title
-    if title is None:
-        return None
-    marked = _LINE_SEAM.sub(" ", "\0".join(shown_runs(title)))
-    text = clean_text(marked.replace("\0", ""))
-    note = _NOTE.search(marked)
-    if text and note and not any(text in name for name in view.declared_names[:1]):
-        text = clean_text(marked[: note.start()].replace("\0", "")) or text
-    if len(title) and title.tag in ("div", "td"):  # a box that holds the name, then a code
-        opening = clean_text(title.text)
-        text = opening if opening in view.declared_names else text
-    return Claim("name", text, "visible", node=title) if text else None
+    if title_claim not in view.page.memo:
+        name = None if view.title is None else heading_name(view, view.title)
+        view.page.memo[title_claim] = Claim("name", name, "visible", node=view.title) if name else None
+    claim: Claim | None = view.page.memo[title_claim]
+    return claim
 
 
 def choose_name(evidence: Evidence) -> Choice | None:
@@ -36,6 +25,8 @@ def choose_name(evidence: Evidence) -> Choice | None:
     products = [claim for claim in stated if claim.source != "opengraph"]  # og:title names any page
     if shown is None:
         return Choice(products[0], 0.9, why=("the page has no title",)) if products else _from_head(view)
+    if below := _under_a_brand(evidence, shown):
+        return below
     for claim in (*products, *stated):
         if same_value("name", claim.value, shown.value):
             witnesses = () if claim.node is shown.node else (shown,)
@@ -56,9 +47,29 @@ def choose_name(evidence: Evidence) -> Choice | None:
     return Choice(shown, 0.85, rivals=tuple(products[:1]), why=("the page's main heading",))
 
 
+def _under_a_brand(evidence: Evidence, shown: Claim) -> Choice | None:
+    """Fashion shops head the page with the brand alone. The name is in the data, or on the next line."""
+    view, title = evidence.view, shown.node
+    assert title is not None
+    brands = (claim.value for claim in evidence.said("brand"))
+    is_named = "brand" in roles_of(title) and len(title) < 2 and len(words_of(shown.value)) <= 3
+    if not (is_named or any(same_value("name", brand, shown.value) for brand in brands)):
+        return None
+    why, stop = ("the heading is only the brand",), view.runs.span(title).stop
+    names = [claim for claim in evidence.with_state.said("name") if claim.source != "opengraph"]
+    if names:
+        return None if same_value("name", names[0].value, shown.value) else Choice(names[0], 0.9, why=why)
+    for index in range(stop, min(stop + _BELOW_BRAND, len(view.runs))):
+        text = clean_text(view.runs.texts[index]) or ""
+        if len(words_of(text)) > 1 and any(text in name for name in view.declared_names):
+            return Choice(Claim("name", text, "visible", node=view.runs.holder(index)), 0.85, why=why)
+    return None
+
+
 def _from_head(view: View) -> Choice | None:
     name = clean_text(next(iter(view.declared_names), None))
     if name is None:
         return None
-    claim = Claim("name", name, "visible", node=next(iter(view.page.tagged("title")), None))
+    node = next(iter(view.page.tagged("title")), None)
+    claim = Claim("name", without_calls(view, name), "visible", node=node)
     return Choice(claim, 0.6, why=("the page has no heading, so this is from its head",))

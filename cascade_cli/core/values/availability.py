@@ -21,6 +21,12 @@ _PUNCTUATION = re.compile(r"[\s_-]")
 _STATES: tuple[Availability, ...] = ("discontinued", "preorder", "backorder", "out_of_stock")
 _LONGEST_TEXT = 300
 _LOWER_BOUND = re.compile(r"\d\+|[>≥] ?\d")
+_COUNTED = ("in_stock", "stock_label", "stock_left")
+_NUMBER = re.compile(r"(?<![\d.,/$£€-])\d{1,6}(?:[., ]\d{3})*(?![.,/-]?\d)\+?")
+_YEAR = re.compile(r"20\d\d")
+_GAP = " :：(>"
+_ENDS_COUNT = re.compile(r"[.!]?\Z|[),]")
+_CLAUSE_END = re.compile(r"[,;!()|。、]|\. | [-–—] ")
 _NEGATION_REACH = re.compile(r"(?:[^\s.,:;!|()]+\s+){0,3}\Z")
 
 
@@ -38,11 +44,45 @@ def parse_stock_count(value: object) -> int | None:
     return None if _LOWER_BOUND.search(text) or pattern("more_than").search(text) else _number_left(text)
 
 
+def is_ruled_out(text: str) -> bool:
+    """Whether a text says that the product cannot be ordered or is still to come, as no standing badge does."""
+    return bool(pattern("not_orderable").search(text)) or is_awaited(text)
+
+
+def is_awaited(text: str) -> bool:
+    """Whether the stock is still to come. That of "In stock, more on the way" is not."""
+    clauses = _CLAUSE_END.split(text)
+    rest = [clause for clause in clauses if not _is_for_later(clause)]
+    return len(rest) < len(clauses) and all(_state(clause) != "in_stock" for clause in rest)
+
+
+def _is_for_later(clause: str) -> bool:
+    if pattern("stock_due", "date_unknown").search(clause):
+        return True
+    later = pattern("stock_later").search(clause)
+    stock = later and pattern("in_stock").search(clause)
+    if not (later and stock):
+        return False
+    return later.end() <= stock.start() or (later.start() >= stock.end() and later.start() <= stock.end() + 1)
+
+
 def _number_left(text: str) -> int | None:
+    """The number beside a word of stock, with at most a unit between: not that of "In stock, 3 days"."""
     if not any(map(str.isalpha, text)):
         return parse_count(text)
-    found = pattern("stock_count").search(text)
-    return parse_count(found[0]) if found else None
+    if not _NUMBER.search(text):
+        return None
+    if found := pattern("stock_count").search(text):
+        return parse_count(found[0])
+    for number in _NUMBER.finditer(text):
+        before, after = text[: number.start()].rstrip(_GAP), text[number.end() :].lstrip()
+        if unit := pattern("count_unit").match(after):
+            after = after[unit.end() :].removeprefix("(s)").lstrip(". ")
+        is_labelled = any(word.end() == len(before) for word in pattern(*_COUNTED).finditer(before))
+        stands_alone = unit or (_ENDS_COUNT.match(after) and not _YEAR.fullmatch(number[0]))
+        if (is_labelled and stands_alone) or pattern("in_stock", "stock_left").match(after):
+            return parse_count(number[0])
+    return None
 
 
 @lru_cache(maxsize=2048)
@@ -50,11 +90,13 @@ def _state(text: str) -> Availability | None:
     term = text.rstrip("/").rpartition("schema.org/")[2].removeprefix("schema:")
     if state := _BY_TERM.get(_PUNCTUATION.sub("", term).lower()):
         return state
+    if pattern("not_orderable").search(text) and not pattern("discontinued").search(text):
+        return "out_of_stock"
     # "Out of stock, pre-order now" can be ordered, so the more specific state is tried first.
     for state in _STATES:
         if (found := pattern(state).search(text)) and not _is_negated(text, found):
             return "in_stock" if _is_only_nearly(text, found) else state
-    if pattern("notify").search(text):
+    if pattern("notify").search(text) or is_awaited(text):
         return "out_of_stock"
     if (count := _number_left(text)) is not None and not text.isdecimal():
         return "in_stock" if count else "out_of_stock"

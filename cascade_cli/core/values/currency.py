@@ -1,7 +1,7 @@
 """Currency signs and ISO 4217 codes. Countries and minor digits come from CLDR, through Babel."""
 
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
@@ -55,14 +55,39 @@ def currency_code(text: object) -> str | None:
 
 @lru_cache(maxsize=1024)
 def currency_of(sign: str | None, *, lang: str = "", host: str | None = None) -> str | None:
-    """The currency that a sign means on a page of this language and host. None without evidence."""
-    candidates = _SHARED.get(_key((sign or "").strip().translate(_FULL_WIDTH)), ())
-    if candidates:
-        for country in _countries(lang, host or ""):
-            for code in _tender(country):
-                if code in candidates:
-                    return code
-    return currency_code(sign)
+    """The currency that a sign means on a page of this language and host. None without evidence.
+
+    >>> currency_of("руб.", lang="ru", host="shop.by"), currency_of("руб.")
+    ('BYN', None)
+    """
+    return currency_in(sign or "", _countries(lang, host or "")) or currency_code(sign)
+
+
+def currency_in(sign: str, countries: Iterable[str]) -> str | None:
+    """What a shared sign means in the first of these countries that uses it."""
+    shared = sharing(sign)
+    return next(
+        (code for country in countries if shared for code in _tender(country) if code in shared), None
+    )
+
+
+def sharing(sign: str) -> Sequence[str]:
+    """The currencies that share a sign; none if it has one meaning."""
+    return _SHARED.get(_key(sign.strip().translate(_FULL_WIDTH)), ())
+
+
+def country_called(number: str) -> str | None:
+    """The country of an international phone number's digits, if it uses a shared sign."""
+    return next(filter(None, (_SIGNS["calling_codes"].get(number[:length]) for length in (1, 2, 3))), None)
+
+
+def countries_of_host(host: str, language: str) -> Iterator[str]:
+    """The country of the domain, then that of a storefront such as `ca.shop.com`."""
+    labels = host.partition("_")[0].split(".")
+    if len(labels[-1]) == 2 and (labels[-1] not in _SOLD_AS_GENERIC or labels[-2:-1] == ["com"]):
+        yield labels[-1]
+    if len(labels) > 2 and len(labels[0]) == 2 and labels[0] != language:
+        yield labels[0]
 
 
 def minor_digits(currency: str | None) -> int:
@@ -73,18 +98,14 @@ def minor_digits(currency: str | None) -> int:
 
 def _countries(lang: str, host: str) -> Iterator[str]:
     """Where the shop may be, likeliest first: themes ship with `en-US`, but nobody has `.nz` by chance."""
-    labels = host.partition("_")[0].split(".")
     language, *subtags = lang.lower().split("-")
-    if len(labels[-1]) == 2 and (labels[-1] not in _SOLD_AS_GENERIC or labels[-2:-1] == ["com"]):
-        yield labels[-1]
-    if len(labels) > 2 and len(labels[0]) == 2 and labels[0] != language:
-        yield labels[0]
+    yield from countries_of_host(host, language)
     yield from subtags
     if language and language not in _SPOKEN_WIDELY:
         likely = _cldr("likely_subtags")
         script = "".join(f"_{subtag.title()}" for subtag in subtags if len(subtag) == 4)
         yield likely.get(language + script, likely.get(language, "")).rpartition("_")[2]
-    if language in ("", "en") and labels[-1] in _AMERICAN_BY_DEFAULT:
+    if language in ("", "en") and host.partition("_")[0].rpartition(".")[2] in _AMERICAN_BY_DEFAULT:
         yield "us"
 
 

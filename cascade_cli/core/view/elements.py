@@ -17,7 +17,7 @@ BLOCK_TAGS = frozenset(
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 # `visually-hidden` text is read aloud and `overflow-hidden` hides nothing, so neither counts.
 _HIDING_CLASS = re.compile(
-    r"(?:^|\s)(?:(?:is|js|u|ng|[a-z]{1,3})[-_])?(?<!sr-)(?<![xsml][smdgl]-)(?:hidden|hide|d-none)(?:\s|$)"
+    r"(?:^|\s)(?:(?:is|js|u|ng|[a-z]{1,3})[-_])?(?<!sr-)(?<![xsml][smdgl]-)(?:hidden|hide|d-none|display-?none)(?:\s|$)"
 )
 _SHOWN_WHEN_WIDE = re.compile(r"(?:\b(?:sm|md|lg|xl):|\bd-(?:sm|md|lg|xl)-)(?:block|flex|inline|grid|table)")
 _STRIKING_CLASS = re.compile(r"strike|line-?through|crossed|cross$|barr(?:ed|ato|e\b)|tachado|streich", re.I)

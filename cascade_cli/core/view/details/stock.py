@@ -18,7 +18,11 @@ from cascade_cli.core.view.roles import roles_of
 
 _LONGEST_LINE = 110
 _LONGEST_LOOSE_LINE = 60
-_PHRASES = ("in_stock", "out_of_stock", "preorder", "backorder", "discontinued", "notify", "stock_count")
+_COUNTS = ("in_stock", "stock_count", "stock_label", "stock_left")
+_PHRASES = (
+    *_COUNTS,
+    *("out_of_stock", "preorder", "backorder", "discontinued", "notify", "stock_due", "date_unknown"),
+)
 # `size-small` and `color-price` are styling, so those words count only as the name of a control.
 _NAMED_ASIDE = re.compile(
     r" (?:swatch\w*|sizes|colou?rs|variants|variations|options|pickup|collect|stores|legend|reviews?|faq"
@@ -62,12 +66,19 @@ def _pictured(view: View) -> Claim | None:
 def count_claims(view: View, lines: Sequence[Claim]) -> Iterator[Claim]:
     for line in lines:
         if line.value == "in_stock" and line.node is not None:
-            text = _text(view, line)
+            text = said_in(view, line)
             if not text.isdecimal() and (count := parse_stock_count(text)):
                 yield Claim("stock_count", count, "visible", line.locator, line.node, line.doubts)
+    runs = view.runs
+    for index in view.near:  # in a list, the label and the number have no element to themselves
+        if index and runs.texts[index].isdecimal() and runs.holder(index).tag in ("dd", "td"):
+            is_labelled = pattern("stock_label").fullmatch(runs.texts[index - 1].rstrip(" :："))
+            if is_labelled and view.shows(node := runs.holder(index)):
+                yield Claim("stock_count", parse_stock_count(runs.texts[index]), "visible", node=node)
 
 
-def _text(view: View, line: Claim) -> str:
+def said_in(view: View, line: Claim) -> str:
+    """The words of one of `stock_lines`."""
     assert line.node is not None
     if line.locator.label:
         return next(labelled(view.runs, line.node, line.locator.label), ("",))[0]
@@ -85,7 +96,7 @@ def _lines(view: View) -> Iterator[Claim]:
             continue
         if is_number := text.isdecimal():  # "Only <b>3</b> left"
             text = " ".join(runs.texts[max(index - 1, 0) : index + 2])[:_LONGEST_LINE]
-        if not (found := phrase_in(text, "stock_count") if is_number else phrase_in(text, *_PHRASES)):
+        if not (found := phrase_in(text, *(_COUNTS if is_number else _PHRASES))):
             continue
         holder = runs.path(runs.holder(index))[-2:][0 if is_number else -1]
         if (is_number and len(runs.span(holder)) > 3) or not view.shows(holder):
@@ -93,7 +104,10 @@ def _lines(view: View) -> Iterator[Claim]:
         is_marked = index in marked or any("stock" in roles_of(each) for each in runs.path(holder)[-2:])
         line = visible_text(holder) if len(runs.span(holder)) <= 4 else text
         state = parse_availability(line)
-        if state and _is_statement(text, found, state, is_marked) and not _is_aside(view, holder, line):
+        if not state or (is_number and parse_stock_count(line) is None and "+" not in line):
+            continue
+        is_statement = _is_statement(line if is_number else text, found, state, is_marked)
+        if is_statement and not _is_aside(view, holder, line):
             yield Claim("availability", state, "visible", node=holder, doubts=_doubts(holder, is_marked))
 
 
@@ -107,7 +121,9 @@ def _doubts(holder: Element, is_marked: bool) -> tuple[Doubt, ...]:
 def _is_statement(text: str, phrase: re.Match[str], state: Availability, is_marked: bool) -> bool:
     """ "Available" is a statement; "Available in three colours" and "Out of stock?" are not."""
     if text.endswith(("?", ":")):
-        return False
+        return state == "backorder" and text.endswith(":")  # it heads a note on the delay
+    if parse_stock_count(text) is not None:
+        return True
     rest = sum(map(str.isalpha, text)) - sum(map(str.isalpha, phrase[0]))
     is_plain = " " in phrase[0] and (phrase.start() == 0 or phrase[0][0].isdecimal())
     return is_marked or is_plain or rest <= 3 or state != "in_stock"
@@ -123,7 +139,9 @@ def _is_aside(view: View, holder: Element, line: str) -> bool:
     for block in view.runs.path(holder)[:-6:-1]:
         if block is view.buy_button or view.start in view.runs.span(block):
             break
-        if block.tag in ("option", "label", "select") or block.get("role") in ("option", "radio", "listbox"):
+        if block.tag in ("option", "select") or block.get("role") in ("option", "radio", "listbox"):
+            return True
+        if block.tag == "label" and not pattern("stock_label").match(line):
             return True
         if block.tag in ("li", "button") and _is_among_sizes(view, block):
             return True
