@@ -100,7 +100,7 @@ def _where(candidate: Candidate) -> Text:
         before = before if len(before) <= WORDS_AROUND else f"…{before[-WORDS_AROUND:]}"
         parts = (safe(before), safe(f"[{own}]", "bold", limit=80), safe(after, limit=WORDS_AROUND))
         lines.insert(0, Text(" ").join(filter(None, parts)))
-    return Text("\n").join(lines)
+    return Text("\n").join(lines) or safe("worked out from the page", "dim")
 
 
 def _grid(*columns: Column) -> Table:

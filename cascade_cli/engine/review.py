@@ -11,6 +11,7 @@ from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.claims import Reading
 from cascade_cli.core.errors import CascadeError, Refused
 from cascade_cli.core.extract import Extraction, extract_page
+from cascade_cli.core.judge import read_page
 from cascade_cli.core.maps import CORE_FIELDS, EXTRA, Dismissal, Map, field_of
 from cascade_cli.core.maps.dismissals import look_of
 from cascade_cli.core.maps.fit import agrees
@@ -80,7 +81,9 @@ class Review:
         for page in self.held:
             extraction, reading = extract_page(page, self.map, self._limits)
             if isinstance(reject := extraction.outcome, Reject) and reject.status == "review":
-                groups[_cause(extraction, reading, self._limits)].append((page, reject, reading))
+                key, cause = _cause(extraction, reading, self._limits)
+                # A map's drift hides what would hold a page anyway, and such a page is no sample for the others.
+                groups[key, (cause, _opening(read_page(page).held or ""))].append((page, reject, reading))
         questions = (
             Question(key, tuple(page for page, _, _ in group), group[0][1], group[0][2])
             for (key, _), group in groups.items()
@@ -113,16 +116,18 @@ class Review:
 
     def _learned(self, page: Page, answer: Answer, others: Sequence[Page], map_: Map) -> Map:
         """As `genmap --expect`. The delivered pages are samples too, unless the answer overrules them."""
+        record = record_in(self._outcome(page, map_))
         custom = dict.fromkeys(key for key in answer.values if key.startswith(EXTRA))
         group = [page, *others][: MOST_SAMPLES - len(self._delivered)]
         opened, fault = _without_unverified(map_, answer.values), None
         for pages in dict.fromkeys([(*group, *self._delivered), tuple(group)]):
             trial = MemoryStore([opened])
-            job = Genmap(trial, ModelSettings("never"), custom)
+            job = Genmap(trial, ModelSettings("never"), custom, record.kind if record else PRODUCT)
             try:
                 result = job.run(self.host, [sample.document for sample in pages], answer.values)
             except CascadeError as error:
-                raise Refused(str(error).removeprefix("--expect ").rstrip(".")) from None
+                said = str(error).removeprefix("--expect ").replace(Sample(page).label, "the page")
+                raise Refused(said.rstrip(".")) from None
             learned = _applied(opened, trial.get(self.host) or opened, map_)
             fault = self._fault(page, replace(answer, dismissal=None), learned, whole=not answer.dismissal)
             if not fault:
