@@ -1,4 +1,4 @@
-"""Turn shop pages into product records. These six names and `integrations` are the public API."""
+"""Turn shop pages into product records. These seven names and `integrations` are the public API."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -7,10 +7,10 @@ if TYPE_CHECKING:
     from cascade_cli.core.errors import MapError
     from cascade_cli.core.maps import Map
     from cascade_cli.core.record import Record, Reject
-    from cascade_cli.engine.library import extract
+    from cascade_cli.engine.library import extract, extract_listing
     from cascade_cli.engine.store import load_map
 
-__all__ = ["Map", "MapError", "Record", "Reject", "extract", "load_map"]
+__all__ = ["Map", "MapError", "Record", "Reject", "extract", "extract_listing", "load_map"]
 
 _HOMES = {
     "Map": "core.maps",
@@ -18,6 +18,7 @@ _HOMES = {
     "Record": "core.record",
     "Reject": "core.record",
     "extract": "engine.library",
+    "extract_listing": "engine.library",
     "load_map": "engine.store",
 }
 

@@ -20,6 +20,7 @@ from cascade_cli.core.errors import CascadeError, Refused
 COMMANDS = {
     "probe": "Show what one page holds, and the record that it gives.",
     "crawl": "Turn a list of pages into product records.",
+    "catalog": "Give a record for each product of a shop or a listing.",
     "genmap": "Write a shop's map from a few product pages.",
     "audit": "Check a map against product pages.",
     "heal": "Repair a map after its shop has changed.",

@@ -17,7 +17,7 @@ from cascade_cli.cli.options import (
     MinConfidenceOption,
     warn_of_missing_maps,
 )
-from cascade_cli.cli.outputs import Files, ResumeOption, reported
+from cascade_cli.cli.outputs import Files, ResumeOption, WorkersOption, reported
 from cascade_cli.learn.model.settings import DEFAULT_BUDGET
 
 if TYPE_CHECKING:
@@ -39,16 +39,7 @@ def command(
     min_confidence: MinConfidenceOption = None,
     maps: MapsOption = DEFAULT_MAPS,
     frozen: Annotated[bool, Option("--frozen", help="Learn no map and change none.")] = False,
-    workers: Annotated[
-        int | None,
-        Option(
-            "--workers",
-            metavar="N",
-            min=1,
-            help="Processes that read pages. Default: the cores.",
-            rich_help_panel=SCALE,
-        ),
-    ] = None,
+    workers: WorkersOption = None,
     shard: Annotated[
         str | None,
         Option(

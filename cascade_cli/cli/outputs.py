@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from cascade_cli.cli.console import counted, log
-from cascade_cli.cli.options import OUTPUT
+from cascade_cli.cli.options import OUTPUT, SCALE
 from cascade_cli.core.errors import CascadeError, Refused
 
 if TYPE_CHECKING:
+    from cascade_cli.crawl.outputs.sink import Row
     from cascade_cli.crawl.writer import Writer
     from cascade_cli.reports.diff.largest import Largest
     from cascade_cli.reports.summary import Summary
@@ -24,6 +25,16 @@ if TYPE_CHECKING:
 STDOUT = Path("-")
 
 ResumeOption = Annotated[bool, Option("--resume", help="Finish the run that was writing OUT.")]
+WorkersOption = Annotated[
+    int | None,
+    Option(
+        "--workers",
+        metavar="N",
+        min=1,
+        help="Processes that read pages. Default: the cores.",
+        rich_help_panel=SCALE,
+    ),
+]
 
 
 @dataclass(frozen=True)
@@ -128,16 +139,25 @@ class Job:
 
 
 @contextmanager
-def reported(files: Files, *, resume: bool) -> Iterator[Job]:
-    """A job to run inside the block. After it come the summary, the reports and, as `Refused`, exit status 1."""
+def reported(files: Files, *, resume: bool, kept: Callable[["Row"], None] | None = None) -> Iterator[Job]:
+    """A job to run inside the block. After it come the summary, the reports and, as `Refused`, exit status 1.
+
+    `kept` gets each row that a resumed run finds done.
+    """
     from cascade_cli.cli.crawl_display import progress, show_summary
     from cascade_cli.crawl.writer import Writer
     from cascade_cli.reports.summary import Summary
 
     summary, started = Summary(), time.monotonic()
     on_screen = STDOUT in (files.out or STDOUT, files.rejects) and sys.stdout.isatty()
+
+    def add_earlier(row: "Row") -> None:
+        summary.add_earlier(row)
+        if kept:
+            kept(row)
+
     with _comparison(files, resume=resume) as compare:
-        job = Job(Writer(files.out, files.rejects, files.format_name, summary.add_earlier), summary)
+        job = Job(Writer(files.out, files.rejects, files.format_name, add_earlier), summary)
         try:
             with job.writer, progress(summary, lambda: summary.resumed + job.listed(), wanted=not on_screen):
                 yield job

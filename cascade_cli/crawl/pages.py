@@ -78,7 +78,7 @@ async def load_pages(
         if isinstance(loaded, Reject):
             raise CascadeError(f"{page}: {loaded.reason}.")
         documents.append(loaded)
-    entries = (_from(url, entry) for entry in (read_list(listed) if listed else ()))
+    entries = listed_entries(listed, url)
     wanted = list(entries if every else _sample(entries))
     for loaded in await asyncio.gather(*(load_entry(entry, fetcher) for entry in wanted)):
         if isinstance(loaded, Reject):
@@ -120,6 +120,11 @@ def host_of_page(document: Document) -> str | None:
         return Page(document).host
     except LimitExceeded:
         return None
+
+
+def listed_entries(listed: str | None, url: str | None) -> Iterator[Entry | Reject]:
+    """The entries of `--pages LIST`, if there is one."""
+    return (_from(url, entry) for entry in (read_list(listed) if listed else ()))
 
 
 def page_entry(page: str, url: str | None) -> Entry | Reject:

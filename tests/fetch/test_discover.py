@@ -88,6 +88,54 @@ def test_a_shop_with_no_sitemap_is_walked_and_a_category_stands_alone(discover, 
     assert discover(shop, "/pots")[0] == ["/c", "/e"]
 
 
+def test_a_shop_that_serves_every_page_from_one_script(discover, serve):
+    def link(route, rest=""):
+        return f"/index.php?route={route}&language=en-gb{rest}"
+
+    def category(path, *ids):
+        return listing(*(link("product/product", f"&product_id={n}&path={path}") for n in ids))
+
+    routes = {link("product/category", f"&path={n}"): category(n, n, n + 1) for n in (1, 2)}
+    menu = "".join(f'<a href="{url}">On</a>' for url in (*routes, link("account/login")))
+    shop = serve(routes | {"/": f"<nav>{menu}</nav>{ABOUT}"})
+    assert discover(shop)[0] == [link("product/product", f"&product_id={n}") for n in (1, 2, 3)]
+    assert link("account/login") not in shop.paths
+
+
+def test_a_product_under_each_of_its_categories_is_printed_once(discover, serve):
+    pages = {
+        f"{folder}/pan-{n}": f'<link rel="canonical" href="/pan-{n}">{product_page(n)}'
+        for n in range(30)
+        for folder in ("", "/steel", "/steel/small")
+    }
+    shop = serve(pages)
+    shop.routes["/products.xml"] = urlset(shop.url, *pages)
+    assert discover(shop, "/products.xml")[0] == [f"/pan-{n}" for n in range(30)]
+    assert len(shop.log) < 10
+
+
+@pytest.mark.parametrize(
+    ("start", "listed", "expected"),
+    [
+        ("/en-gb/", ["/p/1", "/de-de/p/2", "/en-gb/p/3"], ["/en-gb/p/3"]),
+        ("/en-gb/", ["/p/1", "/de-de/p/2"], ["/p/1"]),
+        ("/", ["/de-de/p/2", "/en-gb/p/3"], ["/de-de/p/2", "/en-gb/p/3"]),
+    ],
+)
+def test_a_language_that_is_given_is_kept_to(discover, serve, start, listed, expected):
+    shop = serve({start: ABOUT})
+    shop.routes["/sitemap.xml"] = urlset(shop.url, *listed)
+    assert discover(shop, start)[0] == expected
+
+
+def test_an_index_written_as_a_urlset_and_a_sitemap_with_a_wrong_charset(discover, serve):
+    shop = serve({})
+    shop.routes["/sitemap.xml"] = urlset(shop.url, "/first.xml")
+    unlabelled = urlset(shop.url, "/p/café").partition("\n")[2]
+    shop.routes["/first.xml"] = Reply(unlabelled, headers={"Content-Type": "text/xml; charset=ISO-8859-1"})
+    assert discover(shop)[0] == ["/p/café"]
+
+
 def test_endless_pagination_ends(discover, serve):
     def pages(asked):
         number = int(asked.path.partition("=")[2] or 1)
@@ -123,7 +171,7 @@ def test_woocommerce_catalogue_without_pretty_permalinks(discover, serve):
     def wordpress(asked):
         if asked.path.startswith("/?rest_route=/wc/store/v1/products&"):
             found = [{"permalink": f"{shop.url}/?product=pan-{n}"} for n in page_of(asked, "per_page")]
-            return Reply(found, headers={"X-WP-TotalPages": 3})
+            return Reply(found, headers={"X-WP-Total": 260})
         return '<link rel="https://api.w.org/" href="/?rest_route=/"><h1>Pans</h1>'
 
     shop = serve(wordpress)

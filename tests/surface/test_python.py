@@ -6,7 +6,7 @@ import inspect
 import pytest
 
 import cascade_cli
-from cascade_cli import Map, MapError, Record, Reject, extract, load_map
+from cascade_cli import Map, MapError, Record, Reject, extract, extract_listing, load_map
 
 RECORD = """url name price currency regular_price availability stock_count sku gtin mpn brand rating review_count
     category image description specs variants extra source confidence meta"""
@@ -18,7 +18,15 @@ def signature(function):
 
 
 def test_the_names():
-    assert cascade_cli.__all__ == ["Map", "MapError", "Record", "Reject", "extract", "load_map"]
+    assert cascade_cli.__all__ == [
+        "Map",
+        "MapError",
+        "Record",
+        "Reject",
+        "extract",
+        "extract_listing",
+        "load_map",
+    ]
     assert inspect.isclass(Map) and issubclass(MapError, Exception)
     with pytest.raises(AttributeError, match="genmap"):
         _ = cascade_cli.genmap
@@ -28,6 +36,7 @@ def test_the_names():
     ("function", "pinned"),
     [
         (extract, "(html, *, url=None, map=None, min_confidence=None)"),
+        (extract_listing, "(html, *, url=None, min_confidence=None)"),
         (load_map, "(path)"),
         (Record.to_dict, "(self)"),
         (Reject.to_dict, "(self)"),

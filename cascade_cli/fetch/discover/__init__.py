@@ -1,1 +1,1 @@
-"""Finding a shop's product URLs: in its sitemaps, its platform's catalogue and its listing pages."""
+"""Finding a shop's products, for `discover` and `catalog`: in its sitemaps, its platform's API and its listings."""

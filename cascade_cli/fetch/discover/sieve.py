@@ -4,17 +4,8 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 
-from cascade_cli.core.assemble import Thresholds
-from cascade_cli.core.errors import LimitExceeded
-from cascade_cli.core.extract import extract_page
-from cascade_cli.core.page import Page
-from cascade_cli.core.record import Record
-from cascade_cli.core.view import view_of
-from cascade_cli.fetch.discover.kinds import kind_of, shape_of
-from cascade_cli.fetch.discover.paging import further_pages
-from cascade_cli.fetch.discover.tiles import tiles_of
+from cascade_cli.core.addresses import kind_of, shape_of
 
-SURE = 0.9
 SAMPLES, SAMPLES_BEFORE_LEAVING_MANY = 6, 16
 MOST_READ_ONE_BY_ONE = 60
 """Where one shape holds products and other pages. Of more, all pass, and the crawl rejects the rest."""
@@ -23,27 +14,9 @@ MOST_UNREADABLE = 12
 log = logging.getLogger(__name__)
 
 
-def is_product(page: Page) -> bool | None:
-    """None for a wall or a shell, which could stand for any page. A short listing can pass the gate."""
-    try:
-        found = extract_page(page, None, Thresholds.parse(()))[0]
-    except LimitExceeded:
-        return None
-    if isinstance(found.outcome, Record) or found.outcome.status == "review":
-        is_sure = isinstance(found.outcome, Record) and found.outcome.confidence >= SURE
-        return is_sure or not _is_listing(page)
-    return False if found.outcome.status == "not_product" and not found.shell else None
-
-
-def _is_listing(page: Page) -> bool:
-    """It has tiles, and either further pages or nothing of its own to buy."""
-    tiles = tiles_of(page)
-    return bool(tiles.products) and (view_of(page).buy_button is None or bool(further_pages(page)))
-
-
-def _spread(urls: list[str], count: int) -> list[str]:
-    """From the first to the last: sitemaps tend to be sorted by kind of page."""
-    return list(dict.fromkeys(urls[step * (len(urls) - 1) // (count - 1)] for step in range(count)))
+def spread(urls: list[str], count: int) -> list[str]:
+    """So many, from the first to the last: shops tend to sort their pages by kind."""
+    return list(dict.fromkeys(urls[step * (len(urls) - 1) // max(count - 1, 1)] for step in range(count)))
 
 
 class Sieve:
@@ -56,8 +29,11 @@ class Sieve:
         self._any_found = False
         self._unreadable = 0
 
-    async def products(self, pages: Mapping[str, bool], *, vouched: bool = False) -> AsyncIterator[str]:
+    async def products(
+        self, pages: Mapping[str, bool], *, vouched: bool = False, any_found: bool = False
+    ) -> AsyncIterator[str]:
         """`pages` says of each URL whether it has an image; `vouched`, that its sitemap is of products."""
+        self._any_found |= any_found
         children = Counter(url.rstrip("/").rpartition("/")[0] for url in pages)
         alike: dict[tuple[str, bool], list[str]] = defaultdict(list)
         for url, has_image in pages.items():
@@ -98,9 +74,9 @@ class Sieve:
     async def _sampled(self, shape: tuple[str, bool], urls: list[str]) -> set[bool]:
         if shape in self._product_shapes:
             return {True}
-        read = [await self._read(url) for url in _spread(urls, SAMPLES)]
+        read = [await self._read(url) for url in spread(urls, SAMPLES)]
         if True not in read and len(urls) > MOST_READ_ONE_BY_ONE and kind_of(urls[0]) != "listing":
-            read += [await self._read(url) for url in _spread(urls, SAMPLES_BEFORE_LEAVING_MANY)]
+            read += [await self._read(url) for url in spread(urls, SAMPLES_BEFORE_LEAVING_MANY)]
         if read == [True] * SAMPLES:
             self._product_shapes.add(shape)
         return {verdict for verdict in read if verdict is not None}

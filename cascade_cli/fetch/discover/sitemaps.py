@@ -18,6 +18,8 @@ MAX_BYTES = 50 << 20
 _ROOT = re.compile(r"<(?:\w+:)?(urlset|sitemapindex|rss|feed|html|body)[\s>/]", re.IGNORECASE)
 _ENTRIES = ("{*}url", "{*}sitemap", "{*}item", "{*}entry")
 _ENTRY_END = re.compile(r"</(?:\w+:)?(?:url|sitemap|item|entry)>")
+_SITEMAP_FILE = re.compile(r"\.xml(?:\.gz)?(?:\?|$)", re.IGNORECASE)
+"""Some shops write their index as a set of URLs."""
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))
 _URL_LINE = re.compile(r"^[ \t]*(https?://\S(?:.*\S)?)", re.IGNORECASE | re.MULTILINE)
 # Hand-made sitemaps forget to escape `&`, and a forgiving XML parser would drop part of the URL.
@@ -35,14 +37,14 @@ class Sitemap:
     """Why URLs may be missing."""
 
 
-def read_sitemap(body: bytes, url: str, content_type: str | None = None) -> Sitemap | None:
+def read_sitemap(body: bytes, url: str) -> Sitemap | None:
     """None for what is no sitemap, such as the page that some shops send for any address."""
     if body.startswith(b"\x1f\x8b"):
         unpacked = decoded(body, "gzip", MAX_BYTES)
         if isinstance(unpacked, Failure):
             return Sitemap(fault=unpacked.reason)
         body = unpacked
-    text = html_to_unicode(content_type, body)[1]
+    text = html_to_unicode(None, body)[1]  # the protocol fixes UTF-8, whatever the server declares
     root = _ROOT.search(text, 0, 1 << 16)
     if root is None:
         urls = [] if "<" in text[:1024] else _URL_LINE.findall(text.replace("\r", "\n"))
@@ -67,7 +69,7 @@ def _from_xml(xml: str, root: str, url: str) -> Sitemap:
             address = (
                 address if address.startswith(("http://", "https://")) else address and joined(url, address)
             )
-            if address and root.lower() == "sitemapindex":
+            if address and (root.lower() == "sitemapindex" or _SITEMAP_FILE.search(address)):
                 sitemap.children.append(address)
             elif address:
                 sitemap.pages[address] = entry.find("{*}image") is not None

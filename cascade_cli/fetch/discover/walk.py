@@ -1,107 +1,157 @@
 """From listing to listing, and through the pages of each."""
 
 import logging
+import re
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
+from urllib.parse import urlsplit
 
-from cascade_cli.core.page import Page
+from cascade_cli.core.addresses import address_of, kind_of, product_address, without_tracking
+from cascade_cli.core.listing.paging import is_later_page, with_page
 from cascade_cli.core.urls import host_of
-from cascade_cli.fetch.discover.kinds import is_home, kind_of, product_address, without_tracking
-from cascade_cli.fetch.discover.paging import further_pages, other_listings
-from cascade_cli.fetch.discover.sieve import Sieve, is_product
-from cascade_cli.fetch.discover.site import Site
-from cascade_cli.fetch.discover.tiles import tiles_of
+from cascade_cli.fetch.discover.ledger import Ledger, Queue
+from cascade_cli.fetch.discover.products import Find, Products
+from cascade_cli.fetch.discover.sieve import Sieve
+from cascade_cli.fetch.discover.site import Shortfall, Site, failure_of
+from cascade_cli.fetch.discover.survey import Role, Survey
 from cascade_cli.fetch.messages import Failure
 
-MAX_PAGES = 20_000
+MAX_PAGES = 100_000
 MAX_CLICKS = 4
 MOST_IN_VAIN = 100
-"""Pages in a row with no new product, after which the walk ends."""
+"""Links in a row that lead to no product, after which the walk ends."""
 MOST_REPEATS = 2
 """Pages of one listing in a row that add nothing: some shops serve the last page for any later number."""
 
 log = logging.getLogger(__name__)
 
 
+def folder_of(url: str) -> str | None:
+    """The path below which a listing's own listings stand. One that its query names has none."""
+    parts = urlsplit(without_tracking(url))
+    folder = re.sub(r"(?:/index)?(?:\.\w+)?/?$", "", parts.path, count=1)
+    return f"{folder}/" if folder and not (parts.query and "." in parts.path) else None
+
+
+def finds_on(found: Survey) -> list[Find]:
+    return [Find(tile.url, tile.record, tile.doubt, tile.is_range, tile.sign) for tile in found.listing.tiles]
+
+
+async def _never() -> bool:
+    return False
+
+
 class Walk:
-    def __init__(self, site: Site) -> None:
-        self._site, self._sieve = site, Sieve(site.judge, trusting=False)
-        self._asked: set[str] = set()
-        self._products: set[str] = set()
-        self._pages = 0
+    """The caller adds what it is given to `known`. `is_all_known` may spare the pages of a listing that repeats it."""
 
-    async def through(self, start: Page, below: str | None) -> AsyncIterator[str]:
-        """The products of `start` and its further pages, and of the listings in the folder `below`."""
-        waiting: deque[tuple[str, int]] = deque()
-        page: Page | None = start
+    def __init__(
+        self, site: Site, known: Products, is_all_known: Callable[[], Awaitable[bool]] = _never
+    ) -> None:
+        self._site, self._known, self._is_all_known = site, known, is_all_known
+        self._sieve = Sieve(site.is_product, trusting=False)
+        self._links = Queue()
+        """With the clicks that lead to each."""
+        self._opened = Ledger()
+        """With the listing that each page belongs to."""
+        self.any_found = False
+
+    def has_opened(self, url: str) -> bool:
+        return url in self._opened
+
+    async def through(self, start: Survey, below: str | None) -> AsyncIterator[list[Find]]:
+        """Page by page, the products of `start`, its further pages and the listings in the folder `below`."""
+        self._opened.add(without_tracking(start.url), start.url)
+        page: Survey | None = start
         clicks = in_vain = 0
-        self._asked.add(without_tracking(start.url or ""))
-        while page is not None:
-            known = len(self._products)
-            async for url in self._products_of(page, is_start=page is start):
-                yield url
-            in_vain = 0 if len(self._products) > known else in_vain + 1
-            if below is not None and clicks < MAX_CLICKS:
-                onward = [url for url in other_listings(page) if _is_below(url, below, start)]
-                waiting += [(url, clicks + 1) for url in self._unasked(onward)]
-            page = None
-            while page is None and waiting and in_vain < MOST_IN_VAIN and self._pages < MAX_PAGES:
-                url, clicks = waiting.popleft()
-                if product_address(url) not in self._products:
-                    page = await self._page(url, expected=False)
-                    in_vain += page is None
-        if waiting or self._pages >= MAX_PAGES:
-            log.warning(
-                "The search ends after %d pages, with links unread. Give a category's URL to list more.",
-                self._pages,
-            )
+        while True:
+            in_vain += 1
+            if page is not None:
+                async for finds in self._products_of(page, is_start=page is start):
+                    in_vain, self.any_found = 0, True
+                    yield finds
+                if below is not None and clicks < MAX_CLICKS:
+                    self._remember(page, clicks + 1, host_of(start.url), below)
+            if (url := self._next_link()) is None:
+                return
+            if in_vain >= MOST_IN_VAIN:
+                log.warning(
+                    "The search ends after %d links in a row with no product, with others unread.", in_vain
+                )
+                return
+            clicks, page = int(self._links.note(url) or 0), await self._open(url, "link", url)
 
-    async def _products_of(self, page: Page, *, is_start: bool) -> AsyncIterator[str]:
-        url = page.url or ""
-        if not is_start and kind_of(url) in ("product", "unknown") and is_product(page):
-            self._products.add(product_address(url))
-            yield product_address(url)
+    def _remember(self, page: Survey, clicks: int, host: str | None, folder: str) -> None:
+        """Listings go first, since their tiles spare the opening of most other links."""
+        for url in page.onward:
+            if host_of(url) == host and f"/{url.split('/', 3)[-1]}".startswith(folder):
+                rank = (
+                    3 if self._site.is_foreign(url) else ("listing", "unknown", "product").index(kind_of(url))
+                )
+                self._links.put(url, str(clicks), rank)
+
+    def _next_link(self) -> str | None:
+        site = self._site
+        for url in iter(self._links.take, None):
+            is_barred = site.is_foreign(url) and (site.language or self.any_found)
+            if not is_barred and url not in self._opened and product_address(url) not in self._known:
+                return url
+        return None
+
+    async def _products_of(self, first: Survey, *, is_start: bool) -> AsyncIterator[list[Find]]:
+        if first.product and first.product.url:
+            yield [Find(first.product.url)]
             return
-        listed: set[str] = set()
-        further: deque[str] = deque()
-        current: Page | None = page
-        repeats = 0
         # The walk comes to the links of any other page by itself.
-        sifts = (is_start and not is_home(url)) or bool(further_pages(page))
-        while current is not None:
-            known = len(listed)
-            async for product in self._tiles(current, sifts=sifts):
-                listed.add(product)
-                self._products.add(product)
-                yield product
-            repeats = 0 if len(listed) > known else repeats + 1
-            if listed and repeats < MOST_REPEATS:
-                further += self._unasked(further_pages(current))
-            current = None
-            while current is None and further and self._pages < MAX_PAGES:
-                current = await self._page(further.popleft(), expected=True)
+        sifts = bool(first.further) or (is_start and not address_of(first.url).is_home)
+        listed, further = Ledger(), deque[str]()
+        total = None if is_later_page(first.url) else first.listing.total
+        page: Survey | None = first
+        repeats = pages = 0
+        while page is not None:
+            pages += 1
+            finds = finds_on(page) or await self._sifted(page.doubtful if sifts else ())
+            is_all_old = all(find.url in self._known for find in finds)
+            repeats = 0 if sum(listed.add(find.url) for find in finds) else repeats + 1
+            if finds:
+                yield finds
+            if not listed or repeats >= MOST_REPEATS:
+                break
+            if self._is_anothers(page, first) or (is_all_old and page.further and await self._is_all_known()):
+                return
+            further += [url for url in page.further if url not in further]
+            page = await self._further_page(further, first)
+            if page is None and not first.further and not repeats and len(listed) < (total or 0):
+                page = await self._open(with_page(first.url, pages + 1), "further", first.url, is_guess=True)
+        if total and 0 < len(listed) < total:
+            self._site.shortfalls.append(Shortfall(first.url, total, len(listed)))
 
-    async def _tiles(self, page: Page, *, sifts: bool) -> AsyncIterator[str]:
-        tiles = tiles_of(page)
-        for url in tiles.products:
-            yield url
-        doubtful = tiles.doubtful if sifts else []
-        async for url in self._sieve.products({url: False for url in doubtful if await self._site.owns(url)}):
-            yield product_address(url)
+    def _is_anothers(self, page: Survey, first: Survey) -> bool:
+        """Whether the listing goes on as one that was read under another address."""
+        return any(self._opened.note(url) not in (None, first.url) for url in page.further[:1])
 
-    def _unasked(self, urls: list[str]) -> list[str]:
-        new = [url for url in urls if url not in self._asked]
-        self._asked.update(new)
-        return new
+    async def _further_page(self, further: deque[str], first: Survey) -> Survey | None:
+        while further:
+            if page := await self._open(further.popleft(), "further", first.url):
+                return page
+        return None
 
-    async def _page(self, url: str, *, expected: bool) -> Page | None:
-        self._pages += 1
-        page = await self._site.page(url)
-        if isinstance(page, Failure):
-            self._site.missed(url, page, expected=expected)
+    async def _sifted(self, urls: tuple[str, ...]) -> list[Find]:
+        plain = [url for url in urls if kind_of(url) == "product"]
+        pages = {url: False for url in plain or urls if await self._site.owns(url)}
+        return [Find(product_address(url)) async for url in self._sieve.products(pages)]
+
+    async def _open(self, url: str, role: Role, listing: str, *, is_guess: bool = False) -> Survey | None:
+        if len(self._opened) > MAX_PAGES or not self._opened.add(url, listing):
             return None
-        return page
-
-
-def _is_below(url: str, folder: str, start: Page) -> bool:
-    return host_of(url) == start.host and f"/{url.split('/', 3)[-1]}".startswith(folder)
+        if len(self._opened) > MAX_PAGES:
+            self._site.missed(
+                url, Failure("error", f"the search ends after {MAX_PAGES:,} pages"), expected=True
+            )
+            return None
+        page = await self._site.page(url, role)
+        failure = page if isinstance(page, Failure) else failure_of(page)
+        if failure and not is_guess:
+            # An empty category passes for a shell too, but it has the shop's menu.
+            is_bare = isinstance(page, Survey) and not page.onward and kind_of(url) == "listing"
+            self._site.missed(url, failure, expected=role == "further" or is_bare)
+        return None if failure or isinstance(page, Failure) else page

@@ -3,9 +3,11 @@
 import re
 from urllib.parse import urlsplit
 
-from cascade_cli.core.page import Element, Page, text_of
-from cascade_cli.fetch.discover.kinds import kind_of, without_tracking
-from cascade_cli.fetch.discover.tiles import is_within, links_of
+from w3lib.url import add_or_replace_parameter
+
+from cascade_cli.core.addresses import kind_of, without_tracking
+from cascade_cli.core.listing.links import links_of, on_site
+from cascade_cli.core.page import Element, Page, once_per_page, text_of
 
 _NEXT_WORDS = re.compile(
     r"\W*(?:(?:go to |zur |page |pagina |página )?(?:next|weiter|nächste[nr]?|vor|suivante?|siguiente|avanti"
@@ -23,11 +25,15 @@ _PAGE_NUMBER = re.compile(
 )
 _NUMBERED = re.compile(r"\D{0,20}(\d{1,5})\W*")
 _SIZE = re.compile(r"per_?page|page_?size", re.IGNORECASE)
-_NAMES_A_LISTING = re.compile(r"(?:^|&)(?:\w*cat\w*|c?path|c|cid|id|node|dept|collection)=", re.IGNORECASE)
-_VIEW = re.compile(r"sort|order|filter|limit|price|size|show|view=|currency|lang", re.IGNORECASE)
+_NAMES_A_LISTING = re.compile(
+    r"(?:^|&)(?:\w*cat\w*|c?path|c|cid|id|node|dept|collection|manufacturers?_id|route|post_type)=",
+    re.IGNORECASE,
+)
+_VIEW = re.compile(r"sort|order|filter|limit|price|size|show|view=|currency", re.IGNORECASE)
 _URL_ATTRIBUTES = ("href", "data-href", "data-url", "data-next", "data-next-url", "data-next-page")
 
 
+@once_per_page
 def further_pages(page: Page) -> list[str]:
     """The next page first, then the numbered ones, which bridge a page that fails."""
     here = without_tracking(page.url or "")
@@ -37,11 +43,11 @@ def further_pages(page: Page) -> list[str]:
         is_declared = "next" in node.get("rel", "").lower().split()
         if href.startswith("#") or (node.tag == "link" and not is_declared):
             continue
-        url = without_tracking(page.absolute(href) or here)
-        if url == here or not is_within(url, page.host) or kind_of(url) == "product":
+        number = _NUMBERED.fullmatch(text_of(node))
+        url = on_site(page, href) if is_declared or number or _says_next(node) else None
+        if url is None or kind_of(url) == "product":
             continue
         same_listing = _listing_of(url) == _listing_of(here)
-        number = _NUMBERED.fullmatch(text_of(node))
         if is_declared:
             declared.append(url)
         elif _says_next(node) and (same_listing or _PAGE_NUMBER.search(url) or _is_alike(url, here)):
@@ -51,10 +57,20 @@ def further_pages(page: Page) -> list[str]:
     return list(dict.fromkeys([*(declared or following)[:2], *numbered]))
 
 
-def other_listings(page: Page) -> list[str]:
-    """Links that may lead to products, the likeliest first. Sorted and filtered views are left out."""
-    links = [link for link in links_of(page) if link.kind in ("listing", "unknown") and _is_plain(link.url)]
-    return list(dict.fromkeys(link.url for link in sorted(links, key=lambda link: link.kind != "listing")))
+def onward_links(page: Page) -> list[str]:
+    """Links that may lead to products. Later pages, and sorted and filtered views, are left out."""
+    links = (link for link in links_of(page) if link.kind != "other")
+    return list(dict.fromkeys(link.url for link in links if link.kind == "product" or _is_plain(link.url)))
+
+
+def is_later_page(url: str) -> bool:
+    numbers = (found[0] for found in _PAGE_NUMBER.finditer(url) if not _SIZE.search(found[0]))
+    return any(not re.search(r"\D[01](?!\d)", number) for number in numbers)
+
+
+def with_page(url: str, number: int) -> str:
+    """Where most shops serve a page of a listing that only its scripts link to."""
+    return add_or_replace_parameter(url, "page", str(number))
 
 
 def _says_next(node: Element) -> bool:
@@ -87,6 +103,5 @@ def _is_numbered(url: str, here: str, label: re.Match[str]) -> bool:
 
 def _is_plain(url: str) -> bool:
     query = urlsplit(url).query
-    if _PAGE_NUMBER.search(url) and not re.search(r"page[-/_=]?1(?!\d)", url):
-        return False
-    return not query or bool(_NAMES_A_LISTING.search(query) and not _VIEW.search(query))
+    is_listing = not query or (_NAMES_A_LISTING.search(query) and not _VIEW.search(query))
+    return bool(is_listing) and not is_later_page(url)

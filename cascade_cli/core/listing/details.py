@@ -1,0 +1,137 @@
+"""What a card shows besides its price: its product's name, picture and stock."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+
+from cascade_cli.core.claims import Claim, Doubt
+from cascade_cli.core.listing.cards import HEADINGS, Card, first, is_named_title
+from cascade_cli.core.page import Element
+from cascade_cli.core.values import clean_text, parse_availability
+from cascade_cli.core.values.words import phrase_in
+from cascade_cli.core.view import View, visible_text
+from cascade_cli.core.view.elements import is_disabled
+from cascade_cli.core.view.roles import roles_of
+
+OTHER_NAMES_TRIED = 2
+LONGEST_STOCK_NOTE = 40
+_WORDED = re.compile(r"[^\W\d]{4}|[^\W\d\0-\u2e7f]{2}")
+_PICTURE_ATTRIBUTES = ("data-src", "data-original", "data-lazy-src", "src", "data-srcset", "srcset")
+
+
+def name_claims(view: View, cards: Sequence[Card]) -> list[Claim | None]:
+    """Each card's. Words that many cards share are a brand or a category, so then their next best are taken."""
+    candidates = [_names(view, card) for card in cards]
+    best = [next(names, None) for names in candidates]
+    for _ in range(OTHER_NAMES_TRIED):
+        if 2 * _distinct(best) >= len(cards):
+            break
+        following = [next(names, None) for names in candidates]
+        best = following if 3 * _distinct(following) >= 2 * len(cards) else best
+    return best
+
+
+def _distinct(names: list[Claim | None]) -> int:
+    return len({name.value for name in names if name})
+
+
+def _names(view: View, card: Card) -> Iterator[Claim]:
+    """The words that its picture repeats, its heading, what is called its name, its link's words, its picture's."""
+    link, picture = card.link.node, first(card.node, "img")
+    pictured = picture.get("alt", "").strip() if picture is not None else ""
+    seen = set()
+    for node, text in chain(
+        _repeating(view, card, pictured), ((node, visible_text(node)) for node in _name_elements(view, card))
+    ):
+        if (name := clean_text(text)) and name not in seen and _is_name(view, card, node, name):
+            seen.add(name)
+            yield Claim("name", name, "visible", node=node)
+    for name in filter(None, map(clean_text, (link.get("title"), link.get("aria-label"), pictured))):
+        yield Claim("name", name, "visible", node=None if view.runs.span(link) else link)
+
+
+def _repeating(view: View, card: Card, pictured: str) -> Iterator[tuple[Element, str]]:
+    runs = view.runs
+    if " " in pictured and first(card.link.node, "img") is not None:
+        yield from ((runs.holder(at), pictured) for at in runs.span(card.node) if runs.texts[at] == pictured)
+
+
+def _name_elements(view: View, card: Card) -> Iterator[Element]:
+    href = card.link.node.get("href", "").partition("#")[0].partition("?")[0].partition("/ref=")[0]
+    own = [link for link in card.node.iter("a") if link.get("href", "").startswith(href)]
+    headings = [node for node in card.node.iter(*HEADINGS) if not roles_of(node)]
+    linked = [node for node in headings if any(_nest(view, node, link) for link in own)]
+    yield from linked
+    named = [
+        node for node in islice(card.node.iter(), 1, 120) if view.runs.span(node) and is_named_title(node)
+    ]
+    innermost = [
+        node
+        for node in named
+        if not any(other is not node and node in view.runs.path(other) for other in named)
+    ]
+    yield from (node for node in innermost if any(_nest(view, node, link) for link in own))
+    yield from (node for node in headings if node not in linked)
+    yield from innermost
+    runs = view.runs
+    worded = (
+        at
+        for link in own
+        for at in runs.span(link)
+        if not view.amounts.in_text(runs.texts[at]) or len(runs.texts[at]) > 25
+    )
+    yield from (runs.holder(at) for at in sorted(worded, key=lambda at: -min(len(runs.texts[at]), 30)))
+
+
+def _nest(view: View, one: Element, other: Element) -> bool:
+    return one in view.runs.path(other) or other in view.runs.path(one)
+
+
+def _is_name(view: View, card: Card, node: Element, text: str) -> bool:
+    is_control = (said := phrase_in(text[:60], "buy", "out_of_stock")) and len(said[0]) == len(text)
+    amounts = view.amounts.in_text(text) if any(map(str.isdecimal, text)) else []
+    is_price = amounts and (len(text) > 80 or sum(map(str.isalpha, text)) < 6)
+    is_hidden = view.runs.is_hidden(node) and not view.runs.is_hidden(card.node)
+    is_rating = any("rating" in roles_of(block) for block in view.runs.path(node)[-2:])
+    return any(map(str.isalnum, text)) and not (
+        is_control or is_price or is_hidden or is_rating or node.tag == "dt"
+    )
+
+
+def image_claim(view: View, card: Card) -> Claim | None:
+    """The picture in its link, else its first. One that loads late has its address in another attribute."""
+    for picture in chain(card.link.node.iter("img"), card.node.iter("img"), card.node.iter("source")):
+        for attribute in _PICTURE_ATTRIBUTES:
+            source = picture.get(attribute, "").strip()
+            address = source.partition(" ")[0].rstrip(",") if attribute.endswith("set") else source
+            if address and not address.endswith(".svg") and (url := view.page.absolute(address)):
+                return Claim("image", url, "visible", node=picture)
+    return None
+
+
+def stock_claims(view: View, cards: Sequence[Card], names: Sequence[Claim | None]) -> list[Claim | None]:
+    """Each card's. A "Sold out" on every tile is a badge that the style sheet hides where it does not apply."""
+    notes = [list(_stock_notes(view, card, name)) for card, name in zip(cards, names, strict=True)]
+    sold_out = [sum(claim.value == "out_of_stock" for claim in found) for found in notes]
+    standby = min(sold_out) if len(cards) > 2 else 0
+    kept = (
+        found if count > standby else [claim for claim in found if claim.value != "out_of_stock"]
+        for found, count in zip(notes, sold_out, strict=True)
+    )
+    return [min(found, key=lambda claim: bool(claim.doubts), default=None) for found in kept]
+
+
+def _stock_notes(view: View, card: Card, name: Claim | None) -> Iterator[Claim]:
+    """What its short notes say, and what a buy button implies."""
+    runs = view.runs
+    named = runs.span(name.node) if name and name.node is not None else range(0)
+    for at in runs.span(card.node):
+        text = runs.texts[at]
+        if at in named or len(text) > LONGEST_STOCK_NOTE or not _WORDED.search(text):
+            continue
+        state = None if phrase_in(text, "stock_elsewhere") else parse_availability(text)
+        if (state or phrase_in(text, "buy")) and not runs.is_hidden(node := runs.holder(at)):
+            if state:
+                yield Claim("availability", state, "visible", node=node)
+            elif not any(map(is_disabled, runs.path(node)[-3:])):
+                yield Claim("availability", "in_stock", "visible", node=node, doubts=(Doubt.IMPLIED,))

@@ -1,0 +1,280 @@
+import json
+import shutil
+from dataclasses import dataclass
+
+import pytest
+
+from tests.catalog.shop import Pans, grid, tile
+from tests.crawl.shop import product_page
+from tests.files import json_lines
+from tests.loopback import Reply, is_paced
+
+SECOND_OF_THE_API = "/wp-json/wc/store/v1/products?per_page=100&orderby=id&order=asc&page=2"
+
+
+@dataclass
+class Result:
+    records: list
+    rejects: list
+    said: str
+
+    @property
+    def prices(self):
+        """By the pan's number. None may come twice."""
+        prices = {int(record["url"].rpartition("-")[2]): record["price"] for record in self.records}
+        assert len(prices) == len(self.records)
+        return prices
+
+    @property
+    def sources(self):
+        return {record["source"] for record in self.records}
+
+
+def right(count):
+    return {number: number + 0.5 for number in range(1, count + 1)}
+
+
+def pages_read(shop):
+    return [int(path.rpartition("-")[2]) for path in shop.paths if "/pan-" in path]
+
+
+@pytest.fixture
+def catalog(cascade, tmp_path):
+    def run(shop, path="/", *options, status=0):
+        done = cascade("catalog", shop.url + path, "--delay=0", "-o", "out.jsonl", *options, status=status)
+        return Result(
+            json_lines(tmp_path / "out.jsonl"), json_lines(tmp_path / "out.rejects.jsonl"), done.stderr
+        )
+
+    return run
+
+
+@pytest.mark.parametrize("api", ["shopify", "woocommerce"])
+def test_a_platform_s_api_serves_and_no_listing_is_read(catalog, serve, api):
+    shop = serve(Pans(260, api))
+    found = catalog(shop)
+    assert (found.prices, found.sources, found.rejects) == (right(260), {"api"}, [])
+    assert {record["currency"] for record in found.records} == {"EUR"}
+    assert (
+        found.records[-1]["_meta"]["found_on"]
+        == shop.url + [path for path in shop.paths if "page=" in path][-1]
+    )
+    assert len(pages_read(shop)) == 3
+    assert "/category/pans" not in shop.paths
+
+
+def test_listings_serve_and_the_sitemap_adds_what_none_has(catalog, serve):
+    shop = serve(Pans(25, sitemap=26, stated=25, tiles={12: "Sold out"}))
+    found = catalog(shop)
+    assert (found.prices, found.rejects) == (right(26), [])
+    assert [r["url"][-2:] for r in found.records if r["source"] != "listing"] == ["12", "26"]
+    assert found.records[-2]["_meta"]["found_on"] == f"{shop.url}/category/pans?page=3"
+    assert len(pages_read(shop)) == 5
+
+
+def test_a_listing_stands_alone_and_a_limit_ends_it(catalog, serve):
+    shop = serve(Pans(35, sitemap=40))
+    assert catalog(shop, "/category/pans").prices == right(35)
+    assert "/sitemap.xml" not in shop.paths
+    shop.log.clear()
+    assert catalog(shop, "/category/pans", "--limit", "12").prices == right(12)
+    assert "/category/pans?page=3" not in shop.paths
+
+
+def test_an_api_with_net_prices_is_dropped_for_the_listings(catalog, serve):
+    shop = serve(Pans(25, "woocommerce", api_prices={n: (f"{n}.00",) for n in range(26)}))
+    found = catalog(shop)
+    assert (found.prices, found.sources) == (right(25), {"listing"})
+    assert "warning: The API of" in found.said and "dropped" in found.said
+
+
+def test_a_dropped_api_still_names_the_products(catalog, serve):
+    shop = serve(
+        Pans(8, "shopify", api_prices=dict.fromkeys(range(9), ("1.00",)), routes={"/": "<h1>Hello</h1>"})
+    )
+    assert catalog(shop).prices == right(8)
+    assert sorted(pages_read(shop)) == list(range(1, 9))
+
+
+def test_listings_in_another_currency_are_dropped_for_the_pages(catalog, serve):
+    found = catalog(serve(Pans(12, tiles={n: f"£{n}.50" for n in range(13)})))
+    assert (found.prices, found.sources) == (right(12), {"json-ld"})
+    assert "GBP where the page has" in found.said
+
+
+def test_a_sale_and_variants_are_among_the_pages_checked(catalog, serve):
+    shop = serve(Pans(9, tiles={4: "<del>9.00 EUR</del> 4.50 EUR", 7: "From 7.50 EUR"}))
+    found = catalog(shop)
+    assert (found.prices, found.sources) == (right(9), {"listing"})
+    assert len(pages_read(shop)) == 3 and {4, 7} < set(pages_read(shop))
+    assert found.records[3]["regular_price"] == 9
+    assert found.records[6]["_meta"]["warnings"] == ["price: the low end of a range"]
+
+
+def test_a_source_that_errs_only_on_a_later_sale_is_caught(catalog, serve):
+    found = catalog(serve(Pans(25, tiles={18: "<del>20.00 EUR</del> 15.00 EUR"})))
+    assert found.prices == right(25)
+
+
+def test_ranges_are_read_on_their_pages_where_those_open_on_a_dearer_variant(catalog, serve):
+    shop = serve(Pans(15, tiles=dict.fromkeys((2, 14), "1.00 EUR – 20.00 EUR")))
+    found = catalog(shop)
+    assert found.prices == right(15)
+    assert [r["url"].rpartition("-")[2] for r in found.records if r["source"] != "listing"] == ["2", "14"]
+
+
+def test_confidence_tells_whether_the_source_was_checked(catalog, serve):
+    shop = serve(Pans(5, "woocommerce"))
+    unchecked = catalog(shop, "/", "--check", "0").records[0]["confidence"]
+    assert not pages_read(shop)
+    assert unchecked < catalog(shop).records[0]["confidence"]
+    shop.routes.routes["/robots.txt"] = "User-agent: *\nDisallow: /products/"
+    found = catalog(shop)
+    assert found.records[0]["confidence"] == unchecked
+    assert "could not be checked" in found.said
+
+
+def test_a_page_that_fails_is_a_reject_and_counts_against_coverage(catalog, serve, tmp_path):
+    shop = serve(Pans(25, stated=25, routes={"/category/pans?page=2": None}))
+    found = catalog(shop, "/category/pans", "--min-coverage", "0.8", "--summary", "summary.json", status=1)
+    assert len(found.records) == 15
+    assert [(reject["status"], reject["url"].removeprefix(shop.url)) for reject in found.rejects] == [
+        ("fetch_error", "/category/pans?page=2"),
+        ("fetch_error", "/category/pans"),
+    ]
+    assert "states 25 products, and only 15" in found.said
+    assert json.loads((tmp_path / "summary.json").read_text())["missing"] == 9
+
+
+def test_an_api_that_gives_fewer_than_it_states_is_a_reject(catalog, serve):
+    found = catalog(serve(Pans(5, "woocommerce", stated=8)))
+    assert found.prices == right(5)
+    assert [reject["reason"] for reject in found.rejects] == [
+        "the shop states 8 products, and only 5 were found"
+    ]
+
+
+def test_listings_make_up_for_an_api_that_breaks_off(catalog, serve):
+    found = catalog(serve(Pans(120, "woocommerce", routes={SECOND_OF_THE_API: Reply("", 400)})))
+    assert (found.prices, len(found.rejects)) == (right(120), 1)
+
+
+def test_a_listing_that_only_scripts_page_is_asked_for_its_next_page(catalog, serve):
+    routes = {"/category/pans": "<p>4 products</p>" + grid(tile(1), tile(2))}
+    shop = serve(Pans(routes=routes | {"/category/pans?page=2": grid(tile(3), tile(4))}))
+    assert catalog(shop, "/category/pans").prices == right(4)
+
+
+def test_one_product_under_several_addresses_comes_once_and_two_of_one_name_twice(catalog, serve):
+    def page(number, own):
+        return f'<link rel="canonical" href="{own}">{product_page(number)}'
+
+    menu = "".join(f'<a href="/category/{name}">{name}</a>' for name in "abc")
+    shop = serve(
+        {
+            "/": f"<nav>{menu}</nav>",
+            "/category/a": grid(*(tile(n, folder="/a") for n in (1, 2))),
+            "/category/b": grid(tile(1, folder="/b"), tile(2, folder="/b").replace("2.jpg", "big.jpg")),
+            "/category/c": grid(tile(2, "9.50 EUR", "/d"), tile(3, folder="/d")),
+            **{f"/{folder}/pan-{n}": page(n, f"/pan-{n}") for folder in "ab" for n in (1, 2)},
+            "/d/pan-2": page(9, "/d/pan-2"),
+        }
+    )
+    urls = [record["url"].removeprefix(shop.url) for record in catalog(shop, "/", "--check", "0").records]
+    assert urls == ["/a/pan-1", "/a/pan-2", "/d/pan-2", "/d/pan-3"]
+
+
+def test_listings_that_repeat_a_whole_sitemap_are_not_paged_through(catalog, serve):
+    pans = Pans(120, sitemap=120)
+    pans.routes["/"] = '<a href="/category/pans">Pans</a><a href="/brand/acme">Acme</a>'
+    pans.routes["/brand/acme"] = pans.listing(1)
+    shop = serve(pans)
+    found = catalog(shop)
+    assert (found.prices, found.rejects) == (right(120), [])
+    assert [path for path in shop.paths if "acme" in path] == ["/brand/acme"]
+
+
+@pytest.mark.parametrize("out", ["out.jsonl", "out.csv", "out.sqlite"])
+def test_resume_loses_and_doubles_nothing(cascade, serve, tmp_path, out):
+    shop = serve(Pans(35, tiles={3: "Ask us"}, routes={"/category/pans?page=2": None}))
+    command = ("catalog", shop.url, "--delay=0", "-o", out)
+    cascade(*command, "--limit", "14")
+    if not out.endswith("sqlite"):
+        (tmp_path / out).write_bytes((tmp_path / out).read_bytes()[:-9])
+    shop.routes.routes.clear()
+    shop.log.clear()
+    assert "35 records" in cascade(*command, "--resume").stderr
+    assert 3 not in pages_read(shop)
+    assert not json_lines(tmp_path / "out.rejects.jsonl")
+    cascade("export", out, "-o", "flat.csv")
+    urls = [line.partition(",")[0] for line in (tmp_path / "flat.csv").read_text().splitlines()[1:]]
+    assert sorted(urls) == sorted(f"{shop.url}/products/pan-{n}" for n in range(1, 36))
+
+
+def test_diff_compares_two_catalogues(cascade, serve):
+    shop = serve(Pans(12))
+    cascade("catalog", shop.url, "--delay=0", "--check=0", "-o", "old.jsonl")
+    shop.routes.tiles[5] = "5.00 EUR"
+    cascade("catalog", shop.url, "--delay=0", "--check=0", "-o", "new.jsonl")
+    (change,) = cascade("diff", "old.jsonl", "new.jsonl", "--json").stdout.splitlines()
+    assert json.loads(change)["url"].endswith("/pan-5")
+
+
+def test_several_shops_are_paced_and_obey_robots_txt(cascade, serve, tmp_path):
+    first = serve(Pans(3, "shopify", routes={"/robots.txt": "User-agent: *\nDisallow: /products.json"}))
+    second = serve(Pans(2))
+    (tmp_path / "shops.txt").write_text(f"{second.url}\nnonsense\n{second.url}/category/pans\n")
+    done = cascade("catalog", first.url, "--pages", "shops.txt", "--delay=0.02", "--check=0")
+    assert len(done.stdout.splitlines()) == 5
+    assert "bad_input" in done.stderr
+    assert is_paced(first.log, 0.02) and not any("products.json" in path for path in first.paths)
+
+
+def test_a_saved_page_is_read_alone(cascade, serve, tmp_path):
+    shop = serve(Pans())
+    (tmp_path / "saved.html").write_text(Pans(stated=25, tiles={2: "Ask us"}).listing(1))
+    done = cascade("catalog", "saved.html", "--url", f"{shop.url}/category/pans")
+    urls = [json.loads(line)["url"] for line in done.stdout.splitlines()]
+    assert urls == [f"{shop.url}/products/pan-{n}" for n in (1, *range(3, 11))]
+    assert '"status": "review"' in done.stderr
+    assert not shop.log
+
+
+def test_a_product_s_page_gives_its_record(catalog, serve):
+    shop = serve(Pans())
+    assert catalog(shop, "/products/pan-7").prices == {7: 7.5}
+    assert pages_read(shop) == [7]
+
+
+@pytest.mark.parametrize(
+    ("routes", "status", "cause"),
+    [
+        ({"/": "<h1>Our story</h1><p>We make things.</p>"}, "not_product", "Give a shop's home page"),
+        ({"/": Reply("", 403)}, "blocked", "403"),
+        ({"/robots.txt": "User-agent: *\nDisallow: /"}, "disallowed", "robots.txt"),
+        ({"/": '<div id="app"></div><script src="/app.js"></script>'}, "not_product", "--render"),
+    ],
+)
+def test_finding_nothing_is_a_reject_and_status_1(catalog, serve, routes, status, cause):
+    (reject,) = catalog(serve(routes), status=1).rejects
+    assert reject["status"] == status and cause in reject["reason"]
+
+
+@pytest.mark.parametrize("arguments", [(), ("lost.html",), ("https://shop.example", "--check=-1")])
+def test_wrong_usage(cascade, arguments):
+    cascade("catalog", *arguments, status=2)
+
+
+def test_a_grid_that_scripts_draw_is_rendered(catalog, serve):
+    pytest.importorskip("playwright")
+    if not shutil.which("chromium"):
+        pytest.skip("Chromium is not on PATH")
+    script = (
+        f"<script>document.querySelector('div').innerHTML = {json.dumps(grid(tile(1), tile(2)))}</script>"
+    )
+    shop = serve(
+        Pans(
+            routes={"/category/pans": "<p>Our pans are made by the river.</p>" * 20 + f"<div></div>{script}"}
+        )
+    )
+    assert catalog(shop, "/category/pans", "--render", "auto").prices == right(2)
