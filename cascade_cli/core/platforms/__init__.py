@@ -22,7 +22,7 @@ READERS: tuple[Callable[[Page, View], Offer | None], ...] = (
     shopware.page_offer,
     opencart.page_offer,
 )
-"""Each first looks for its platform's mark in the page's bytes, so another's page costs it next to nothing."""
+"""Each first looks for a mark of its platform, so another's page costs it next to nothing."""
 
 
 def platform_offer(page: Page, view: View) -> Offer | None:

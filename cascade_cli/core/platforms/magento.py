@@ -11,6 +11,7 @@ from cascade_cli.core.page import Page
 from cascade_cli.core.platforms.state import (
     Data,
     asked_for,
+    field_names,
     form_values,
     items,
     key_of,
@@ -29,15 +30,18 @@ from cascade_cli.core.view import View
 _CONFIG = re.compile(
     r"""(?:(?:jsonConfig|spConfig)["']?\s*[:=]|initConfigurableOptions\([^,()]{0,40},)\s*(?=\{)"""
 )
+_TILE_SWATCHES = re.compile(rb"swatch-option-[0-9]")
 _PRODUCT_FIELD = re.compile("product")
 _CHOICE_FIELD = re.compile(r"super_attribute\[(\d+)\]")
+_NOT_PRICED = "the URL selects an option whose price is not given"
 
 
 def page_offer(page: Page, view: View) -> Offer | None:
     config = _own_config(page, view) if b"optionPrices" in page.source else None
     articles = _articles(page, config) if config else []
     if not config or not articles:
-        return None
+        is_chosen = any(f"super_attribute[{key}]" in field_names(page) for key in asked_for(page))
+        return Offer(selection="url", unknown_price=_NOT_PRICED) if is_chosen else None
     defaults = {key: key_of(value) for key, value in table(config.get("defaultValues")).items() if value}
     for control, value in form_values(page, _CHOICE_FIELD):
         defaults[re.sub(r"\D", "", control.get("name", ""))] = value
@@ -58,7 +62,7 @@ def _own_config(page: Page, view: View) -> Data | None:
     if own:
         return next((config for config in configs if str(config.get("productId", own)) == own), None)
     is_alone = len({str(config.get("productId")) for config in configs}) == 1
-    return configs[0] if is_alone and b"swatch-option-" not in page.source else None
+    return configs[0] if is_alone and not _TILE_SWATCHES.search(page.source) else None
 
 
 def _articles(page: Page, config: Data) -> list[Article]:

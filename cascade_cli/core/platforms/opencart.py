@@ -8,7 +8,7 @@ from math import prod
 
 from cascade_cli.core.offers import Article, Offer, former_price, offer_of
 from cascade_cli.core.page import Element, Page, text_of
-from cascade_cli.core.platforms.state import amounts_in, classed, has_class
+from cascade_cli.core.platforms.state import amounts_in, classed, field_names, has_class, has_field
 from cascade_cli.core.record import Variant
 from cascade_cli.core.values import currency_code, find_amounts
 from cascade_cli.core.view import View
@@ -39,9 +39,9 @@ class _Base:
 
 
 def page_offer(page: Page, view: View) -> Offer | None:
-    if b"catalog/view/" not in page.source and b'name="option[' not in page.source:
+    if "product_id" not in field_names(page) or view.title is None:
         return None
-    if view.title is None or all(field.get("name") != "product_id" for field in page.tagged("input")):
+    if not has_field(page, "option[") and b"catalog/view/" not in page.source:
         return None
     groups = _required_options(page, view)
     offer = _with_options(groups, _base(page, view, view.title)) if groups else Offer()

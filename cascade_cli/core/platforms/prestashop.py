@@ -12,11 +12,12 @@ from typing import Any
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.embedded.literals import parse_json
 from cascade_cli.core.offers import Article, Offer, former_price, offer_of, select
-from cascade_cli.core.page import Page, text_of
+from cascade_cli.core.page import Element, Page, text_of
 from cascade_cli.core.platforms.state import (
     Data,
     classed,
     form_values,
+    has_field,
     items,
     key_of,
     literal_at,
@@ -41,6 +42,8 @@ _NOT_SHOWN = "the URL selects another combination than the page shows. Try --ren
 
 
 def page_offer(page: Page, view: View) -> Offer | None:
+    if not has_field(page, "id_product", "group_", "group[") and not _cart_buttons(page):
+        return None
     if b"attributes_values" in page.source and (offer := _all_combinations(page)):
         return offer
     shown = _shown_combination(page) if b"id_product_attribute" in page.source else None
@@ -59,13 +62,16 @@ def _fragment(page: Page) -> list[str]:
     return list(filter(None, key_of(url.partition("#/")[2]).split("/")))
 
 
+def _cart_buttons(page: Page) -> list[Element]:
+    return [button for button in page.tagged("button") if button.get("data-button-action") == "add-to-cart"]
+
+
 def _not_orderable(page: Page, view: View) -> Offer | None:
     """The markup says in stock of what cannot be ordered. In any language, the notice's icon and the button tell."""
     if b"product-unavailable" not in page.source:
         return None
     notice = page.root.find(".//*[@id='product-availability']")
-    buttons = (node for node in page.tagged("button") if node.get("data-button-action") == "add-to-cart")
-    button = next((node for node in buttons if not view.is_foreign(node)), None)
+    button = next((node for node in _cart_buttons(page) if not view.is_foreign(node)), None)
     if (
         notice is None
         or button is None

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from cascade_cli.core.offers import Article, Offer, former_price, offer_of
 from cascade_cli.core.page import Element, Page
-from cascade_cli.core.platforms.state import amounts_in, classed
+from cascade_cli.core.platforms.state import amounts_in, classed, has_class
 from cascade_cli.core.record import Availability, Variant
 from cascade_cli.core.view import View
 
@@ -22,10 +22,8 @@ _DELIVERY: dict[str, Availability] = {
 
 def page_offer(page: Page, view: View) -> Offer | None:
     """The first tier's price, which is that of the smallest order. The markup calls every tier in stock."""
-    if b"block-prices" not in page.source:
-        return None
-    tables = (table for name in _TABLES for table in classed(page.root, name) if not view.is_foreign(table))
-    tiers = next(tables, None)
+    tables = (table for table in page.tagged("table") if any(has_class(table, name) for name in _TABLES))
+    tiers = next((table for table in tables if not view.is_foreign(table)), None)
     cells = () if tiers is None else (cell for cell in tiers.iter("td") if amounts_in(cell, page.lang))
     if tiers is None or (cell := next(iter(cells), None)) is None:
         return None

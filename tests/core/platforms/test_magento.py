@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.core.invented import NAME, URL, outcome_of, shop_page, told
+from tests.core.invented import NAME, URL, outcome_of, product_page, shop_page, told
 
 
 def config(product="7", **more):
@@ -65,3 +65,9 @@ def test_every_field_is_of_the_selected_product(choice, more, expected):
 
 def test_a_pair_of_options_that_no_product_has_is_for_review():
     assert outcome_of(page(), f"{URL}#93=6&144=9")["status"] == "review"
+
+
+def test_an_option_that_no_config_prices_is_for_review():
+    offer = '<p class="price">€12.00</p><select name="super_attribute[93]"></select>'
+    assert outcome_of(product_page(offer))["price"] == 12
+    assert outcome_of(product_page(offer), f"{URL}#93=6")["status"] == "review"

@@ -48,7 +48,7 @@ def page(below, price=RANGE, low=12, high=30, above=""):
     offers = {"@type": "AggregateOffer", "lowPrice": low, "highPrice": high, "priceCurrency": "GBP"}
     head = json_ld(sku="MP", offers=offers | {"availability": "InStock"})
     main = f'{above}<div><h1>{NAME}</h1><p class="price">{price}</p>{below}</div>'
-    return shop_page(main, head=head).replace("<body>", '<body class="single-product postid-5">')
+    return shop_page(main, head=head).replace("<body>", '<body class="woocommerce postid-5">')
 
 
 @pytest.mark.parametrize(
@@ -123,7 +123,7 @@ def test_a_product_that_cannot_be_bought_has_no_price():
     main = (
         f'<div class="post-5 instock product-type-simple"><h1>{NAME}</h1><p class="price"></p>SKU: MP-1</div>'
     )
-    record = outcome_of(shop_page(main).replace("<body>", '<body class="single-product postid-5">'))
+    record = outcome_of(shop_page(main).replace("<body>", '<body class="woocommerce postid-5">'))
     assert told(record, "name price") == (NAME, None)
 
 

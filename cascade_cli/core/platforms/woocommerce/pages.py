@@ -17,6 +17,7 @@ from cascade_cli.core.platforms.state import (
     asked_for,
     classed,
     has_class,
+    has_field,
     key_of,
     money,
     rows,
@@ -60,6 +61,8 @@ class _Attribute:
 
 def page_offer(page: Page, view: View) -> Offer | None:
     source = page.source
+    if not has_field(page, "attribute_", "variation_id") and b"woocommerce" not in source:
+        return None
     if _VARIATIONS.encode() in source and (form := _own_form(page, view)) is not None:
         return _variable(page, view, form)
     if b"woocommerce-grouped-product-list" in source and (offer := _grouped(page, view)):
