@@ -47,7 +47,14 @@ class LocalRunner:
         self._fetcher.room.readers = self._workers.most
         self._queue_length = QUEUED_PER_WORKER * self._workers.most
         self._disk = ThreadPoolExecutor(2)  # its own threads: the loop's may all be waiting for a model
-        self._cascade = Cascade(plan.settings, store, emit, fetcher=self._fetcher, extractor=self._extract)
+        self.cascade = Cascade(
+            plan.settings,
+            store,
+            emit,
+            fetcher=self._fetcher,
+            extractor=self._extract,
+            submit=self._workers.submit,
+        )
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -57,7 +64,7 @@ class LocalRunner:
 
     @property
     def work(self) -> Mapping[str, HostWork]:
-        return self._cascade.work
+        return self.cascade.work
 
     def standing(self, lane: str) -> Standing:
         """One turn more than may be fetched at once, so that a host is not idle while its last page is read."""
@@ -83,15 +90,15 @@ class LocalRunner:
                     self._emit(saved)
                 else:
                     await self.submit(saved)
-            elif failure := await visit(attempt, self._cascade, self._fetcher):
+            elif failure := await visit(attempt, self.cascade, self._fetcher):
                 failures.append((attempt, failure))
         return failures
 
     async def submit(self, document: Document) -> None:
-        await self._cascade.submit(document)
+        await self.cascade.submit(document)
 
     async def finish(self) -> None:
-        await self._cascade.finish()
+        await self.cascade.finish()
 
     async def _extract(self, document: Document, map_: Map | None) -> Extraction:
         with self._fetcher.room.unread(len(document.body)):

@@ -2,28 +2,39 @@
 
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import TYPE_CHECKING
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Protocol
 
-from cascade_cli.core.errors import CascadeError
+from cascade_cli.core.errors import CascadeError, LimitExceeded
 from cascade_cli.core.maps import EXTRA, Map, Template
-from cascade_cli.core.page import Document, Page
+from cascade_cli.core.maps.fit import check_template
+from cascade_cli.core.maps.reading import has_its_fields
+from cascade_cli.core.page import Document, Page, T
+from cascade_cli.core.record import PRODUCT
 from cascade_cli.engine.settings import Settings
 from cascade_cli.engine.store import Change, MemoryStore
 from cascade_cli.engine.waiting import Need
 
 if TYPE_CHECKING:
     from cascade_cli.learn.model.client import Model
-    from cascade_cli.learn.samples import Sample
 
 log = logging.getLogger(__name__)
 
 MOST_TEMPLATES = 6
 """Each one is tried on every page of its host."""
+KEPT_FOR_PRICES = 2
+"""The last places in a map are not given to the repair of a custom or lesser field."""
+CPU_SECONDS = 20
+"""For learning or repairing one template."""
 
-Ask = Callable[[], "Model | None"]
+
+@dataclass(frozen=True, slots=True)
+class Mended:
+    templates: Sequence[Template]
+    refusals: Sequence[str] = ()
 
 
 @dataclass(slots=True)
@@ -36,74 +47,81 @@ class HostWork:
     """Pages on which the map's name or price had drifted, and that no repair served."""
 
 
+class Submit(Protocol):
+    """Runs a module's function in another process, which is stopped when its CPU time is up."""
+
+    def __call__(self, job: Callable[..., T], *args: object, cpu_seconds: float = ...) -> Future[T]: ...
+
+
 class Mender:
     """Its methods block, and are for a thread. Only one at a time may use the model."""
 
-    def __init__(self, settings: Settings, store: MemoryStore, work: Mapping[str, HostWork]) -> None:
+    def __init__(
+        self, settings: Settings, store: MemoryStore, work: Mapping[str, HostWork], submit: Submit
+    ) -> None:
         self._settings, self._store, self._work = settings, store, work
+        self._submit = partial(submit, cpu_seconds=CPU_SECONDS)
         self._told: set[str] = set()
+        self._too_dear: set[Need] = set()
         if settings.model.mode == "always" and not settings.frozen:
             _ = self._model  # a missing model is an error before the first request, not after the last
 
-    def mend(self, need: Need, documents: Sequence[Document], *, with_model: bool = False) -> bool:
-        """Whether the map has gained a template for these pages."""
-        from cascade_cli.learn.samples import Sample
-
-        host, samples = need.host, [Sample(Page(each)) for each in documents]
-        before = self._store.get(host) or Map(host)
-        if len(before.templates) >= MOST_TEMPLATES:
-            self._tell(
-                f"{host}: the map has {MOST_TEMPLATES} templates, so no more is added. Delete old ones."
-            )
+    def mend(self, need: Need, documents: Sequence[Document], *, trial: bool = False) -> bool:
+        """Whether the map has gained a template for these pages, with no model. A `trial` only times that."""
+        if not self._has_room(need):
             return False
-        if with_model and not self._model:
-            return False
-        with _contained(host), self._metered(host, with_model) as model:
-            old = next((each for each in before.templates if each.name == need.template), None)
-            templates = self._repaired(host, old, samples, model) if old else self._learned(samples, model)
-            if _adding(templates, before) != before:
-                self.save(host, lambda now: _adding(templates, now))
-                self._work[host].heals += old is not None
-                self._work[host].maps_written += 1
-                log.info(
-                    "%s: %s.", host, "the map is repaired with a new template" if old else "learned a map"
-                )
-                return True
+        with _contained(need.host):
+            try:
+                mended = self._submit(templates_for, self._template_of(need), documents).result()
+            except LimitExceeded:
+                self._too_dear.add(need)
+                raise CascadeError(f"learning from its pages took over {CPU_SECONDS} s of CPU time") from None
+            return not trial and self._add(need, mended)
         return False
 
-    def adopt(self, host: str, name: str, document: Document) -> None:
+    def ask(self, need: Need, documents: Sequence[Document]) -> bool:
+        """As `mend`, with the model. That runs in this process, so only for pages that `mend` got through."""
+        if need in self._too_dear or not self._has_room(need) or not (model := self._model):
+            return False
+        with _contained(need.host), self._metered(need.host, model):
+            always = self._settings.model.mode == "always"
+            return self._add(need, templates_for(self._template_of(need), documents, model, always=always))
+        return False
+
+    def adopt(self, host: str, template: Template, document: Document) -> None:
         """Give a hand-written template its fingerprints. The map itself keeps its bytes."""
-        from cascade_cli.learn.heal.repair import adopted
-        from cascade_cli.learn.samples import Sample
-
-        def change(now: Map) -> Map:
-            samples = [Sample(Page(document))]
-            return replace(
-                now, templates=tuple(adopted(t, samples) if t.name == name else t for t in now.templates)
-            )
-
         with _contained(host):
-            self.save(host, change)
+            noted = self._submit(with_fingerprints, template, document).result()
+            self.save(host, lambda now: now.with_template(noted) if template in now.templates else now)
 
-    def _learned(self, samples: Sequence["Sample"], model: Ask) -> list[Template]:
-        from cascade_cli.learn.templates import Plan, learn_templates
+    def _template_of(self, need: Need) -> Template | None:
+        templates = self._map_of(need.host).templates
+        return next((template for template in templates if template.name == need.template), None)
 
-        plan = Plan(model=model, always=self._settings.model.mode == "always", ask_lesser=False)
-        whole = (each for each in learn_templates(samples, plan) if each.is_whole and len(each.samples) > 1)
-        return [each.template.as_provisional() for each in whole if "price" in each.template.locators]
+    def _map_of(self, host: str) -> Map:
+        return self._store.get(host) or Map(host)
 
-    def _repaired(self, host: str, old: Template, samples: Sequence["Sample"], model: Ask) -> list[Template]:
-        """A lesser field that stays broken is left to the readers. A custom one has none, and stays."""
-        from cascade_cli.learn.heal.repair import heal_template
+    def _has_room(self, need: Need) -> bool:
+        room = MOST_TEMPLATES - len(self._map_of(need.host).templates)
+        if room <= 0:
+            self._tell(
+                f"{need.host}: the map has {MOST_TEMPLATES} templates, so no more is added. Delete old ones."
+            )
+        return room > (KEPT_FOR_PRICES if need.is_minor else 0)
 
-        healing = heal_template(old, samples, model)
-        for why in healing.refusals.values():
+    def _add(self, need: Need, mended: Mended) -> bool:
+        host, before = need.host, self._map_of(need.host)
+        for why in mended.refusals:
             log.debug("%s: not repaired: %s", host, why)
-        new = healing.template.as_provisional() if old.is_provisional else healing.template
-        kept = {
-            k: each for k, each in new.locators.items() if k not in healing.refusals or k.startswith(EXTRA)
-        }
-        return [replace(new, locators=kept)] if healing.repairs else []
+        if _adding(mended.templates, before) == before:
+            return False
+        self.save(host, partial(_adding, mended.templates))
+        self._work[host].heals += need.template is not None
+        self._work[host].maps_written += 1
+        log.info(
+            "%s: %s.", host, "the map is repaired with a new template" if need.template else "learned a map"
+        )
+        return True
 
     def save(self, host: str, change: Change) -> None:
         try:
@@ -126,15 +144,45 @@ class Mender:
         return connect(self._settings.model, self._settings.model_budget)
 
     @contextmanager
-    def _metered(self, host: str, with_model: bool) -> Iterator[Ask]:
-        model = self._model if with_model else None
-        before = model and model.usage
+    def _metered(self, host: str, model: "Model") -> Iterator[None]:
+        before = model.usage
         try:
-            yield lambda: model
+            yield
         finally:
-            if model and before:
-                self._work[host].model_calls += model.usage.calls - before.calls
-                self._work[host].model_tokens += model.usage.tokens - before.tokens
+            self._work[host].model_calls += model.usage.calls - before.calls
+            self._work[host].model_tokens += model.usage.tokens - before.tokens
+
+
+def templates_for(
+    old: Template | None, documents: Sequence[Document], model: "Model | None" = None, *, always: bool = False
+) -> Mended:
+    """The old template, repaired for these pages; with none, what can be learned from them."""
+    from cascade_cli.learn.heal.repair import heal_template
+    from cascade_cli.learn.samples import Sample
+    from cascade_cli.learn.templates import Plan, learn_templates
+
+    samples = [Sample(Page(document), kind=old.kind if old else PRODUCT) for document in documents]
+    if old is None:
+        learned = learn_templates(samples, Plan(model=lambda: model, always=always, ask_lesser=False))
+        whole = (layout.template for layout in learned if layout.is_whole and len(layout.samples) > 1)
+        return Mended([template.as_provisional() for template in whole if "price" in template.locators])
+    healing = heal_template(old, samples, lambda: model)
+    new = healing.template.as_provisional() if old.is_provisional else healing.template
+    # A lesser field that stays broken is left to the readers. A custom one has none, and stays.
+    lost = {key for key in healing.refusals if not key.startswith(EXTRA)}
+    new = replace(new, locators={key: locator for key, locator in new.locators.items() if key not in lost})
+    # Any page has a heading, so only the fields of its kind show that it is one.
+    is_of_its_kind = old.kind == PRODUCT or any(
+        has_its_fields(check_template(one.page, new)) for one in samples
+    )
+    return Mended([new] if healing.repairs and is_of_its_kind else [], list(healing.refusals.values()))
+
+
+def with_fingerprints(template: Template, document: Document) -> Template:
+    from cascade_cli.learn.heal.repair import adopted
+    from cascade_cli.learn.samples import Sample
+
+    return adopted(template, [Sample(Page(document), kind=template.kind)])
 
 
 def _adding(templates: Sequence[Template], map_: Map) -> Map:

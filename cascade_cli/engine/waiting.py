@@ -2,21 +2,23 @@
 
 import pickle
 import sqlite3
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 
 from cascade_cli.core.extract import Extraction
-from cascade_cli.core.maps import CORE_FIELDS, Map
+from cascade_cli.core.maps import CORE_FIELDS, Map, Template
 from cascade_cli.core.page import Document
 from cascade_cli.core.record import Reject, record_in
 
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 PRAGMA secure_delete = OFF;
-CREATE TABLE pages (queue, page);
-CREATE INDEX by_queue ON pages (queue);
+CREATE TABLE pages (queue, line, page);
+CREATE INDEX by_queue ON pages (queue, line);
 """
+_FIRST = "FROM pages WHERE queue = ? ORDER BY line, rowid LIMIT ?"
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +29,8 @@ class Need:
     template: str | None = None
     """None if no template applies to them, so that one has to be learned."""
     broken: frozenset[str] = frozenset()
+    is_minor: bool = False
+    """The template reads them, but for a custom or lesser field, which they may simply not have."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,14 +42,30 @@ class Read:
     extraction: Extraction
 
     @property
+    def template(self) -> Template | None:
+        templates = self.map.templates if self.map else ()
+        return next((template for template in templates if template.name == self.extraction.template), None)
+
+    @property
     def need(self) -> Need | None:
         """A block page, an article or a sold-out product needs nothing."""
-        found, outcome = self.extraction, self.extraction.outcome
-        if not found.host or (isinstance(outcome, Reject) and outcome.status != "review"):
+        found, outcome, template = self.extraction, self.extraction.outcome, self.template
+        if not found.host:
             return None
-        if broken := frozenset(each.key for each in found.drift if each.key in CORE_FIELDS):
+        if found.broken:
+            broken = frozenset(drift.key for drift in found.drift if drift.key in CORE_FIELDS)
             return Need(found.host, found.template, broken)
-        return None if found.template or found.settled else Need(found.host)
+        if isinstance(outcome, Reject) and outcome.status != "review":
+            return None
+        if template is None:
+            return None if found.settled else Need(found.host)
+        # What a crawl's own locator misses, the readers give. A currency that has changed is no fault.
+        missed = [
+            drift for drift in found.drift if drift.key != "currency" and not template.yields(drift.key)
+        ]
+        record = record_in(outcome)
+        lacks_a_field = record is not None and None in record.extra.values()
+        return Need(found.host, template.name, is_minor=True) if missed or lacks_a_field else None
 
     @property
     def structure(self) -> str | None:
@@ -54,30 +74,38 @@ class Read:
 
 
 class Waiting:
-    """A queue for each need, in a database that SQLite moves to a temporary file when it outgrows a cache."""
+    """Queues in the list's order, in a database that SQLite moves to a temporary file when it outgrows a cache."""
 
     def __init__(self) -> None:
         self._numbers = count()
-        self._queues: dict[Need, tuple[int, int]] = {}
+        self._queues: dict[Hashable, tuple[int, int]] = {}
         """Each queue's number and length."""
 
-    def count(self, need: Need) -> int:
-        return self._queues.get(need, (0, 0))[1]
+    def count(self, key: Hashable) -> int:
+        return self._queues.get(key, (0, 0))[1]
 
-    def put(self, need: Need, read: Read) -> None:
-        queue, length = self._queues.get(need) or (next(self._numbers), 0)
-        self._database.execute("INSERT INTO pages VALUES (?, ?)", (queue, pickle.dumps(read)))
-        self._queues[need] = queue, length + 1
+    def put(self, key: Hashable, read: Read) -> None:
+        queue, length = self._queues.get(key) or (next(self._numbers), 0)
+        row = queue, read.document.line or 0, pickle.dumps(read)
+        self._database.execute("INSERT INTO pages VALUES (?, ?, ?)", row)
+        self._queues[key] = queue, length + 1
 
-    def take(self, need: Need, most: int) -> list[Read]:
-        """The pages that have waited longest."""
-        queue, length = self._queues.pop(need)
-        oldest = "SELECT rowid, page FROM pages WHERE queue = ? ORDER BY rowid LIMIT ?"
-        rows = self._database.execute(oldest, (queue, most)).fetchall()
-        self._database.executemany("DELETE FROM pages WHERE rowid = ?", (row[:1] for row in rows))
-        if length > most:
-            self._queues[need] = queue, length - most
-        return [pickle.loads(page) for _, page in rows]
+    def first(self, key: Hashable, most: int) -> list[Read]:
+        """A queue's first pages, which stay in it."""
+        rows = self._database.execute(f"SELECT page {_FIRST}", (self._queues[key][0], most))
+        return [pickle.loads(page) for (page,) in rows]
+
+    def first_lines(self, key: Hashable, most: int) -> list[int]:
+        rows = self._database.execute(f"SELECT line {_FIRST}", (self._queues[key][0], most))
+        return [line for (line,) in rows]
+
+    def drain(self, key: Hashable, at_once: int) -> Iterator[list[Read]]:
+        """A queue's pages, a few at a time. Those that are put meanwhile start a new queue."""
+        queue, length = self._queues.pop(key, (0, 0))
+        for _ in range(0, length, at_once):
+            rows = self._database.execute(f"SELECT rowid, page {_FIRST}", (queue, at_once)).fetchall()
+            self._database.executemany("DELETE FROM pages WHERE rowid = ?", (row[:1] for row in rows))
+            yield [pickle.loads(rows.pop(0)[1]) for _ in range(len(rows))]
 
     def close(self) -> None:
         if database := self.__dict__.pop("_database", None):

@@ -28,7 +28,7 @@ from cascade_cli.crawl.patience import Attempt
 from cascade_cli.crawl.run import Emit
 from cascade_cli.crawl.workers import Workers, reason_for
 from cascade_cli.engine.cascade import Cascade
-from cascade_cli.engine.mender import HostWork, Mender
+from cascade_cli.engine.mender import HostWork
 from cascade_cli.engine.store import MemoryStore
 from cascade_cli.fetch.fetcher import Fetcher
 from cascade_cli.fetch.messages import Failure, Standing
@@ -69,7 +69,6 @@ class ClusterRunner:
         self._local = LocalRunner(plan, store, emit)
         settings = plan.settings
         self._plan = replace(plan, settings=replace(settings, model=replace(settings.model, mode="never")))
-        self._mender = Mender(self._plan.settings, store, {})
         self._returns_left = 0 if settings.frozen or settings.model.mode == "never" else settings.model_budget
         self._returns: Counter[str] = Counter()
         self._work: dict[str, Counter[str]] = defaultdict(Counter)
@@ -134,7 +133,7 @@ class ClusterRunner:
             self._returns[host] += 1
             self._returns_left -= 1
         if (repaired := result.map) and repaired != sent:
-            self._mender.save(host, lambda now: _merged(now, sent or Map(host), repaired))
+            self._local.cascade.mender.save(host, lambda now: _merged(now, sent or Map(host), repaired))
         if self._store.get(host) != sent:
             del self._returns[host]
         self._add_work(result.work)
@@ -197,12 +196,13 @@ async def _crawl_batch(batch: _Batch) -> _Result:
     """Runs on a Dask worker's event loop. If that worker dies, Dask runs the batch again on another."""
     plan, host, result = batch.plan, lane_of(batch.attempts[0].entry), _Result()
     store = MemoryStore([batch.map] if batch.map else [])
+    workers = _workers(plan.workers, plan.settings.thresholds)
     turns = asyncio.Semaphore(plan.fetch.for_host(host).per_host + 1)
     doubted: dict[int | None, tuple[Document, Extraction]] = {}
 
     async def extract(document: Document, map_: Map | None) -> Extraction:
         with fetcher.room.unread(len(document.body)):
-            extraction = await _workers(plan.workers, plan.settings.thresholds)(document, map_)
+            extraction = await workers(document, map_)
         if batch.return_unsettled and _is_review(extraction.outcome) and document.api is None:
             doubted[document.line] = document, extraction
         return extraction
@@ -220,7 +220,9 @@ async def _crawl_batch(batch: _Batch) -> _Result:
             return await visit(attempt, cascade, fetcher)
 
     async with Fetcher(plan.fetch) as fetcher:
-        cascade = Cascade(plan.settings, store, emit, fetcher=fetcher, extractor=extract)
+        cascade = Cascade(
+            plan.settings, store, emit, fetcher=fetcher, extractor=extract, submit=workers.submit
+        )
         ends = await asyncio.gather(*map(in_turn, batch.attempts), return_exceptions=True)
         await cascade.finish()
         result.standing = fetcher.standing(host)

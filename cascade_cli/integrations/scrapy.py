@@ -74,7 +74,9 @@ class _Reader:
         )
         self._crawler = crawler
         self._workers = Workers(crawler.settings.getint("CASCADE_WORKERS"), settings.thresholds)
-        self._cascade = Cascade(settings, store, self._emit, extractor=self._workers)
+        self._cascade = Cascade(
+            settings, store, self._emit, extractor=self._workers, submit=self._workers.submit, can_wait=False
+        )
         self._tickets = count(1)
         self._awaited: dict[int | None, asyncio.Future[Outcome]] = {}
         crawler.signals.connect(self._close, signals.spider_closed)
