@@ -18,7 +18,18 @@ from pathlib import Path
 from typing import Any
 
 FEWEST_PAGES = 3
-CRAWL = [sys.executable, "-m", "cascade_cli", "crawl", "list.jsonl", "-o", "out.jsonl", "--llm", "never", "-q"]
+CRAWL = [
+    sys.executable,
+    "-m",
+    "cascade_cli",
+    "crawl",
+    "list.jsonl",
+    "-o",
+    "out.jsonl",
+    "--llm",
+    "never",
+    "-q",
+]
 OTHER_FIELDS = ("name", "currency", "regular_price", "availability", "sku", "gtin", "brand")
 
 Row = dict[str, Any]
@@ -40,7 +51,9 @@ def crawl(rows: list[Row], folder: Path, *flags: str) -> dict[str, Row]:
     (folder / "list.jsonl").write_text("".join(lines), encoding="utf-8")
     subprocess.run([*CRAWL, *flags], cwd=folder, capture_output=True, check=True)
     lines = (folder / "out.jsonl").read_text(encoding="utf-8").split("\n")
-    return {record["url"]: record for record in (json.loads(line, parse_float=Decimal) for line in lines if line)}
+    return {
+        record["url"]: record for record in (json.loads(line, parse_float=Decimal) for line in lines if line)
+    }
 
 
 def marks(rows: list[Row], records: dict[str, Row], field: str) -> dict[str, bool]:
@@ -83,7 +96,9 @@ def main() -> None:
     faults = []
     with tempfile.TemporaryDirectory() as scratch:
         alone = crawl(rows, Path(scratch, "none"), "--frozen")
-        print(f"{len(rows)} pages of {len({row['site'] for row in rows})} shops\nno map: {tally(rows, alone)}")
+        print(
+            f"{len(rows)} pages of {len({row['site'] for row in rows})} shops\nno map: {tally(rows, alone)}"
+        )
         for order, listed in list(orders.items())[: args.orders]:
             first = None
             for run, workers in (("1 worker", "1"), ("2 workers", "2"), ("a later run", "2")):

@@ -30,6 +30,7 @@ def shop(tmp_path):
         ("accuracy.py .", "(default)"),
         ("speed.py --rounds 1 --mapped .", "with a map: 3 pages"),
         ("stages.py . --mapped .", "with a map: 3 pages"),
+        ("learning.py . --orders 1", "never worse"),
         ("heal_speed.py .", "Scrapling"),
         ("redesigns.py .. --scrapling --others 2", "all removals"),
     ],

@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Coroutine, Iterable, Iterator
+from collections.abc import Callable, Coroutine, Hashable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -29,7 +29,7 @@ LONGEST_WAIT_SECONDS = 20.0
 """And no longer than this. One that is alone and would be a reject waits so long for a second in any case."""
 PAGES_AFTER_A_FAILURE = 8
 """A failed repair rests for this many pages, and four times as many after each further failure."""
-MOST_STRUCTURES = 12
+MOST_SORTS = 12
 MOST_WAITING_HOSTS = 2000
 """Beyond this, no page waits for company."""
 REPLAYS_AT_ONCE = 8
@@ -54,17 +54,17 @@ class _Setback:
 
     failures: int = 0
     pages_to_skip: int = 0
-    structures: set[str | None] = field(default_factory=set)
+    sorts: set[Hashable] = field(default_factory=set)
 
-    def note(self, structures: Iterable[str | None]) -> None:
+    def note(self, sorts: Iterable[Hashable]) -> None:
         self.pages_to_skip = PAGES_AFTER_A_FAILURE * 4**self.failures
         self.failures += 1
-        if len(self.structures) < MOST_STRUCTURES:
-            self.structures |= set(structures)
+        if len(self.sorts) < MOST_SORTS:
+            self.sorts |= set(sorts)
 
     def skips(self, read: Read) -> bool:
-        """A page of a new structure gets its chance: a few odd pages must not mask a real redesign."""
-        is_new = read.structure not in self.structures and len(self.structures) < MOST_STRUCTURES
+        """A page of a new sort gets its chance: a few odd pages must not mask a real redesign."""
+        is_new = read.sort not in self.sorts and len(self.sorts) < MOST_SORTS
         if is_new or not self.pages_to_skip:
             return False
         self.pages_to_skip -= 1
@@ -260,7 +260,7 @@ class Cascade:
             if any(read.map != self._store.get(need.host) for read in samples):
                 return set()
             earlier = [self._lone.pop(need)] if need in self._lone else []
-            marks, structures = set(map(_mark, samples)), [read.structure for read in samples]
+            marks, sorts = set(map(_mark, samples)), [read.sort for read in samples]
             documents = _distinct((*earlier, *samples))
             alone = len(documents) == 1
             may_ask = not (alone or need.is_minor) and need not in self._setbacks and mode != "never"
@@ -280,7 +280,7 @@ class Cascade:
                 documents = _distinct((*earlier, *self._waiting.first(need, SAMPLES)))
                 if await _in_thread(partial(self.mender.ask, need, documents)):
                     return set()
-        self._setbacks.setdefault(need, _Setback()).note(structures)
+        self._setbacks.setdefault(need, _Setback()).note(sorts)
         return marks
 
     def _adopt(self, host: str, read: Read) -> None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Protocol
 
+from cascade_cli.core.assemble import DEFAULT_CONFIDENCE
 from cascade_cli.core.errors import CascadeError, LimitExceeded
 from cascade_cli.core.maps import EXTRA, Map, Template
 from cascade_cli.core.maps.fit import check_template
@@ -165,7 +166,7 @@ def templates_for(
     if old is None:
         learned = learn_templates(samples, Plan(model=lambda: model, always=always, ask_lesser=False))
         whole = (layout.template for layout in learned if layout.is_whole and len(layout.samples) > 1)
-        return Mended([template.as_provisional() for template in whole if "price" in template.locators])
+        return Mended([template.as_provisional() for template in whole if _is_worth_keeping(template)])
     healing = heal_template(old, samples, lambda: model)
     new = healing.template.as_provisional() if old.is_provisional else healing.template
     # A lesser field that stays broken is left to the readers. A custom one has none, and stays.
@@ -176,6 +177,12 @@ def templates_for(
         has_its_fields(check_template(one.page, new)) for one in samples
     )
     return Mended([new] if healing.repairs and is_of_its_kind else [], list(healing.refusals.values()))
+
+
+def _is_worth_keeping(template: Template) -> bool:
+    """One that rests on the readers' guesses would settle no page, and would stand in the way of a better one."""
+    note = template.note("price")
+    return note is not None and (note.confidence >= DEFAULT_CONFIDENCE or "price" in template.unverified)
 
 
 def with_fingerprints(template: Template, document: Document) -> Template:

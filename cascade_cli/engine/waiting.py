@@ -68,9 +68,10 @@ class Read:
         return Need(found.host, template.name, is_minor=True) if missed or lacks_a_field else None
 
     @property
-    def structure(self) -> str | None:
+    def sort(self) -> Hashable:
+        """Pages of one sort are no better samples than each other. One whose price is sure is of another."""
         record = record_in(self.extraction.outcome)
-        return record.meta.structure_hash if record else None
+        return record and record.meta.structure_hash, self.extraction.open
 
 
 class Waiting:

@@ -52,8 +52,26 @@ def films(numbers, h="h1", by="director", on="year"):
 
 
 def test_a_template_of_another_kind_is_repaired_and_an_index_stays_a_reject(cascade, tmp_path):
-    fields = ("--field", "director", "--field", "year", "--expect", "director=Bo Marsh", "--expect", "year=1911")
-    cascade("genmap", "--pages", listed(tmp_path, films((11, 12, 13))), "--kind", "film", "--llm", "never", *fields)
+    fields = (
+        "--field",
+        "director",
+        "--field",
+        "year",
+        "--expect",
+        "director=Bo Marsh",
+        "--expect",
+        "year=1911",
+    )
+    cascade(
+        "genmap",
+        "--pages",
+        listed(tmp_path, films((11, 12, 13))),
+        "--kind",
+        "film",
+        "--llm",
+        "never",
+        *fields,
+    )
     pages = films(range(21, 25), by="a1") | films(range(31, 35), h="h2", by="b1", on="b2")
     indexes = {n: f"<title>Films</title><h3>Page {n}</h3><a href=/p/1>Film 1</a>" for n in range(41, 45)}
     records = crawl(cascade, tmp_path, pages | indexes)
@@ -64,6 +82,7 @@ def test_a_template_of_another_kind_is_repaired_and_an_index_stays_a_reject(casc
 
 def test_learning_that_runs_out_of_time_costs_only_the_map(monkeypatch, caplog):
     monkeypatch.setattr(mender, "CPU_SECONDS", 0.01)
+    monkeypatch.setattr("cascade_cli.crawl.workers.WALL_FACTOR", 10_000)
     documents = [Document(url := f"https://{HOST}/p/{n}", book(n).encode(), url) for n in (1, 2, 3)]
     store = MemoryStore()
     with Workers(1, Thresholds()) as workers, caplog.at_level(logging.WARNING):

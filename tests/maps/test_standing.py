@@ -37,7 +37,9 @@ def kettle(n, offer=PRICE, stock=IN_STOCK, sign="£", after="", offers=None):
     name, offer = f"Kettle No. {n}", offer.format(sign=sign, price=f"{n}.50", was=f"{n + 9}.00")
     data = {"@context": "https://schema.org", "@type": "Product", "name": name, "offers": offers}
     script = f'<script type="application/ld+json">{json.dumps(data)}</script>' if offers else ""
-    return page(name, f"<main><h1>{name}</h1>{offer}{stock}<p class=sku>SKU: K-{n}-S</p></main>{after}", script)
+    return page(
+        name, f"<main><h1>{name}</h1>{offer}{stock}<p class=sku>SKU: K-{n}-S</p></main>{after}", script
+    )
 
 
 def offer_at(price, currency="GBP", **more):
@@ -112,7 +114,9 @@ NO_PRODUCTS = {
     "/p/oops": page("Oops", f"<main><h1>Sorry, we can't find that page</h1>{BARE_TILE.format(ADD)}</main>"),
     "/p/404": page("404", '<main><h1>404</h1><p>Try our Kettle No. 7</p><p class="price">£7.77</p></main>'),
     "/search?q=tin": page("Search", f"<main><h1>Search results for tin</h1>{BARE_TILE.format(ADD)}</main>"),
-    "/p/sent-to-search": page("Search", f"<main><h1>Search results for tin</h1>{BARE_TILE.format('')}</main>"),
+    "/p/sent-to-search": page(
+        "Search", f"<main><h1>Search results for tin</h1>{BARE_TILE.format('')}</main>"
+    ),
     "/category/tin": page("Tin", f"<main><h1>Tin</h1><p>1 product</p>{BARE_TILE.format('')}</main>"),
     "/collections/all": page("All", f"<main><h1>All</h1><p>Sort by</p>{BARE_TILE.format(ADD) * 6}</main>"),
     "/cart": page("Cart", '<main><h1>Your cart</h1><p>Total</p><p class="price">£31.50</p></main>'),
