@@ -117,7 +117,7 @@ class PageFacts:
         """Whether the field's value stands on the page itself."""
         choice = self.choices.get(field)
         return choice is not None and any(
-            claim.node is not None for claim in (choice.claim, *choice.confirmed_by)
+            claim.node is not None or claim.locator.label for claim in (choice.claim, *choice.confirmed_by)
         )
 
     def _below_title(self, stop: int) -> range:
