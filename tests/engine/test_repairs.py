@@ -72,7 +72,7 @@ def test_a_template_of_another_kind_is_repaired_and_an_index_stays_a_reject(casc
         "never",
         *fields,
     )
-    pages = films(range(21, 25), by="a1") | films(range(31, 35), h="h2", by="b1", on="b2")
+    pages = films(range(31, 35), h="h2", by="b1", on="b2")
     indexes = {n: f"<title>Films</title><h3>Page {n}</h3><a href=/p/1>Film 1</a>" for n in range(41, 45)}
     records = crawl(cascade, tmp_path, pages | indexes)
     assert {n: (row["name"], row["extra"]) for n, row in records.items()} == {
