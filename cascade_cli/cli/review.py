@@ -130,7 +130,8 @@ class _Desk:
         return is_whole and not left
 
     def _settle(self, review: "Review", page: "Page", entry: "Entry", answer: "Answer") -> bool:
-        from cascade_cli.cli.review_screen import is_held, show_settled
+        from cascade_cli.cli.review_screen import show_settled
+        from cascade_cli.engine.review import is_held
         from cascade_cli.reports.answers import add_label
 
         try:

@@ -10,9 +10,9 @@ from rich.text import Text
 
 from cascade_cli.cli.console import counted, err, log, out, safe
 from cascade_cli.core.maps import EXTRA, describe
-from cascade_cli.core.record import Outcome, Record, Reject, record_in
+from cascade_cli.core.record import Outcome, Record, record_in
 from cascade_cli.engine.candidates import Candidate, candidates_for
-from cascade_cli.engine.review import Answer, Question, Review, Settled, value_in
+from cascade_cli.engine.review import Answer, Question, Review, Settled, is_held, value_in
 from cascade_cli.reports.answers import in_words, key_of
 
 MOST_SHOWN = 10
@@ -57,13 +57,14 @@ def ask(key: str, candidates: Sequence[Candidate], custom: Collection[str]) -> A
 
 
 def show_settled(settled: Settled, answer: Answer, path: Path) -> None:
-    template = next(
-        (template for template in settled.map.templates if template.name == settled.template), None
-    )
-    pinned = {key: template.locators[key] for key in answer.values if template and key in template.locators}
-    said = [f"{key.removeprefix(EXTRA)} is {describe(locator)}" for key, locator in pinned.items()]
-    said += [answer.dismissal.replace("_", " ").replace("not", "not a")] if answer.dismissal else []
-    out.print(safe(f"Saved in {path}: {'; '.join(said)}", "green"))
+    if settled.map:
+        used = (one.locators for one in settled.map.templates if one.name == settled.template)
+        pinned = [(key, locator) for key, locator in next(used, {}).items() if key in answer.values]
+        said = [f"{key.removeprefix(EXTRA)} is {describe(locator)}" for key, locator in pinned]
+        said += (
+            ["no price" if answer.dismissal == "no_price" else "not a product"] if answer.dismissal else []
+        )
+        out.print(safe(f"Saved in {path}: {'; '.join(said)}", "green"))
     table = _grid(Column(max_width=36), Column(overflow="fold"))
     outcomes = sorted(settled.outcomes.values(), key=is_held)
     for outcome in outcomes[:MOST_SHOWN]:
@@ -75,10 +76,6 @@ def show_settled(settled: Settled, answer: Answer, path: Path) -> None:
     out.print(Padding(table, (0, 0, 0, 2), expand=False))
     for was, now in settled.disturbed:
         log.warning("%s gave %s, and now gives: %s.", was.url, was.price, _gives(now, []).plain)
-
-
-def is_held(outcome: Outcome) -> bool:
-    return isinstance(outcome, Reject) and outcome.status == "review"
 
 
 def _gives(outcome: Outcome, keys: Sequence[str]) -> Text:

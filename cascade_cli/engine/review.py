@@ -50,10 +50,11 @@ class Settled:
 
     outcomes: dict[Page, Outcome]
     """What the answered page now gives, then the rest of its group and any other held page that changed."""
-    disturbed: list[tuple[Record, Outcome]]
+    disturbed: Sequence[tuple[Record, Outcome]] = ()
     """Pages that were records all along and now give another price or none, before and after."""
-    map: Map
-    template: str | None
+    map: Map | None = None
+    """None if an earlier answer had settled the page already."""
+    template: str | None = None
 
 
 class Review:
@@ -93,6 +94,10 @@ class Review:
     def settle(self, page: Page, answer: Answer) -> Settled:
         """Write the answer into the map. Raises `Refused`, with nothing changed, if no map can carry it."""
         before = self.map
+        outcome = self._outcome(page, before)
+        if self._accepted and not is_held(outcome) and _gives(page, outcome, answer):
+            self._accepted[page] = answer
+            return Settled({page: outcome})
         group = next((question.pages for question in self.questions() if page in question.pages), ())
         others = [other for other in group if other is not page]
         after = replace(before, dismissed=tuple(one for one in before.dismissed if one.url != page.url))
@@ -107,9 +112,9 @@ class Review:
         self._accepted[page] = answer
         now = {held: self._outcome(held, after) for held in (page, *others, *self.held)}
         outcomes = {
-            held: outcome
-            for held, outcome in now.items()
-            if held is page or held in others or type(outcome) is not type(self._outcome(held, before))
+            held: given
+            for held, given in now.items()
+            if held is page or held in others or type(given) is not type(self._outcome(held, before))
         }
         used = extract_page(page, after, self._limits)[0].template
         return Settled(outcomes, self._disturbed(before, after), after, used)
@@ -165,6 +170,10 @@ class Review:
 
     def _outcome(self, page: Page, map_: Map) -> Outcome:
         return extract_page(page, map_, self._limits)[0].outcome
+
+
+def is_held(outcome: Outcome) -> bool:
+    return isinstance(outcome, Reject) and outcome.status == "review"
 
 
 def value_in(record: Record, key: str) -> Any:

@@ -53,12 +53,14 @@ def jars(shop_of):
 
 
 def test_one_answer_settles_a_shop_and_becomes_a_label(cascade, jars):
-    done = jars.answer(("/12", "12,9"), options=("--truth", "truth.jsonl"))
-    assert "11.90 EUR" in done.stdout and "3 pages settled" in done.stderr
+    done = jars.answer(("/12", "12,9"), ("/13", "13.90"), options=("--truth", "truth.jsonl"))
+    assert (
+        "11.90 EUR" in done.stdout and done.stdout.count("Saved in") == 1 and "3 pages settled" in done.stderr
+    )
     jars.pages["/14"] = unclear_page(14)
     assert jars.crawl() == jars.crawl("--delay=0") == {"/11": 11.9, "/12": 12.9, "/13": 13.9, "/14": 14.9}
     jars.pages.clear()
-    assert "1 right and 0 wrong" in cascade("eval", "truth.jsonl").stdout
+    assert "2 right and 0 wrong" in cascade("eval", "truth.jsonl").stdout
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
