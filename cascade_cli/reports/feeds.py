@@ -72,7 +72,7 @@ class Feed:
         """What the file itself holds: records, or rejects if it is a file of those."""
         if self.is_database:
             return self._checked(self._table("records"))
-        if self.run:
+        if self.run and self.path.exists():
             raise CascadeError(f"{self.path} holds one run only. Leave out @{self.run}.")
         return self._checked(_text_rows(self.path))
 
