@@ -1,14 +1,12 @@
 """Hosts that are down, that make a crawl wait or that fail some pages for good; and a machine short of room."""
 
-import fcntl
 import os
-import resource
 import signal
 import subprocess
 import sys
-import termios
 import time
 from collections import Counter
+from functools import partial
 
 import pytest
 
@@ -16,7 +14,6 @@ from tests.crawl.shop import (
     outcomes,
     product_page,
     products,
-    saved_list,
     start,
     unclear_page,
     wait_until,
@@ -24,6 +21,8 @@ from tests.crawl.shop import (
 )
 from tests.files import json_lines
 from tests.loopback import Reply, refusing_port
+
+fcntl, resource, termios = (pytest.importorskip(name) for name in ("fcntl", "resource", "termios"))
 
 UNPACED = ("-o", "out.jsonl", "--frozen", "--delay", 0, "--workers", 1)
 
@@ -112,7 +111,7 @@ def test_hosts_that_only_wait_hold_up_no_other(serve, tmp_path):
 
 
 def open_files(most):
-    return lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    return partial(resource.setrlimit, resource.RLIMIT_NOFILE, (most, most))
 
 
 def test_few_open_files_lose_no_page(serve, tmp_path):
@@ -122,6 +121,17 @@ def test_few_open_files_lose_no_page(serve, tmp_path):
         assert crawl.wait(120) == 0, crawl.stderr.read()
     assert ends(tmp_path) == prices(2) * 70
     assert {len(shop.log) for shop in shops} == {3}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads another process's limit")
+def test_a_soft_limit_on_open_files_is_raised(serve, tmp_path):
+    shop = serve(products)
+    limit = partial(resource.setrlimit, resource.RLIMIT_NOFILE, (64, 512))
+    with start(tmp_path, write_list(tmp_path, urls(shop, 99)), preexec_fn=limit) as crawl:
+        wait_until(lambda: shop.log)
+        raised = resource.prlimit(crawl.pid, resource.RLIMIT_NOFILE)
+        crawl.kill()
+    assert raised == (512, 512)
 
 
 @pytest.mark.parametrize("what", ["the list", "the rest of the list", "pages that wait for a map"])
@@ -135,7 +145,7 @@ def test_a_full_temporary_folder_is_named_and_the_crawl_can_be_resumed(cascade, 
         cascade("crawl", "-", "-o", "out.jsonl", "--delay", 0, stdin=listed[0], status=1)
     (folder := tmp_path / "temporary").mkdir()
     variables = os.environ | {"TMPDIR": str(folder), "PYTHONDONTWRITEBYTECODE": "1"}
-    limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300_000,) * 2)  # noqa: E731
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (300_000,) * 2)
     with start(tmp_path, *arguments, env=variables, preexec_fn=limit) as crawl:
         said = crawl.stderr.read()
     assert crawl.returncode == 2
@@ -163,10 +173,15 @@ def test_two_crawls_share_neither_records_nor_rejects(cascade, serve, tmp_path, 
 
 @pytest.mark.parametrize("out", ["out.jsonl", "out.csv", "out.sqlite"])
 def test_an_empty_list_replaces_no_output(cascade, tmp_path, out):
-    cascade("crawl", "-", "-o", out, stdin=f"{saved_list(tmp_path, 1) and '1.html'}\nno page")
+    (tmp_path / "pan.html").write_text(product_page(1))
+    cascade("crawl", "-", "-o", out, stdin="pan.html\nno page")
     before = {path: path.read_bytes() for path in tmp_path.glob("out.*")}
     assert "no pages" in cascade("crawl", "-", "-o", out, stdin="# nothing\n", status=1).stderr
     assert {path: path.read_bytes() for path in tmp_path.glob("out.*")} == before
+
+
+def unread(pipe):
+    return int.from_bytes(fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)), sys.byteorder)
 
 
 def test_ctrl_c_does_not_wait_for_a_stalled_reader(tmp_path):
@@ -174,8 +189,7 @@ def test_ctrl_c_does_not_wait_for_a_stalled_reader(tmp_path):
     with start(
         tmp_path, write_list(tmp_path, ["pan.html"] * 5000), "--frozen", stdout=subprocess.PIPE
     ) as crawl:
-        unread = lambda: int.from_bytes(fcntl.ioctl(crawl.stdout, termios.FIONREAD, bytes(4)), sys.byteorder)  # noqa: E731
-        wait_until(lambda: unread() > 50_000)
+        wait_until(lambda: unread(crawl.stdout) > 50_000)
         time.sleep(0.5)
         crawl.send_signal(signal.SIGINT)
         assert crawl.wait(30) == 130
