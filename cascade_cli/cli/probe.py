@@ -113,6 +113,7 @@ def _next_command(step: "Step | None", page: str, address: str | None, url: str 
         "heal": f"cascade heal {given}{origin}{folder}",
         "render": f"cascade probe {live} --render",
         "impersonate": f"cascade probe {live} --impersonate chrome",
+        "catalog": f"cascade catalog {given}{origin}",
         "discover": f"cascade discover {live}",
     }
     return commands[step] if step else ""

@@ -17,6 +17,7 @@ from cascade_cli.core.record import Record, Reject, Variant, record_in
 from cascade_cli.engine.probe import AmountRow, BlobRow, ClaimRow, MatchRow, Probe, RequestRow
 
 MOST_BLOBS = 8
+MOST_TILES = 10
 MOST_CLAIMS = 5
 MOST_MATCHES = 6
 """For each value, in the blobs and again in the elements."""
@@ -36,7 +37,9 @@ def show(console: Console, report: Probe, sought: Sequence[str], next_command: s
     _requests(console, report.requests)
     for value in dict.fromkeys(sought):
         _matches(console, value, [match for match in report.matches if match.find == value])
-    if record and not sought:
+    if report.tiles and not sought:
+        _tiles(console, report.tiles)
+    elif record and not sought:
         _claims(console, report.claims)
         _why(console, report, record)
         _record(console, record, "Record" if record is outcome else "Best guess")
@@ -68,6 +71,20 @@ def _requests(console: Console, requests: Sequence[RequestRow]) -> None:
         )
         remark, style = remarks.get(row.kind, ("", ""))
         console.print(Text.assemble(line, "  ", (remark, style)), soft_wrap=True)
+
+
+def _tiles(console: Console, tiles: Sequence[Record]) -> None:
+    table = _table(4, right=(1,), flexible=3)
+    for tile in tiles[:MOST_TILES]:
+        price = "no price" if tile.price is None else f"{tile.price} {tile.currency or ''}".rstrip()
+        table.add_row(
+            safe(tile.name or "", limit=max(console.width // 3, 12)),
+            safe(price, "bold"),
+            Text(f"{tile.confidence:.2f}", "green" if tile.confidence >= 0.8 else "yellow"),
+            _line(tile.url, "dim"),
+        )
+    _section(console, "Tiles", table, note=counted(len(tiles), "product"))
+    _more(console, len(tiles) - MOST_TILES)
 
 
 def _claims(console: Console, claims: Sequence[ClaimRow]) -> None:

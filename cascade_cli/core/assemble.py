@@ -7,11 +7,13 @@ from typing import Any, Self
 
 from xxhash import xxh3_64_hexdigest
 
-from cascade_cli.core.claims import Choice, Claim, Reading
+from cascade_cli.core.addresses import address_of
+from cascade_cli.core.claims import Choice, Claim, Reading, Refusal
 from cascade_cli.core.errors import CascadeError
+from cascade_cli.core.judge.gate import refuse_document
 from cascade_cli.core.page import Element, Page
 from cascade_cli.core.record import Meta, Outcome, Provenance, Record, Reject
-from cascade_cli.core.view import view_of
+from cascade_cli.core.view import Mark, view_of
 
 DEFAULT_CONFIDENCE = 0.8
 """Between the verdicts that are right nine times in ten or more, and those that are guesses."""
@@ -45,7 +47,7 @@ def assemble(page: Page, reading: Reading, thresholds: Thresholds, *, review: st
     document, choices = page.document, reading.choices
     leading = next((field for field in ("price", "name") if field in choices), None)
     if reading.refusal:
-        return Reject(document.url, document.line, reading.refusal.status, reading.refusal.reason)
+        return Reject(document.url, document.line, reading.refusal.status, _reason(page, reading.refusal))
     if leading is None:
         return Reject(document.url, document.line, "not_product", "the page gives neither a name nor a price")
     record = _record(page, reading, choices[leading])
@@ -61,6 +63,19 @@ def assemble(page: Page, reading: Reading, thresholds: Thresholds, *, review: st
         )
     )
     return Reject(document.url, document.line, "review", reason, record) if reason else record
+
+
+def _reason(page: Page, refusal: Refusal) -> str:
+    if refusal.status != "not_product" or refusal.shell or refuse_document(page):
+        return refusal.reason
+    address = address_of(page.url)
+    in_tiles = sum(tag.has(Mark.IN_TILE) for tag in view_of(page).tags)
+    is_listing = in_tiles > 1 or address.is_listing or address.is_home
+    return (
+        f"{refusal.reason}. For the products that it lists, run `cascade catalog`"
+        if is_listing
+        else refusal.reason
+    )
 
 
 def _limit(text: str) -> tuple[str, float]:

@@ -123,7 +123,7 @@ class Page:
     def canonical(self) -> str | None:
         links = (link.get("href") for link in self.tagged("link") if link.get("rel") == "canonical")
         href = (next(links, None) or self.meta.get("og:url") or "").strip()
-        return _joined(self.document.final_url or "https:", href) if href else None
+        return joined(self.document.final_url or "https:", href) if href else None
 
     @cached_property
     def host(self) -> str | None:
@@ -157,13 +157,13 @@ class Page:
 
     def absolute(self, href: str) -> str | None:
         """A link on this page as an http(s) URL, or None if it is not one."""
-        return _joined(self._base, href.strip())
+        return joined(self._base, href.strip())
 
     @cached_property
     def _base(self) -> str:
         own = self.url or "https:"
         base = next(iter(self.tagged("base")), None)
-        return (_joined(own, base.get("href") or "") if base is not None else None) or own
+        return (joined(own, base.get("href") or "") if base is not None else None) or own
 
 
 def once_per_page(compute: Callable[[Page], T]) -> Callable[[Page], T]:
@@ -202,7 +202,7 @@ def _is_utf8(body: bytes) -> bool:
     return True
 
 
-def _joined(base: str, href: str) -> str | None:
+def joined(base: str, href: str) -> str | None:
     try:
         url = urljoin(base, href)
     except ValueError:

@@ -11,6 +11,8 @@ from cascade_cli.core.errors import LimitExceeded
 from cascade_cli.core.extract import Extraction, extract_page
 from cascade_cli.core.find import Match, find_in_blobs, find_in_elements
 from cascade_cli.core.judge import read_page
+from cascade_cli.core.listing import read_listing
+from cascade_cli.core.listing.alone import own_product
 from cascade_cli.core.maps import Map, describe
 from cascade_cli.core.maps.fit import agrees
 from cascade_cli.core.page import Page
@@ -22,7 +24,7 @@ MOST_ELEMENTS = 40
 MOST_AMOUNTS = 6
 
 Standing = Literal["won", "agrees", "conflicts", "unused"]
-Step = Literal["crawl", "genmap", "genmap --render", "heal", "render", "impersonate", "discover"]
+Step = Literal["crawl", "genmap", "genmap --render", "heal", "render", "impersonate", "discover", "catalog"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +98,8 @@ class Probe:
     why: tuple[tuple[str, tuple[str, ...]], ...] = ()
     """Each field's reasons for its winner, the main one first."""
     requests: Sequence[RequestRow] = ()
+    tiles: Sequence[Record] = ()
+    """For a listing, the best guess at each of its products."""
 
     def to_dict(self) -> dict[str, Any]:
         outcome = self.outcome
@@ -108,6 +112,7 @@ class Probe:
             "why": plain(dict(self.why)),
             "amounts": plain(self.amounts),
             "requests": plain(self.requests),
+            "tiles": plain(self.tiles),
             "tier": self.advice.tier,
         }
 
@@ -120,12 +125,16 @@ def probe(page: Page, map: Map | None, thresholds: Thresholds, sought: Sequence[
         blobs += [_blob_row(blob) for blob in blobs_of(page)]
         matches += [row for value in dict.fromkeys(sought) for row in _matches(page, value)]
         extraction, reading = extract_page(page, map, thresholds)
+        is_refused = isinstance(extraction.outcome, Reject) and not own_product(page, extraction.outcome)
+        tiles = [tile.record for tile in read_listing(page).tiles] if is_refused else []
     except LimitExceeded as error:
         unread = probe_of_reject(Reject(page.document.url, page.document.line, "error", str(error)))
         return replace(unread, blobs=blobs, matches=matches)
     why = tuple((field, choice.why) for field, choice in reading.choices.items() if choice.why)
     claims, amounts = _claims(page, reading), _amounts(page, reading)
-    return Probe(extraction.outcome, _advice(extraction), blobs, claims, amounts, matches, why)
+    listing = Advice(None, "this is a listing, and not the page of one product", "catalog")
+    advice = listing if tiles else _advice(extraction)
+    return Probe(extraction.outcome, advice, blobs, claims, amounts, matches, why, tiles=tiles)
 
 
 def probe_of_reject(reject: Reject) -> Probe:

@@ -72,7 +72,7 @@ def test_page_text_cannot_drive_the_terminal(cascade, tmp_path):
     [
         ((SAMPLES / "walled" / "challenge.html").read_text(), "a challenge", "--impersonate"),
         (SHELL, "an empty JavaScript shell", "--render"),
-        (shop_page("<h1>Pots</h1>" + tiles(12), title="Pots"), "not the page of one product", "discover"),
+        (shop_page("<h1>Pots</h1>" + tiles(12), title="Pots"), "not the page of one product", "catalog"),
     ],
     ids=["challenge", "shell", "listing"],
 )

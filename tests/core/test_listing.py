@@ -205,3 +205,11 @@ def test_min_confidence():
     }
     with pytest.raises(ValueError, match="min_confidence"):
         extract_listing("", min_confidence=2)
+
+
+def test_probe_and_crawl_name_catalog_for_a_listing(cascade, tmp_path):
+    (tmp_path / "pans.html").write_text(f"<h1>Pans</h1>{cards(*PLAIN, *PLAIN)}", encoding="utf-8")
+    shown = cascade("probe", "pans.html", "--url", f"{SITE}/pans").stdout
+    assert "6 products" in shown and "12 GBP" in shown
+    assert f"Next: cascade catalog pans.html --url {SITE}/pans" in shown
+    assert "`cascade catalog`" in cascade("crawl", "-", stdin="pans.html", status=1).stderr

@@ -50,9 +50,7 @@ def read_listing(page: Page) -> Listing:
         return Listing()
     evidence, total = tile_evidence(view_of(page))
     verdicts = judge_tiles([tile.shown for tile in evidence], fitted())
-    document = page.document
-    meta = Meta(line=document.line, fetched_at=document.fetched_at, found_on=page.url)
-    tiles = [_tile(page, tile, verdict, meta) for tile, verdict in zip(evidence, verdicts, strict=True)]
+    tiles = [_tile(page, tile, verdict) for tile, verdict in zip(evidence, verdicts, strict=True)]
     return Listing(_each_once(tiles), total)
 
 
@@ -67,14 +65,16 @@ def outcome_of(record: Record, doubt: str | None, thresholds: Thresholds) -> Out
     return Reject(record.url, record.meta.line, "review", reason, record) if reason else record
 
 
-def _tile(page: Page, evidence: TileEvidence, verdict: Verdict, meta: Meta) -> Tile:
+def _tile(page: Page, evidence: TileEvidence, verdict: Verdict) -> Tile:
     choices = {name: Choice(claim, DETAIL) for name, claim in evidence.details.items()}
     answer = verdict.answer if verdict.probability >= WORTH_A_LOOK else None
     if answer:
         choices |= _priced(page, evidence, answer, min(floor(100 * verdict.probability) / 100, ONE_WITNESS))
     is_range = bool(answer and _is_range(evidence, answer))
-    meta = replace(
-        meta,
+    meta = Meta(
+        line=page.document.line,
+        fetched_at=page.document.fetched_at,
+        found_on=page.url,
         warnings=(RANGE_WARNING,) if is_range else (),
         fields={name: provenance_of(choice) for name, choice in choices.items()},
     )

@@ -11,7 +11,7 @@ from cascade_cli.core.listing.links import on_site
 from cascade_cli.core.listing.paging import further_pages
 from cascade_cli.core.maps import Map
 from cascade_cli.core.page import Document, Page
-from cascade_cli.core.record import Outcome, Record, Reject
+from cascade_cli.core.record import Outcome, Record, Reject, record_in
 from cascade_cli.core.urls import host_of
 from cascade_cli.core.view import view_of
 
@@ -25,8 +25,7 @@ def read_alone(document: Document, map: Map | None, thresholds: Thresholds) -> l
         tiles = read_listing(page).tiles
         if not tiles or may_be_product(page):
             outcome = extract_page(page, map, thresholds)[0].outcome
-            guess = outcome if isinstance(outcome, Record) else outcome.record
-            if guess and is_its_own_page(page, guess):
+            if own_product(page, outcome):
                 return [replace(outcome, url=own_address(page) or document.url)]
             if not tiles:
                 return [_no_tiles(page, outcome)]
@@ -40,7 +39,13 @@ def may_be_product(page: Page) -> bool:
     return page.url is None or kind_of(page.url) in ("product", "unknown")
 
 
-def is_its_own_page(page: Page, guess: Record) -> bool:
+def own_product(page: Page, outcome: Outcome) -> Record | None:
+    """The best guess at the page's one product, given what `extract_page` made of it. None for any other page."""
+    guess = record_in(outcome) if isinstance(outcome, Record) or outcome.status == "review" else None
+    return guess if guess and _is_its_own_page(page, guess) else None
+
+
+def _is_its_own_page(page: Page, guess: Record) -> bool:
     """Whether a page that passed the gate is that product's, with recommendations. A short listing passes too."""
     tiles = read_listing(page).tiles
     if not tiles or not may_be_product(page):

@@ -90,9 +90,11 @@ def _nest(view: View, one: Element, other: Element) -> bool:
 def _is_name(view: View, card: Card, node: Element, text: str) -> bool:
     is_control = (said := phrase_in(text[:60], "buy", "out_of_stock")) and len(said[0]) == len(text)
     amounts = view.amounts.in_text(text) if any(map(str.isdecimal, text)) else []
-    is_price = amounts and (len(text) > 80 or sum(map(str.isalpha, text)) < 6)
+    is_price = amounts and (len(amounts) > 1 or len(text) > 80 or sum(map(str.isalpha, text)) < 6)
     is_hidden = view.runs.is_hidden(node) and not view.runs.is_hidden(card.node)
-    is_rating = any("rating" in roles_of(block) for block in view.runs.path(node)[-2:])
+    is_rating = any(
+        "rating" in roles_of(block) for block in view.runs.path(node)[-3:] if block is not card.node
+    )
     return any(map(str.isalnum, text)) and not (
         is_control or is_price or is_hidden or is_rating or node.tag == "dt"
     )

@@ -2,9 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from cascade_cli.core.addresses import Kind, kind_of, without_tracking
-from cascade_cli.core.page import Element, Page, once_per_page
+from cascade_cli.core.page import Element, Page, joined, once_per_page
 from cascade_cli.core.urls import host_of, is_same_site
 
 _QUOTED_PATH = re.compile(r"'(/[^'\s]*[^'\s/=])'\s*$")
@@ -20,30 +21,28 @@ class Link:
 @once_per_page
 def links_of(page: Page) -> list[Link]:
     """In reading order, without what says where each was clicked."""
-    known: dict[str, tuple[str, Kind] | None] = {}
-    links = []
-    for node in page.root.iter("a"):
-        href = _href(node)
-        if href not in known:
-            url = on_site(page, href)
-            known[href] = (url, kind_of(url)) if url else None
-        if found := known[href]:
-            links.append(Link(node, *found))
-    return links
+    found = ((node, on_site(page, _href(node))) for node in page.root.iter("a"))
+    return [Link(node, url, kind_of(url)) for node, url in found if url]
 
 
 def on_site(page: Page, href: str) -> str | None:
     """The address of a link, if it leads to another page of the site or of one of its subdomains."""
-    url = page.absolute(href) if href and not href.startswith("#") else None
-    if url is None or (page.host and not _is_of(host_of(url) or "", page.host)):
+    if not href or href[0] == "#":
         return None
-    url = without_tracking(url)
-    return None if url == _own(page) else url
+    own, base, root = _bases(page)
+    url = _resolved(root if href.startswith(("/", "https://", "http://")) else base, href, page.host)
+    return None if url == own else url
 
 
 @once_per_page
-def _own(page: Page) -> str:
-    return without_tracking(page.url or "")
+def _bases(page: Page) -> tuple[str, str, str]:
+    return without_tracking(page.url or ""), page.absolute("") or "https:", page.absolute("/") or "https:"
+
+
+@lru_cache(maxsize=4096)  # most links of a page are its shop's menu
+def _resolved(base: str, href: str, host: str | None) -> str | None:
+    url = joined(base, href.strip())
+    return without_tracking(url) if url and (not host or _is_of(host_of(url) or "", host)) else None
 
 
 def _is_of(host: str, own: str) -> bool:

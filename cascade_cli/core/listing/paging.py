@@ -1,6 +1,7 @@
 """Where a listing goes on: its further pages, and the links that may lead to other listings."""
 
 import re
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from w3lib.url import add_or_replace_parameter
@@ -43,14 +44,15 @@ def further_pages(page: Page) -> list[str]:
         is_declared = "next" in node.get("rel", "").lower().split()
         if href.startswith("#") or (node.tag == "link" and not is_declared):
             continue
-        number = _NUMBERED.fullmatch(text_of(node))
-        url = on_site(page, href) if is_declared or number or _says_next(node) else None
+        text = text_of(node) if len(node) else " ".join((node.text or "").split())
+        number, says_next = _NUMBERED.fullmatch(text), _says_next(node, text)
+        url = on_site(page, href) if is_declared or number or says_next else None
         if url is None or kind_of(url) == "product":
             continue
         same_listing = _listing_of(url) == _listing_of(here)
         if is_declared:
             declared.append(url)
-        elif _says_next(node) and (same_listing or _PAGE_NUMBER.search(url) or _is_alike(url, here)):
+        elif says_next and (same_listing or _PAGE_NUMBER.search(url) or _is_alike(url, here)):
             following.append(url)
         elif number and int(number[1]) > 1 and (same_listing or _is_numbered(url, here, number)):
             numbered.append(url)
@@ -73,14 +75,20 @@ def with_page(url: str, number: int) -> str:
     return add_or_replace_parameter(url, "page", str(number))
 
 
-def _says_next(node: Element) -> bool:
-    labels = (text_of(node), node.get("aria-label", ""), node.get("title", ""))
-    if any(_NEXT_WORDS.fullmatch(label) for label in labels if len(label) < 40):
-        return True
+def _says_next(node: Element, text: str) -> bool:
     parent = node.getparent()
-    return bool(_NEXT_NAME.search(f"{node.get('class')} {'' if parent is None else parent.get('class')}"))
+    classes = f"{node.get('class')} {'' if parent is None else parent.get('class')}"
+    return _means_next(classes, text, node.get("aria-label", ""), node.get("title", ""))
 
 
+@lru_cache(maxsize=4096)
+def _means_next(classes: str, *labels: str) -> bool:
+    return any(_NEXT_WORDS.fullmatch(label) for label in labels if len(label) < 40) or bool(
+        _NEXT_NAME.search(classes)
+    )
+
+
+@lru_cache(maxsize=4096)
 def _listing_of(url: str) -> tuple[str, frozenset[str]]:
     """The address without its page number."""
     bare = _PAGE_NUMBER.sub(lambda found: found[0] if _SIZE.search(found[0]) else found[0][0], url)
@@ -90,15 +98,16 @@ def _listing_of(url: str) -> tuple[str, frozenset[str]]:
 
 def _is_alike(url: str, here: str) -> bool:
     """The same address but for its numbers, its query or a last part, such as `/pans/2` after `/pans`."""
-    ours, theirs = (re.sub(r"\d+|(?:/index)?\.html?$", "", urlsplit(each).path) for each in (here, url))
+    ours, theirs = (re.sub(r"\d+|(?:/index)?\.html?$", "", urlsplit(one).path) for one in (here, url))
     return theirs.startswith(ours.rstrip("/"))
 
 
 def _is_numbered(url: str, here: str, label: re.Match[str]) -> bool:
     """A bare number that the address repeats, under a name that is not known. Filters have numbers too."""
+    if not label[0].isdecimal() or not _is_alike(url, here):
+        return False
     added = " ".join(set(re.split(r"[/?&]", url)) - set(re.split(r"[/?&]", here)))
-    is_view = _SIZE.search(added) or _VIEW.search(added)
-    return re.findall(r"\d+", added) == [label[0]] and _is_alike(url, here) and not is_view
+    return re.findall(r"\d+", added) == [label[0]] and not (_SIZE.search(added) or _VIEW.search(added))
 
 
 def _is_plain(url: str) -> bool:

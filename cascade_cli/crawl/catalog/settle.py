@@ -1,7 +1,6 @@
 """From what a shop's sources found to outcomes: a checked source's record, else what the product's page gives."""
 
 import asyncio
-import logging
 from collections.abc import AsyncIterator
 from dataclasses import replace
 from functools import partial
@@ -15,8 +14,6 @@ from cascade_cli.engine.tiers import Extractor, Tiers
 from cascade_cli.fetch.discover.products import Find
 from cascade_cli.fetch.discover.site import Site
 from cascade_cli.fetch.messages import Failure
-
-log = logging.getLogger(__name__)
 
 
 class Settler:
@@ -56,7 +53,7 @@ class Settler:
         width = 2 * site.fetcher.settings.for_host(site.host).per_host
         for start in range(0, len(unsettled), width):
             read = (self._by_its_page(find, site) for find in unsettled[start : start + width])
-            yield [outcome for outcome in await asyncio.gather(*read) if outcome]
+            yield await asyncio.gather(*read)
 
     def conclude(self) -> None:
         for check in self._checks.values():
@@ -73,8 +70,7 @@ class Settler:
             return None
         return outcome_of(check.confirmed(find, find.record), find.doubt, self._thresholds)
 
-    async def _by_its_page(self, find: Find, site: Site) -> Outcome | None:
-        """None for a page that only seemed to be a product's."""
+    async def _by_its_page(self, find: Find, site: Site) -> Outcome:
         outcome = self._checked.get(find.url) or await self._read(find.url, site)
         listed = self._as_listed(find)
         if isinstance(outcome, Record):
@@ -82,16 +78,10 @@ class Settler:
             if find.is_range and isinstance(listed, Record) and listed.price == outcome.price:
                 meta = replace(meta, warnings=tuple(dict.fromkeys((*meta.warnings, *listed.meta.warnings))))
             return replace(outcome, url=find.url, meta=meta)
-        if find.is_guess and outcome.status == "not_product":
-            log.debug("%s is left out: %s.", find.url, outcome.reason)
-            return None
         if isinstance(listed, Record) and outcome.status != "gone":
             return listed  # the low end of its range
-        return replace(
-            outcome,
-            url=find.url,
-            record=outcome.record or (listed.record if isinstance(listed, Reject) else None),
-        )
+        guess = outcome.record or (listed.record if isinstance(listed, Reject) else None)
+        return replace(outcome, url=find.url, record=guess)
 
     async def _sample(self, site: Site, url: str) -> Outcome:
         if not await site.owns(url):

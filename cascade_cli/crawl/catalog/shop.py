@@ -2,11 +2,13 @@
 
 import logging
 from collections.abc import AsyncIterator, Sequence
+from dataclasses import replace
 
-from cascade_cli.core.addresses import address_of, kind_of
+from cascade_cli.core.addresses import address_of
 from cascade_cli.core.platforms import shop_catalogues
 from cascade_cli.core.platforms.catalogue import Catalogue
 from cascade_cli.core.record import Reject
+from cascade_cli.core.urls import without_login
 from cascade_cli.crawl.catalog.settle import Settler
 from cascade_cli.crawl.catalog.tally import Tally
 from cascade_cli.crawl.resume import TRIED_AGAIN
@@ -18,6 +20,7 @@ from cascade_cli.fetch.discover.site import Shortfall, Site, failure_of
 from cascade_cli.fetch.discover.survey import Survey
 from cascade_cli.fetch.discover.walk import Walk, folder_of
 from cascade_cli.fetch.messages import Failure
+from cascade_cli.fetch.targets import joined
 
 PAGES_AT_ONCE = 24
 FEW_LEFT = 20
@@ -52,16 +55,15 @@ class Shop:
             await self._by_their_pages(self._sitemaps.of_file(*start))
         elif isinstance(start, Failure):
             if self._is_whole_shop and start.requested:
-                await self._from_sources(None, shop_catalogues(site.url, None))
+                await self._from_sources(None, shop_catalogues(without_login(site.url), None))
         elif start.product and start.product.url:
             log.info("%s is one product's page. For all of them, give the shop's home page.", site.url)
             await self._take([Find(start.product.url)])
         else:
             site.language, failure = start.language, failure_of(start)
-            is_shop_moved = self._is_whole_shop and not start.catalogues
-            await self._from_sources(
-                start, shop_catalogues(start.url, None) if is_shop_moved else start.catalogues
-            )
+            has_moved = self._is_whole_shop and not address_of(start.url).is_home
+            catalogues = shop_catalogues(joined(start.url, "/"), None) if has_moved else start.catalogues
+            await self._from_sources(start, catalogues)
         await self._tell_of_gaps()
         if not self._any_found:
             failure = failure or NO_LISTING
@@ -120,7 +122,7 @@ class Shop:
     async def _by_their_pages(self, urls: AsyncIterator[str]) -> None:
         finds: list[Find] = []
         async for url in urls:
-            finds.append(Find(url, is_guess=kind_of(url) != "product"))
+            finds.append(Find(url))
             if len(finds) == PAGES_AT_ONCE:
                 await self._take(finds)
                 finds = []
@@ -161,7 +163,7 @@ class Shop:
         if bulk and bulk.total is not None:
             shortfalls = [Shortfall(self._site.url, bulk.total, max(bulk.came, self._came))]
         else:
-            shortfalls = [Shortfall(s.url, s.stated, s.came + self._made_up) for s in self._site.shortfalls]
+            shortfalls = [replace(short, came=short.came + self._made_up) for short in self._site.shortfalls]
         for shortfall in shortfalls:
             if shortfall.came < shortfall.stated:
                 log.warning("%s: %s.", shortfall.url, shortfall)

@@ -32,7 +32,7 @@ class Ledger:
 
     def _run(self, statement: str, values: Sequence[object] = ()) -> sqlite3.Cursor:
         try:
-            return self._db.execute(statement, values)
+            return self._db.execute(statement, [_storable(value) for value in values])
         except sqlite3.OperationalError as error:
             advice = "Free some space there, or name another folder in TMPDIR"
             raise OSError(
@@ -57,3 +57,10 @@ class Queue(Ledger):
             return None
         self._run("DELETE FROM waiting WHERE rank = ? AND turn = ?", row[:2])
         return str(row[2])
+
+
+def _storable(value: object) -> object:
+    """JSON can spell half of a surrogate pair, which SQLite refuses."""
+    return (
+        value.encode(errors="replace").decode() if isinstance(value, str) and not value.isascii() else value
+    )

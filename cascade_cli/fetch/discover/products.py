@@ -25,8 +25,6 @@ class Find:
     is_range: bool = False
     sign: str = ""
     """The currency's sign, as a tile shows it."""
-    is_guess: bool = False
-    """It is taken for a product only by the shape of its address."""
 
 
 class Products:

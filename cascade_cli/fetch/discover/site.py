@@ -18,7 +18,7 @@ from cascade_cli.fetch.targets import target_of
 Surveyor = Callable[[Document, Role], Awaitable[Survey | str]]
 """Gives a page's survey, or why there is none."""
 
-MOST_KEPT_PAGES = 64
+MOST_KEPT_PAGES = MOST_KEPT_SITES = 64
 
 log = logging.getLogger(__name__)
 
@@ -84,7 +84,7 @@ class Site:
     async def owns(self, url: str) -> bool:
         """Whether it is the shop's. What is found is crawled as the user's own input, so the guards apply here."""
         site = "/".join(url.split("/", 3)[:3])
-        if site not in self._owned and len(self._owned) < MOST_KEPT_PAGES:
+        if site not in self._owned and len(self._owned) < MOST_KEPT_SITES:
             self._owned[site] = await self._is_own(site)
         is_own = url.isprintable() and (
             self._owned[site] if site in self._owned else await self._is_own(site)
@@ -110,6 +110,8 @@ class Site:
     async def is_product(self, url: str) -> bool | None:
         """None if the page cannot be read."""
         found = await self.page(url, "link")
+        if isinstance(found, Failure) and found.transient:
+            self.missed(url, found, expected=False)
         return None if isinstance(found, Failure) or found.refusal else found.product is not None
 
     def missed(self, url: str, failure: Failure, *, expected: bool) -> None:

@@ -9,13 +9,13 @@ from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.claims import Refusal
 from cascade_cli.core.extract import extract_page
 from cascade_cli.core.listing import Listing, read_listing
-from cascade_cli.core.listing.alone import is_its_own_page, may_be_product, own_address
+from cascade_cli.core.listing.alone import may_be_product, own_address, own_product
 from cascade_cli.core.listing.links import links_of
 from cascade_cli.core.listing.paging import further_pages, onward_links
 from cascade_cli.core.page import Document, Page
 from cascade_cli.core.platforms import listing_catalogue, shop_catalogues
 from cascade_cli.core.platforms.catalogue import Catalogue
-from cascade_cli.core.record import Record, record_in
+from cascade_cli.core.record import Record
 from cascade_cli.core.view import view_of
 from cascade_cli.core.view.places import is_frame
 
@@ -56,8 +56,7 @@ def _survey(page: Page, role: Role) -> Survey:
     further, refusal = tuple(further_pages(page)), None
     if not listing.tiles or (role != "further" and may_be_product(page)):
         extraction, reading = extract_page(page, None, Thresholds())
-        guess = record_in(extraction.outcome)
-        if guess and role != "further" and is_its_own_page(page, guess):
+        if role != "further" and (guess := own_product(page, extraction.outcome)):
             return Survey(url, Listing(), product=replace(guess, url=own_address(page)))
         if reading.refusal and (reading.refusal.shell or reading.refusal.status == "blocked"):
             refusal = None if listing.tiles else reading.refusal
