@@ -46,7 +46,7 @@ def test_diff_has_every_change_of_the_database_and_no_other(cascade, request, tm
             shop.run("tuesday")
         days.append({product["url"]: product for product in shop.truth()})
         urls |= days[-1]
-        options = ("--delay=0", "--llm=never", "--min-coverage=0.85", "--report=report.html")
+        options = ("--delay=0", "--llm=never", "--per-host=1", "--min-coverage=0.85", "--report=report.html")
         cascade("crawl", write_list(tmp_path, urls), "-o", "prices.sqlite", *options, timeout=900)
     lines = json_lines(cascade("diff", "prices.sqlite@-1", "prices.sqlite", "--json").stdout)
     # OpenCart does not show the tax on a required option's surcharge, so such a product may have no record.
