@@ -87,18 +87,24 @@ class Evidence:
 
 
 @once_per_page
-def evidence_of(page: Page) -> Evidence:
-    """Markup with the amounts by the title; failing agreement, state; failing a clear price, the whole page."""
+def near_evidence(page: Page) -> Evidence:
+    """What is cheap to read: the platform's offer, the markup and the amounts by the title."""
     view = view_of(page)
     offer = platform_offer(page, view) or options_offer(view)
     markup = _beside(offer, _about_this_product(view, view.markup.claims))
-    evidence = Evidence(view, offer, [*(offer.claims() if offer else ()), *markup], view.near_tags)
+    return Evidence(view, offer, [*(offer.claims() if offer else ()), *markup], view.near_tags)
+
+
+@once_per_page
+def evidence_of(page: Page) -> Evidence:
+    """The near evidence; failing agreement, the state too; failing a clear price, the whole page."""
+    evidence = near_evidence(page)
     if evidence.is_agreed:
         return evidence
     evidence = evidence.with_state
     first = evidence.first
     is_clear = first and not evidence.stated and first.has(Mark.ALONE) and first.has(Mark.NEAR_BUTTON)
-    return evidence if is_clear or evidence.is_agreed else replace(evidence, tags=view.tags)
+    return evidence if is_clear or evidence.is_agreed else replace(evidence, tags=evidence.view.tags)
 
 
 def _beside(offer: Offer | None, claims: Sequence[Claim]) -> list[Claim]:

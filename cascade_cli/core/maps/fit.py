@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from cascade_cli.core.claims import Choice, Claim
+from cascade_cli.core.addresses import address_of
+from cascade_cli.core.claims import EMBEDDED, Choice, Claim
 from cascade_cli.core.judge import choose_fields, tags_around, unread_price
 from cascade_cli.core.judge.currency import may_mean
 from cascade_cli.core.judge.details import is_of_a_chosen_variant
-from cascade_cli.core.judge.evidence import Evidence, evidence_of
+from cascade_cli.core.judge.evidence import evidence_of, near_evidence
 from cascade_cli.core.judge.mapped import MappedPrice, is_anothers, is_sure
 from cascade_cli.core.judge.price import CONFIRMED, Verdict, judge_price
 from cascade_cli.core.judge.weights import fitted
@@ -24,8 +25,6 @@ from cascade_cli.core.view import Mark, view_of
 from cascade_cli.core.view.details.trail import names_product
 from cascade_cli.core.view.title import is_shop_name
 
-_BY_LOCATOR = "the map's locator gives it"
-
 
 @dataclass(frozen=True, slots=True)
 class Checked:
@@ -36,6 +35,8 @@ class Checked:
     drift: tuple[Drift, ...] = ()
     verdict: Verdict | None = None
     """On the price, with the template's claim heard."""
+    alone: Verdict | None = None
+    """The same without it. Other kinds of page have none."""
 
     @property
     def validates(self) -> bool:
@@ -54,7 +55,7 @@ def check_template(page: Page, template: Template) -> Checked:
         reply_product(page, template.request)
     checked = _checked(page, template, list(template.locators))
     currency = checked.choices.get("currency")
-    if not (currency and template.kind == PRODUCT and (shown := _other_currency(page, checked.choices))):
+    if not (currency and checked.alone and (shown := _other_currency(checked.alone, checked.choices))):
         return checked
     # The map's currency also said how to read a price such as 1.250.
     checked = _checked(page, template, [key for key in template.locators if key != "currency"])
@@ -78,22 +79,46 @@ def as_field(key: str, claim: Claim, name: Choice | None, page: Page) -> Claim |
 
 
 def _checked(page: Page, template: Template, keys: list[str]) -> Checked:
+    located = dict(_located(page, template, keys))
+    if template.kind != PRODUCT:
+        claims = {key: found.claim for key, found in located.items() if found.claim}
+        given = {claim.field: _choice(claim, template.note(key)) for key, claim in claims.items()}
+        return Checked(template, given, tuple(found.drift for found in located.values() if found.drift))
+    alone = _at_a_glance(page, template, located.get("price", Found()).claim) or unaided(page)
     choices: dict[str, Choice] = {}
     drift: list[Drift] = []
     verdict = None
-    for key, found in _located(page, template, keys):
+    for key, found in located.items():
         result: Choice | Drift | None = found.drift
-        if found.claim and template.kind != PRODUCT:
-            result = Choice(found.claim, _trust(found.claim, template.note(key)), why=(_BY_LOCATOR,))
-        elif found.claim and key == "price":
-            result, verdict = _price(page, template, found.claim, found)
+        if found.claim and key == "price":
+            result, verdict = _price(alone, template, found.claim, found)
         elif found.claim and (claim := as_field(key, found.claim, choices.get("name"), page)):
-            result = _other_field(page, template, key, claim, found)
+            result = _other_field(alone, template.note(key), key, claim, found)
         if isinstance(result, Choice):
             choices[result.claim.field] = result
         elif result and not _is_absent(page, template, result):
             drift.append(result)
-    return Checked(template, choices, tuple(drift), verdict)
+    return Checked(template, choices, tuple(drift), verdict, alone)
+
+
+def _at_a_glance(page: Page, template: Template, price: Claim | None) -> Verdict | None:
+    """The readers' verdict from the amounts by the title, if it is sure and the map's price. That spares the rest.
+
+    The state is spared too where it had nothing to say at the audit, unless the URL may select a variant in it.
+    """
+    evidence = near_evidence(page)
+    if price is None or template.yields("price") or evidence.is_agreed or evidence.stated:
+        return None
+    if all(tag.value != price.value for tag in evidence.offered):
+        return None
+    has_state = not template.note("price") or any(
+        "hydration" in note.agreed for note in template.notes.values()
+    )
+    if has_state or address_of(page.url).variant:
+        evidence = evidence.with_state
+    verdict = judge_price(evidence, fitted().price)
+    is_same = verdict.winner is not None and verdict.winner.value == price.value
+    return verdict if is_same and is_sure(verdict) else None
 
 
 def _located(page: Page, template: Template, keys: list[str]) -> Iterator[tuple[str, Found]]:
@@ -119,15 +144,15 @@ def _narrowed(verdict: Verdict, found: Found) -> Found:
 
 
 def _price(
-    page: Page, template: Template, claim: Claim, found: Found
+    alone: Verdict, template: Template, claim: Claim, found: Found
 ) -> tuple[Choice | Drift | None, Verdict | None]:
     """The map's price with the verdict on it, or its drift. Neither, where the readers' price simply stands."""
-    note, alone = template.note("price"), unaided(page)
+    note = template.note("price")
     mapped = MappedPrice(alone, claim, found.amount, _is_watched(note))
     is_unwanted = claim.standing == "unverified" and template.yields("price") and is_sure(alone)
     if is_unwanted or mapped.is_another_variants:
         return None, None
-    if objection := mapped.objection or _dissent(page, claim, note):
+    if objection := mapped.objection or _dissent(alone, claim, note):
         return _disagreement("price", claim, objection), None
     verdict = mapped.heard(fitted().price)
     if verdict is None or (choice := verdict.choice()) is None:
@@ -140,24 +165,28 @@ def _price(
 
 
 def _other_field(
-    page: Page, template: Template, key: str, claim: Claim, found: Found
+    alone: Verdict, note: Note | None, key: str, claim: Claim, found: Found
 ) -> Choice | Drift | None:
     """None where the value is another product's or variant's, so that the readers give this one's."""
-    note = template.note(key)
-    stated = _evidence(page, note).said(claim.field)
+    page, stated = alone.evidence.view.page, _said(alone, note, claim.field)
     if claim.source != "api" and (_is_another_variants(claim, stated) or _is_astray(page, key, found, note)):
         return None
     if key == "name":
         objection = _other_title(page, claim) if _is_watched(note) else None  # markup rewords names freely
     else:
-        objection = _dissent(page, claim, note) if key == claim.field else None
+        objection = _dissent(alone, claim, note) if key == claim.field else None
     if objection:
         return _disagreement(key, claim, objection)
     is_shown = claim.node is not None and claim.node.tag != "meta"
     others = [other for other in stated if is_shown and not other.shares_text_with(claim.node)]
     witnesses = tuple(other for other in others if same_value(claim.field, other.value, claim.value))
     confidence = CONFIRMED if witnesses and claim.standing != "unverified" else _trust(claim, note)
-    return Choice(claim, confidence, witnesses, () if witnesses else tuple(others[:1]), (_BY_LOCATOR,))
+    rivals = () if witnesses else tuple(others[:1])
+    return replace(_choice(claim, note), confidence=confidence, confirmed_by=witnesses, rivals=rivals)
+
+
+def _choice(claim: Claim, note: Note | None) -> Choice:
+    return Choice(claim, _trust(claim, note), why=("the map's locator gives it",))
 
 
 def _disagreement(key: str, claim: Claim, objection: str) -> Drift:
@@ -178,9 +207,9 @@ def _other_title(page: Page, claim: Claim) -> str | None:
     )
 
 
-def _dissent(page: Page, claim: Claim, note: Note | None) -> str | None:
+def _dissent(alone: Verdict, claim: Claim, note: Note | None) -> str | None:
     """What an embedded source that agreed with the locator at its audit now says instead."""
-    said = _evidence(page, note).said(claim.field)
+    page, said = alone.evidence.view.page, _said(alone, note, claim.field)
     for source in note.agreed if note else ():
         first = next((other for other in said if other.source == source), None)
         if first and not agrees(claim.field, claim.value, first.value) and not _readers_agree(page, claim):
@@ -202,10 +231,10 @@ def _unaided_choices(page: Page) -> dict[str, Choice]:
     return choose_fields(unaided(page), {})[0]
 
 
-def _evidence(page: Page, note: Note | None) -> Evidence:
-    """Hydration state is dear, so it is read only where it is known to have something to say."""
-    evidence = unaided(page).evidence
-    return evidence.with_state if note and "hydration" in note.agreed else evidence
+def _said(alone: Verdict, note: Note | None, field: str) -> list[Claim]:
+    """The embedded claims. Hydration state is dear, so it is read only where it is a value's one witness."""
+    needs_state = note is not None and field != "name" and EMBEDDED.intersection(note.agreed) == {"hydration"}
+    return (alone.evidence.with_state if needs_state else alone.evidence).said(field)
 
 
 def _is_another_variants(claim: Claim, stated: list[Claim]) -> bool:
@@ -226,9 +255,9 @@ def _is_astray(page: Page, key: str, found: Found, note: Note | None) -> bool:
     return is_about_the_product and _is_watched(note) and is_anothers(view_of(page), claim.node)
 
 
-def _other_currency(page: Page, choices: dict[str, Choice]) -> str | None:
+def _other_currency(verdict: Verdict, choices: dict[str, Choice]) -> str | None:
     """The sign, or with none the data's currency, if it cannot mean the map's."""
-    verdict, currency = unaided(page), choices["currency"].claim
+    currency = choices["currency"].claim
     price = choices.get("price") or verdict.choice()
     if price is None or currency.source == "api":
         return None

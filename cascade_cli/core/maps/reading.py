@@ -6,12 +6,12 @@ from cascade_cli.core.assemble import DEFAULT_CONFIDENCE
 from cascade_cli.core.claims import Choice, Reading, Refusal
 from cascade_cli.core.judge import Mapped, settle
 from cascade_cli.core.judge.gate import refuse_any_kind
+from cascade_cli.core.judge.price import Verdict
 from cascade_cli.core.judge.weights import fitted
 from cascade_cli.core.maps import CONTAINERS, EXTRA, Template
-from cascade_cli.core.maps.fit import Checked, unaided
+from cascade_cli.core.maps.fit import Checked
 from cascade_cli.core.maps.reply import read_reply
 from cascade_cli.core.page import Page
-from cascade_cli.core.record import PRODUCT
 from cascade_cli.core.values import same_value
 from cascade_cli.core.view import view_of
 
@@ -24,9 +24,10 @@ _KEYS = {field: key for key, field in CONTAINERS.items()}
 
 def read_with(page: Page, checked: Checked) -> Reading:
     """The template's values, and for a product the readers' for the rest."""
-    if checked.template.kind != PRODUCT:
+    if checked.alone is None:
         return _of_another_kind(page, checked)
-    return _of_a_reply(page, checked) if checked.template.request else _of_a_product(page, checked)
+    read = _of_a_reply if checked.template.request else _of_a_product
+    return read(page, checked, checked.alone)
 
 
 def has_its_fields(checked: Checked) -> bool:
@@ -35,10 +36,10 @@ def has_its_fields(checked: Checked) -> bool:
     return not custom or any(key in checked.choices for key in custom)
 
 
-def _of_a_reply(page: Page, checked: Checked) -> Reading:
+def _of_a_reply(page: Page, checked: Checked, alone: Verdict) -> Reading:
     reply = read_reply(page, checked.template, checked.choices)
     verdict = checked.verdict if "price" in reply.choices else None
-    reading = settle(unaided(page), Mapped(reply.choices, verdict, checked.validates), fitted())
+    reading = settle(alone, Mapped(reply.choices, verdict, checked.validates), fitted())
     return replace(
         reading,
         choices=_with_a_true_sale(reading.choices),
@@ -48,13 +49,13 @@ def _of_a_reply(page: Page, checked: Checked) -> Reading:
     )
 
 
-def _of_a_product(page: Page, checked: Checked) -> Reading:
+def _of_a_product(page: Page, checked: Checked, alone: Verdict) -> Reading:
     """The readers are asked for what the map does not give, and for what it may have given wrongly."""
     template, mapped = checked.template, checked.choices
     debated = {field: choice for field, choice in mapped.items() if _is_debated(template, choice)}
     given = {field: choice for field, choice in mapped.items() if field not in debated}
     fits = checked.validates and bool("price" in mapped or template.when) and not template.yields("price")
-    reading = settle(unaided(page), Mapped(given, checked.verdict, fits), fitted())
+    reading = settle(alone, Mapped(given, checked.verdict, fits), fitted())
     won = {field: choice for field, choice in debated.items() if _stands(page, template, choice, reading)}
     won = {field: _no_less_sure(choice, reading.choices.get(field)) for field, choice in won.items()}
     return replace(reading, choices=_with_a_true_sale(reading.choices | won))
