@@ -199,8 +199,8 @@ def _selected(page: Page, key: str, node: Element, refinements: Locator, extra: 
     """A custom field may have several values, so a selector that also matches their like is offered too."""
     for cost, css in selectors(page, node, key, most=MOST_FOR_A_NODE):
         yield cost + extra + _is_listed(key, node), replace(refinements, css=css)
-    if (path := by_position(node)).count(">") < LONGEST_PATH:
-        yield WHOLE_PATH + extra, replace(refinements, css=path)
+    if next(islice(node.iterancestors(), LONGEST_PATH, None), None) is None:
+        yield WHOLE_PATH + extra, replace(refinements, css=by_position(node))
     if key.startswith(EXTRA) and refinements == Locator() and node.tag in ("a", "li", "span"):
         for cost, css in selectors(page, node, key, among_others=True)[:6]:
             yield cost + extra + A_LIST, replace(refinements, css=css, all=True)

@@ -156,6 +156,7 @@ def _chains(
         for height, ancestor in enumerate(path)
         for step in _steps(page, ancestor, around)[:3]
         if ancestor.tag not in ("html", "body") and (height == 0 or step.cost < OTHER_TAG)
+        if len(path) < MOST_ANCESTORS or not step.matches.issuperset(path)  # it would scope nothing, slowly
     ]
     anchors += [
         (ANCHOR * step.cost + 0.5, step, height + 1)
