@@ -11,7 +11,9 @@ from cascade_cli.core.view.amounts import ShownAmount
 from cascade_cli.core.view.elements import names_of, shown_runs
 
 _ASIDES = ("badge", "buy", "in_stock", "out_of_stock", "preorder", "price_now", "price_regular", "price_was")
-_NAMED_ASIDE = re.compile(r" (?:badges?|flags?|stickers?|ribbons?|pill|onsale|price|btn|button) \|")
+_NAMED_ASIDE = re.compile(
+    r" (?:badges?|flags?|stickers?|ribbons?|pill|onsale|sub ?title|price|btn|button) \|"
+)
 _RATE = re.compile(r"[-−–]? ?\d\d? ?%(?: off)?", re.IGNORECASE)
 _LONGEST_ASIDE = 30
 # Style sheets put a brand or a subtitle on a line of its own, with no space in the markup.

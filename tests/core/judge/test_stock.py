@@ -1,0 +1,30 @@
+"""Stock that is counted, still to come, or only seems so."""
+
+import pytest
+
+from tests.core.invented import json_ld, outcome_of, product_page, told
+
+# What stands by a live button, the markup's availability, and the record's availability and count.
+CASES = [
+    ("<label>Current Stock: <span>4</span></label>", None, "in_stock", 4),
+    ("<dl><dt>Weight</dt><dd>2 kg</dd><dt>Stock</dt><dd>4</dd></dl>", None, "in_stock", 4),
+    ("<p>Nur noch <b>3</b> Stück auf Lager</p>", None, "in_stock", 3),
+    ('<p class="stock">Only 3 left in stock (more on the way).</p>', None, "in_stock", 3),
+    ('<p class="stock">In stock, delivery expected soon</p>', None, "in_stock", None),
+    ('<p class="stock">Lieferbar 3 Tage nach Bestellung</p>', None, "in_stock", None),
+    ('<label><input type="radio"> XL: cannot be ordered</label>', "InStock", "in_stock", None),
+    ("<p>In stock</p><p>Cannot be ordered by phone</p>", "InStock", "in_stock", None),
+    ("<p>Cannot be purchased separately</p>", "InStock", "in_stock", None),
+    ('<p class="displaynone">Cannot be ordered</p>', "InStock", "in_stock", None),
+    ("<p>Expected in stock shortly</p>", "BackOrder", "backorder", None),
+    ("<p>Cannot be ordered</p>", "BackOrder", "out_of_stock", None),
+    ('<p class="stock">In stock</p>', "BackOrder", "in_stock", None),
+    ("<p>Backordered item:</p><p>It ships in May.</p>", None, "backorder", None),
+]
+
+
+@pytest.mark.parametrize(("offer", "stated", "state", "count"), CASES)
+def test_stock(offer, stated, state, count):
+    head = json_ld(offers={"@type": "Offer", "price": "24.50", "availability": stated})
+    record = outcome_of(product_page(f"<p>$24.50</p>{offer}", head=head))
+    assert told(record, "availability stock_count") == (state, count)
