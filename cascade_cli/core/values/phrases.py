@@ -6,7 +6,7 @@ page uses few of its entries. So entries are filed by their first letters, and c
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache, lru_cache
 
 LETTER = "[A-Za-zÀ-ÖØ-öø-ɏͰ-ӿא-תء-يḀ-ỿ]"
@@ -20,8 +20,11 @@ _WILDCARDS = {
     "'": "['’]",
 }
 _WILDCARD = re.compile(f"[{''.join(_WILDCARDS)}]")
-_TOKEN = re.compile(rf"{LETTER}+|(\d+)|\S")
+_KEY_LENGTH = 3
+_OPENING = re.compile(rf"(?=(.{{1,{_KEY_LENGTH}}}))(?:{LETTER}+|\d+|\S)", re.DOTALL)
+"""Each place where a phrase could start, with the first characters from there."""
 _TWO_LETTERS = re.compile(LETTER * 2)
+_INSIDE_A_WORD = re.compile(rf"{LETTER}{{2}}|\d\d")
 
 
 class Phrases:
@@ -31,29 +34,34 @@ class Phrases:
     '3 LEFT'
     """
 
-    def __init__(self, entries: Iterable[str]) -> None:
-        filed: dict[str, list[str]] = defaultdict(list)
-        for entry in entries:
-            filed[_key(entry[:2])].append(entry)
-        self._filed = dict(filed)
-        self._clued: dict[str, list[tuple[str, str]]] = {}
+    def __init__(self, entries: Iterable[str], unless: Collection[str] = ()) -> None:
+        """An entry does not count where it is part of a longer phrase of `unless`."""
+        self._unless = unless
+        self._filed: dict[str, list[str]] = defaultdict(list)
+        for entry in (*entries, *unless):
+            self._filed[_key(entry)].append(entry)
+        self._candidates = lru_cache(maxsize=8192)(self._opening_with)
 
     def finditer(self, text: str, pos: int = 0, endpos: int | None = None) -> Iterator[re.Match[str]]:
         text = text[:endpos]
-        folded, starts = _starts(text)
-        filed = self._filed
-        for start, short, long in starts:
-            is_filed = short in filed or long in filed
-            if is_filed and start >= pos and (found := self._at(text, folded, start, (short, long))):
+        folded, openings = _openings(text)
+        at = -1
+        for opening in filter(self._candidates, openings):
+            at = folded.find(opening, at + 1)
+            while at > 0 and _INSIDE_A_WORD.match(folded, at - 1):
+                at = folded.find(opening, at + 1)
+            if at >= pos and (longest := self._at(text, folded, at)):
+                entry, found = longest
                 pos = found.end()
-                yield found
+                if entry not in self._unless:
+                    yield found
 
     def search(self, text: str, pos: int = 0, endpos: int | None = None) -> re.Match[str] | None:
         return next(self.finditer(text, pos, endpos), None)
 
     def match(self, text: str) -> re.Match[str] | None:
-        folded = _fold(text)
-        return self._at(text, folded, 0, ("#",) if text[:1].isdecimal() else (folded[:1], folded[:2]))
+        longest = self._at(text, _fold(text), 0) if self._candidates(_fold(text[:_KEY_LENGTH])) else None
+        return longest[1] if longest and longest[0] not in self._unless else None
 
     def fullmatch(self, text: str) -> re.Match[str] | None:
         found = self.match(text)
@@ -69,19 +77,21 @@ class Phrases:
     def sub(self, replacement: str, text: str) -> str:
         return self.subn(replacement, text)[0]
 
-    def _at(self, text: str, folded: str, start: int, keys: Iterable[str]) -> re.Match[str] | None:
-        best = None
-        for key in keys:
-            if key not in self._filed:
-                continue
-            if key not in self._clued:
-                self._clued[key] = [(_clue(entry), entry) for entry in self._filed[key]]
-            for clue, entry in self._clued[key]:
-                if clue in folded and (found := _compiled(entry).match(text, start)):
-                    is_longer = best is None or found.end() > best.end()
-                    if is_longer and not _TWO_LETTERS.match(text, found.end() - 1):
-                        best = found
-        return best
+    def _at(self, text: str, folded: str, start: int) -> tuple[str, re.Match[str]] | None:
+        """The longest entry at one place, and its match."""
+        longest, end = None, start
+        for clue, entry in self._candidates(folded[start : start + _KEY_LENGTH]):
+            if clue in folded:
+                found = _compiled(entry).match(text, start)
+                if found and found.end() > end and not _TWO_LETTERS.match(text, found.end() - 1):
+                    longest, end = (entry, found), found.end()
+        return longest
+
+    def _opening_with(self, opening: str) -> tuple[tuple[str, str], ...]:
+        """The entries that could start with these characters, each after its clue."""
+        keys = [opening[:length] for length in range(1, len(opening) + 1)]
+        keys += ["#"] if opening[:1].isdecimal() else []
+        return tuple((_clue(entry), entry) for key in keys for entry in self._filed.get(key, ()))
 
 
 def any_of(entries: Iterable[str]) -> str:
@@ -97,13 +107,9 @@ def any_of(entries: Iterable[str]) -> str:
 
 
 @lru_cache(maxsize=2048)  # each kind asks about the same few lines
-def _starts(text: str) -> tuple[str, list[tuple[int, str, str]]]:
-    """The folded text, and each place where a phrase could start, with the two keys to look under."""
-    folded, starts = _fold(text), []
-    for token in _TOKEN.finditer(text):
-        at = token.start()
-        starts.append((at, "#", "") if token[1] else (at, folded[at : at + 1], folded[at : at + 2]))
-    return folded, starts
+def _openings(text: str) -> tuple[str, list[str]]:
+    folded = _fold(text)
+    return folded, _OPENING.findall(folded)
 
 
 def _fold(text: str) -> str:
@@ -114,10 +120,9 @@ def _fold(text: str) -> str:
 
 
 @cache
-def _key(opening: str) -> str:
-    if opening[0] == "#" or opening[0].isdecimal():
-        return "#"
-    return _fold(opening[0] if opening[1:] in _WILDCARDS or opening[0] == "'" else opening)
+def _key(entry: str) -> str:
+    """The first characters, as far as they are spelled out."""
+    return _fold(_WILDCARD.split(entry[:_KEY_LENGTH])[0]) or entry[0]
 
 
 @cache

@@ -23,7 +23,8 @@ def words(kind: str) -> frozenset[str]:
 @cache
 def pattern(*kinds: str) -> Phrases:
     """Matches the longest entry of these kinds, in any letter case, and never inside a word."""
-    return Phrases(frozenset().union(*map(words, kinds)))
+    entries = frozenset().union(*map(words, kinds))
+    return Phrases(entries, unless=words("price_net") - entries if "price_gross" in kinds else ())
 
 
 @lru_cache(maxsize=16384)  # the pages of one shop repeat most of their short lines

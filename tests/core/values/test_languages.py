@@ -95,3 +95,9 @@ def test_what_cannot_be_had_now_beats_the_markup_and_a_live_button(lang):
     for line in SAID[lang].split("|")[4:]:
         main = f"<h1>{NAME}</h1><p>24,50 €</p><p>{line}</p><button>{LISTS[lang]['buy'][0]}</button>"
         assert outcome_of(shop_page(main, head=head, lang=lang))["availability"] == "out_of_stock", line
+
+
+@pytest.mark.parametrize("note", ["not including VAT", "价格不含税", "ราคาไม่รวมภาษี", "KDV dahil değildir"])
+def test_a_denial_of_tax_is_not_read_as_tax(note):
+    assert pattern("price_net").search(note)
+    assert not pattern("price_gross").search(note)
