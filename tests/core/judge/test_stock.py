@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.core.invented import json_ld, outcome_of, product_page, told
+from tests.core.invented import NAME, json_ld, outcome_of, product_page, shop_page, told
 
 # What stands by a live button, the markup's availability, and the record's availability and count.
 CASES = [
@@ -28,3 +28,13 @@ def test_stock(offer, stated, state, count):
     head = json_ld(offers={"@type": "Offer", "price": "24.50", "availability": stated})
     record = outcome_of(product_page(f"<p>$24.50</p>{offer}", head=head))
     assert told(record, "availability stock_count") == (state, count)
+
+
+def test_a_footnote_is_no_stock_line():
+    notes = (
+        f"<p>{'The values given here are averages of several batches. ' * 2}<br>- means not available.</p>"
+    )
+    head = json_ld(offers={"@type": "Offer", "price": "24.50", "availability": "InStock"})
+    assert (
+        outcome_of(shop_page(f"<h1>{NAME}</h1><p>$24.50</p>{notes}", head=head))["availability"] == "in_stock"
+    )

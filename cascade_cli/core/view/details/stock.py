@@ -103,7 +103,7 @@ def _lines(view: View) -> Iterator[Claim]:
             continue
         is_marked = index in marked or any("stock" in roles_of(each) for each in runs.path(holder)[-2:])
         line = visible_text(holder) if len(runs.span(holder)) <= 4 else text
-        state = parse_availability(line) if is_marked or len(line) <= 2 * _LONGEST_LINE else None
+        state = parse_availability(line) if is_marked or len(line) <= _LONGEST_LINE else None
         if not state or (is_number and not phrase_in(line, *_COUNTS)):
             continue
         is_statement = _is_statement(line if is_number else text, found, state, is_marked)
