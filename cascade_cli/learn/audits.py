@@ -214,11 +214,8 @@ def _own_words(locator: Locator, samples: Sequence[Sample], values: Mapping[Samp
     if sought := pattern_words(locator):
         lines = {sample: _lines(sample, locator) for sample in samples}
         having = [sample for sample in samples if any(word.casefold() in lines[sample] for word in sought)]
-        is_rare = (
-            len(having) == 1
-            and sum(map(bool, lines.values())) > 2
-            and ":" not in str(locator.regex).replace("(?:", "")
-        )
+        is_a_label = ":" in str(locator.regex).replace("(?:", "")  # its field may be absent from the others
+        is_rare = len(having) == 1 and sum(map(bool, lines.values())) > 2 and not is_a_label
         if is_rare or any(sample not in having for sample in values):
             yield f"seeks {sought[-1]!r}, which is one page's own text and not the template's"
 

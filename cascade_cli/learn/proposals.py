@@ -127,15 +127,14 @@ def _by_neighbours(page: Page, key: str, claim: Claim, node: Element) -> Iterato
         if key == "name":
             yield from by_label(page, index)
         patterns = list(cuts(line, claim.value)) if len(line) < LONGEST_LINE else []
+        is_line = is_whole or same_value(key, line, claim.value)
         for cost, locator in found:
-            if key.startswith(EXTRA) or not locator.all:
-                cost += A_LINK * _is_listed(key, holder) * (not locator.all) + A_LIST * (
-                    locator.all and holder.tag == "span"
-                )
-                if is_whole or same_value(key, line, claim.value):
-                    yield cost, locator
-                if not locator.all:
-                    yield from ((cost + CUT_OUT, replace(locator, regex=pattern)) for pattern in patterns)
+            if not locator.all:
+                single = cost + A_LINK if _is_listed(key, holder) else cost
+                yield from [(single, locator)] if is_line else ()
+                yield from ((single + CUT_OUT, replace(locator, regex=pattern)) for pattern in patterns)
+            elif is_line and key.startswith(EXTRA):
+                yield cost + A_LIST if holder.tag == "span" else cost, locator
 
 
 def _for_text(page: Page, key: str, claim: Claim, node: Element) -> Iterator[Proposal]:
@@ -231,7 +230,7 @@ def _wrappers(page: Page, node: Element) -> list[Element]:
     """The element, and those around it that hold nothing else."""
     runs = view_of(page).runs
     span = runs.span(node)
-    return [node, *(each for each in islice(node.iterancestors(), 3) if span and runs.span(each) == span)]
+    return [node, *(box for box in islice(node.iterancestors(), 3) if span and runs.span(box) == span)]
 
 
 def _containers_of(key: str, node: Element) -> list[Element]:

@@ -92,7 +92,7 @@ class Sample:
         if value is None:
             return Example(text, ())
         if key in PRICES:
-            shown = [each.claim(key) for each in ranked_tags(self.page) if each.value == value]
+            shown = [tag.claim(key) for tag in ranked_tags(self.page) if tag.value == value]
         else:
             shown = [Claim(field_of(key), value, "visible", node=node) for node in self._holders(key, value)]
             shown += self._in_attributes(key, value)
@@ -111,7 +111,7 @@ class Sample:
         kind = "extra" if key.startswith(EXTRA) else field_of(key)
         readings = [parse_field(kind, text, machine=machine, page=self.page) for machine in (True, False)]
         if key in PRICES:
-            shown = {each.value for each in ranked_tags(self.page)}
+            shown = {tag.value for tag in ranked_tags(self.page)}
             readings.sort(key=lambda value: value not in shown)
         return next((value for value in readings if value is not None), None)
 

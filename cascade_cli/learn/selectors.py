@@ -139,8 +139,8 @@ def containers(page: Page, node: Element) -> list[tuple[float, str]]:
     """Selectors for the element or one around it, cheapest first, for a label to be sought in."""
     cues = names.cues_for("spec_table") | names.cues_for("")
     found = {"body": names.LAYOUT}
-    for height, each in enumerate([node, *islice(node.iterancestors(), MOST_ANCESTORS - 1)]):
-        for step in _steps(page, each, cues)[:2]:
+    for height, block in enumerate([node, *islice(node.iterancestors(), MOST_ANCESTORS - 1)]):
+        for step in _steps(page, block, cues)[:2]:
             found.setdefault(step.css, step.cost + 0.15 * height + 0.2 * min(len(step.matches) - 1, 10))
     return sorted((round(cost, 3), css) for css, cost in found.items())
 

@@ -165,7 +165,7 @@ def _drafted(
         return draft_described(key, plan.custom[key], slots(), samples), samples
     for pages in [group] if key == "price" or len(group) == len(samples) else [samples, group]:
         examples = examples_of(key, pages)
-        if key == "name" and _is_the_sites(examples):
+        if _is_the_sites(key, examples):
             examples = {}
         if examples and (required or key == "price"):
             drafted = draft_field(key, examples, pages, about=plan.custom.get(key))
@@ -178,10 +178,13 @@ def _drafted(
     return drafted, group
 
 
-def _is_the_sites(names: Mapping[Sample, Example]) -> bool:
-    """Whether the heading of pages that are no products' is the same on them all, as a logo is."""
-    is_guessed = all(sample.kind != PRODUCT and "name" not in sample.expected for sample in names)
-    return is_guessed and len(names) > 1 == len({example.value for example in names.values()})
+def _is_the_sites(key: str, examples: Mapping[Sample, Example]) -> bool:
+    """Whether the readers' value is on every page: a footer as the specs, or a logo as a job's title."""
+    is_a_title = key == "name" and all(
+        sample.kind != PRODUCT and key not in sample.expected for sample in examples
+    )
+    is_constant = len(examples) > 1 == len({str(example.value) for example in examples.values()})
+    return is_constant and (is_a_title or key == "spec_table")
 
 
 def _currency(samples: Sequence[Sample], expected: bool) -> Drafted:
