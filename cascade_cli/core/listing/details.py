@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
+from cascade_cli.core.addresses import address_of
 from cascade_cli.core.claims import Claim, Doubt
 from cascade_cli.core.listing.cards import HEADINGS, Card, first, is_named_title
 from cascade_cli.core.page import Element
@@ -23,12 +24,17 @@ def name_claims(view: View, cards: Sequence[Card]) -> list[Claim | None]:
     """Each card's. Words that many cards share are a brand or a category, so then their next best are taken."""
     candidates = [_names(view, card) for card in cards]
     best = [next(names, None) for names in candidates]
-    for _ in range(OTHER_NAMES_TRIED):
-        if 2 * _distinct(best) >= len(cards):
-            break
-        following = [next(names, None) for names in candidates]
-        best = following if 3 * _distinct(following) >= 2 * len(cards) else best
-    return best
+    rounds = ([next(names, None) for names in candidates] for _ in range(OTHER_NAMES_TRIED))
+    if 2 * _distinct(best) >= len(cards):
+        return best
+    others = chain(rounds, [list(map(_caption, cards))])
+    return next((names for names in others if 3 * _distinct(names) >= 2 * len(cards)), best)
+
+
+def _caption(card: Card) -> Claim | None:
+    picture = first(card.node, "img")
+    text = clean_text(picture.get("alt")) if picture is not None else None
+    return Claim("name", text, "visible", node=picture) if text else None
 
 
 def _distinct(names: list[Claim | None]) -> int:
@@ -36,51 +42,52 @@ def _distinct(names: list[Claim | None]) -> int:
 
 
 def _names(view: View, card: Card) -> Iterator[Claim]:
-    """The words that its picture repeats, its heading, what is called its name, its link's words, its picture's."""
-    link, picture = card.link.node, first(card.node, "img")
-    pictured = picture.get("alt", "").strip() if picture is not None else ""
     seen = set()
-    for node, text in chain(
-        _repeating(view, card, pictured), ((node, visible_text(node)) for node in _name_elements(view, card))
-    ):
+    for node, text in _wordings(view, card):
         if (name := clean_text(text)) and name not in seen and _is_name(view, card, node, name):
             seen.add(name)
-            yield Claim("name", name, "visible", node=node)
-    for name in filter(None, map(clean_text, (link.get("title"), link.get("aria-label"), pictured))):
-        yield Claim("name", name, "visible", node=None if view.runs.span(link) else link)
+            yield Claim("name", name, "visible", node=node if _is_all_of(view, node, name) else None)
 
 
-def _repeating(view: View, card: Card, pictured: str) -> Iterator[tuple[Element, str]]:
-    runs = view.runs
-    if " " in pictured and first(card.link.node, "img") is not None:
+def _wordings(view: View, card: Card) -> Iterator[tuple[Element, str]]:
+    """What may be its name, the likeliest first: words that its picture repeats, a title, the words of its link."""
+    runs, link, picture = view.runs, card.link.node, first(card.node, "img")
+    pictured = picture.get("alt", "").strip() if picture is not None else ""
+    if " " in pictured and first(link, "img") is not None:
         yield from ((runs.holder(at), pictured) for at in runs.span(card.node) if runs.texts[at] == pictured)
-
-
-def _name_elements(view: View, card: Card) -> Iterator[Element]:
-    href = card.link.node.get("href", "").partition("#")[0].partition("?")[0].partition("/ref=")[0]
-    own = [link for link in card.node.iter("a") if link.get("href", "").startswith(href)]
-    headings = [node for node in card.node.iter(*HEADINGS) if not roles_of(node)]
-    linked = [node for node in headings if any(_nest(view, node, link) for link in own)]
-    yield from linked
-    named = [
-        node for node in islice(card.node.iter(), 1, 120) if view.runs.span(node) and is_named_title(node)
-    ]
-    innermost = [
-        node
-        for node in named
-        if not any(other is not node and node in view.runs.path(other) for other in named)
-    ]
-    yield from (node for node in innermost if any(_nest(view, node, link) for link in own))
-    yield from (node for node in headings if node not in linked)
-    yield from innermost
-    runs = view.runs
-    worded = (
-        at
-        for link in own
-        for at in runs.span(link)
-        if not view.amounts.in_text(runs.texts[at]) or len(runs.texts[at]) > 25
+    page = address_of(link.get("href")).segments[:3]
+    others = (
+        other for other in card.node.iter("a") if other is not link and "#" not in other.get("href", "")
     )
-    yield from (runs.holder(at) for at in sorted(worded, key=lambda at: -min(len(runs.texts[at]), 30)))
+    own = [link, *(other for other in others if address_of(other.get("href")).segments[:3] == page)]
+    yield from ((node, visible_text(node)) for node in _titles(view, card, own))
+    worded = [
+        at for node in own for at in runs.span(node) if _is_name(view, card, runs.holder(at), runs.texts[at])
+    ]
+    if len(worded) == 2 and runs.holder(worded[0]).getparent() is runs.holder(worded[1]).getparent():
+        yield runs.common_ancestor(*map(runs.holder, worded)), " ".join(runs.texts[at] for at in worded)
+    worded.sort(key=lambda at: -min(len(runs.texts[at]), 30))
+    yield from ((runs.holder(at), runs.texts[at]) for at in worded)
+    yield from ((link, text) for text in (link.get("title", ""), link.get("aria-label", ""), pictured))
+
+
+def _titles(view: View, card: Card, own: list[Element]) -> Iterator[Element]:
+    """Its headings and the elements that are called a title: first those that go with its own links."""
+    runs = view.runs
+    headings = [node for node in card.node.iter(*HEADINGS) if not roles_of(node)]
+    yield from (node for node in headings if any(_nest(view, node, link) for link in own))
+    named = [node for node in islice(card.node.iter(), 1, 120) if runs.span(node) and is_named_title(node)]
+    around = {block for node in named for block in runs.path(node)[:-1]}
+    innermost = [node for node in named if node not in around]
+    yield from (node for node in innermost if any(_nest(view, node, link) for link in own))
+    yield from (*headings, *innermost)
+
+
+def _is_all_of(view: View, node: Element, name: str) -> bool:
+    """Whether the element holds little but the name. Some links hold their whole tile."""
+    return (
+        sum(len(view.runs.texts[at]) for at in view.runs.span(node)) <= 2 * len(name) or node.tag in HEADINGS
+    )
 
 
 def _nest(view: View, one: Element, other: Element) -> bool:

@@ -12,6 +12,7 @@ from cascade_cli.core.listing.grid import grid_of
 from cascade_cli.core.listing.links import links_of
 from cascade_cli.core.listing.prices import Shown
 from cascade_cli.core.listing.totals import stated_total
+from cascade_cli.core.values.names import UNLIKE, likeness
 from cascade_cli.core.view import Mark, PriceTag, View
 
 FEW_CARDS = 4
@@ -57,6 +58,8 @@ def _of_card(
     view: View, card: Card, name: Claim | None, stock: Claim | None, entry: Entry | None
 ) -> TileEvidence:
     stated, title = entry.claims if entry else {}, name.node if name else None
+    if name and "name" in stated and likeness(name.value, stated["name"].value) < UNLIKE:
+        name = None
     stock = None if stock and stock.doubts and "availability" in stated else stock
     details = _details(stated) | {
         claim.field: claim for claim in (name, image_claim(view, card), stock) if claim

@@ -17,6 +17,7 @@ from cascade_cli.core.judge.price_features import NO_PRICE
 from cascade_cli.core.judge.weights import Features
 from cascade_cli.core.values.words import pattern
 from cascade_cli.core.view import Mark, PriceTag, cues
+from cascade_cli.core.view.marks import ANOTHER_KIND
 
 CLEAR = 0.7
 """The probability from which a tile, judged alone, tells the others where the price stands."""
@@ -92,6 +93,11 @@ SHOWN: dict[str, Callable[[PriceTag, Shown, list[PriceTag]], object]] = {
         plain and tag is next((other for other in plain if other.has(Mark.LOWER_TWIN)), plain[0])
     ),
     "the tile's only amount": lambda tag, tile, plain: all(other.value == tag.value for other in tile.tags),
+    "the tile's other amounts are of other kinds": lambda tag, tile, plain: (
+        not plain
+        and not tag.is_other
+        and all(other.has(*ANOTHER_KIND) for other in tile.tags if other is not tag)
+    ),
     "shown more than once": lambda tag, tile, plain: sum(other.value == tag.value for other in tile.tags) > 1,
     "the tile has a lower bare amount": lambda tag, tile, plain: any(
         tag.value / 4 < other.value < tag.value and _is_bare(other) for other in plain
