@@ -19,12 +19,13 @@ from tests.crawl.shop import line_count, product_page, products, start, wait_unt
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs a CPU timer and /proc")
 
 
-def test_a_job_that_spins_dies_or_raises_costs_only_itself():
+def test_a_job_that_spins_dies_or_raises_costs_only_itself(monkeypatch):
+    monkeypatch.setattr(workers, "WALL_FACTOR", 1000)  # on a busy machine, the clock would run out first
     page = Document("good", product_page(1).encode())
     with workers.Workers(4, Thresholds()) as pool:
-        spinning = pool.submit(sum, range(10**15), cpu_seconds=1)
+        spinning = pool.submit(sum, range(10**15), cpu_seconds=0.2)
         dying, raising = pool.submit(signal.raise_signal, signal.SIGKILL), pool.submit(divmod, 1, 0)
-        with pytest.raises(LimitExceeded, match="limit of 1 s of CPU"):
+        with pytest.raises(LimitExceeded, match=r"limit of 0\.2 s of CPU"):
             spinning.result()
         with pytest.raises(CascadeError, match="died"):
             dying.result()
@@ -32,8 +33,9 @@ def test_a_job_that_spins_dies_or_raises_costs_only_itself():
             raising.result()
         assert pool.submit(os.write, 1, b"noise").result() == 5
         assert isinstance(asyncio.run(pool(page, None)).outcome, Record)
+        monkeypatch.setattr(workers, "WALL_FACTOR", 0.01)
         with pytest.raises(CascadeError, match="hung"):
-            pool.submit(time.sleep, 60, cpu_seconds=0.05).result()
+            pool.submit(time.sleep, 60).result()
 
 
 def test_only_a_long_list_starts_more_workers():
