@@ -28,9 +28,9 @@ from fitting.report import print_report
 from fitting.solver import Question, solve
 
 FOLDS = 5
-SPREAD = 0.8
-"""How far, in log odds, a weight is expected to lie from its prior."""
-WORTH = {SERVED: 1.0, BARE: 0.6, RENAMED: 0.6, DELETED: 0.4}
+PRICE_SPREAD, GATE_SPREAD = 0.8, 0.4
+"""How far, in log odds, a weight is expected to lie from its prior. Few real pages test the gate's."""
+WORTH = {SERVED: 1.0, BARE: 0.6, RENAMED: 0.6, DELETED: 0.6}
 """What a page counts for. Its copies are not new evidence, and few real pages lack their price."""
 INVENTED_WORTH = 3.0
 """Each invented page stands for a whole kind of fault."""
@@ -82,8 +82,8 @@ def _worth(example: Example) -> float:
 
 def fit(asked: Sequence[Asked]) -> Weights:
     return Weights(
-        solve([price for _, price, _ in asked if price], PRIORS.price, SPREAD),
-        solve([gate for _, _, gate in asked if gate], PRIORS.gate, SPREAD),
+        solve([price for _, price, _ in asked if price], PRIORS.price, PRICE_SPREAD),
+        solve([gate for _, _, gate in asked if gate], PRIORS.gate, GATE_SPREAD),
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fitting.pages import Example
 from tests.core.invented import URL, json_ld, product_page, shop_page, tiles
-from tests.core.judge import test_gate, test_lookalikes, test_offers, test_price
+from tests.core.judge import test_gate, test_lookalikes, test_offers, test_price, test_terms
 
 FOLDER = "invented"
 
@@ -34,4 +34,7 @@ def _priced() -> dict[str, tuple[str, str | None]]:
     pages |= {offer: (product_page(offer), str(price)) for offer, price in test_price.WRITTEN}
     pages |= {html: (html, "24.50") for html in test_price.TINY_PAGES}
     pages |= {html: (html, None) for html in test_gate.UNPRICED}
+    pages |= {name: (html, "24.50") for name, html in test_terms.ON_OFFER.items()}
+    pages |= {name: (html, None) for name, html in test_terms.NOT_ON_OFFER.items()}
+    pages["twins"] = product_page(test_price.TWINS, head=json_ld("31.00")), "24.50"
     return pages

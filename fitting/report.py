@@ -12,7 +12,7 @@ from cascade_cli.core.record import Outcome, Record
 from cascade_cli.reports.evaluate import Evaluation, Labelled
 from fitting.pages import DELETED, SERVED, Example
 
-LIMITS = sorted({0.5, 0.7, 0.8, DEFAULT_CONFIDENCE, 0.9, 0.95, 0.98})
+LIMITS = sorted({0.5, 0.7, 0.8, 0.85, DEFAULT_CONFIDENCE, 0.9, 0.95, 0.98})
 BANDS = (0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 1)
 
 
@@ -67,7 +67,9 @@ def _print_fields(results: Sequence[Result], errors: bool) -> None:
     for result in results:
         example = result.example
         two_states = bool(example.row.get("two_state_availability"))
-        page = Labelled(example.name, example.url, None, example.is_product, example.truth, two_states)
+        page = Labelled(
+            example.name, example.url, None, example.row.get("kind", "product"), example.truth, two_states
+        )
         scored.add(page, result.guess, result.guess)
     if rates := scored.rates():
         print("  F1 " + ", ".join(f"{name} {rate['f1']:.3f}" for name, rate in rates.items()))

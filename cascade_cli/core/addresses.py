@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
+from unicodedata import combining, normalize
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from cascade_cli.core.urls import host_of, is_same_site
@@ -312,21 +313,31 @@ def names_another_product(asked: str, served: str, known: str) -> bool:
     False
     """
     old, new = address_of(asked), address_of(served)
-    said = set(_WORD.findall(known.lower()))
+    said = _words(known)
     old_id, new_id = ((product_id(url) or "").lower() for url in (asked, served))
     if old_id and (old_id == new_id or old_id in new.ids or said.issuperset(_WORD.findall(old_id))):
         return False
     if old_id and new_id:
         return True
-    old_words, new_words = (set(_WORD.findall(address.handle)) for address in (old, new))
-    lost = old_words - said - set(_WORD.findall(" ".join(new.segments)))
+    old_words, new_words = (_words(address.handle) for address in (old, new))
+    lost = old_words - said - _words(" ".join(new.segments))
     if not lost or new_words <= old_words:
+        return False
+    codes = {word for word in old_words if len(word) > 3 and not word.isalpha() and not word.isdecimal()}
+    if codes & new_words and all(map(str.isalpha, lost)):  # the model's number stays, and its wording is new
         return False
     if old.handle.isdecimal() or new.handle.isdecimal():
         return old.handle.isdecimal() and new.handle.isdecimal()
     if old.segments[:-1] == new.segments[:-1] and old.is_product:
         return True
     return len(old_words) > 1 and 2 * len(lost) >= len(old_words)
+
+
+def _words(text: str) -> set[str]:
+    """Without accents, as a slug has them."""
+    return set(
+        _WORD.findall("".join(char for char in normalize("NFKD", text.lower()) if not combining(char)))
+    )
 
 
 def product_id(url: str) -> str | None:

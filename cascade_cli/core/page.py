@@ -23,7 +23,7 @@ _CHUNK = 32_768
 _METADATA = frozenset({"base", "link", "meta", "noscript", "script", "style", "template", "title"})
 _INDEXED = frozenset(
     {"title", "base", "meta", "link", "script", "style", "astro-island"}
-    | {"h1", "h2", "h3", "pre", "button", "input", "select", "table", "dl"}
+    | {"h1", "h2", "h3", "pre", "code", "button", "input", "select", "table", "dl"}
 )
 
 

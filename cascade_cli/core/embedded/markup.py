@@ -1,7 +1,7 @@
 """The markup for search engines and link previews: JSON-LD, microdata, RDFa and OpenGraph."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from lxml import etree
@@ -53,22 +53,23 @@ class Markup:
 
     def _json_ld(self) -> Blob | None:
         size = sum(map(len, self._blocks))
-        blob = Blob("json-ld", "JSON-LD", size, lambda: schema_view(self._page, self.json_ld), "json-ld")
+        blob = Blob("json-ld", "JSON-LD", size, partial(schema_view, self._page, self.json_ld), "json-ld")
         return blob if size else None
 
     def _microdata(self) -> Blob | None:
         """Items of other types than a product's are read only for a locator."""
+        page, scopes = self._page, [node for _, node in self._scopes]
         sold = outermost([node for name, node in self._scopes if name in SOLD_TYPES])
 
         def add_others(view: dict[str, Any]) -> None:
-            others = [node for node in outermost([node for _, node in self._scopes]) if node not in sold]
+            others = [node for node in outermost(scopes) if node not in sold]
             for name, items in by_type(microdata_items(others)).items():
                 view.setdefault(name, items)
 
         def read() -> Any:
-            return schema_view(self._page, microdata_items(sold))
+            return schema_view(page, microdata_items(sold))
 
-        size = _size(sold or [node for _, node in self._scopes[:1]])
+        size = _size(sold or scopes[:1])
         return Blob("microdata", "microdata", size, read, "microdata", add_others) if self._scopes else None
 
     def _rdfa(self) -> Blob | None:

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
+from typing import Any
 
 from cascade_cli.core.claims import Claim, Locator
 from cascade_cli.core.embedded.blob import Blob
 from cascade_cli.core.embedded.products.cursors import Cursor
-from cascade_cli.core.embedded.products.units import as_charged
+from cascade_cli.core.embedded.products.dates import is_current
+from cascade_cli.core.embedded.products.units import as_charged, grouped_thousands
 from cascade_cli.core.page import Page
 from cascade_cli.core.values import parse_field
 
+_SALE_PRICE = "product:sale_price:amount"
 _TAGS = {
     "currency": ("product:price:currency", "og:price:currency", "product:sale_price:currency"),
-    "price": ("product:sale_price:amount", "product:price:amount", "og:price:amount"),
+    "price": (_SALE_PRICE, "product:price:amount", "og:price:amount"),
     "regular_price": ("product:original_price:amount", "og:price:standard_amount", "product:price:amount"),
     "availability": ("product:availability", "og:availability"),
     "sku": ("product:retailer_item_id", "product:retailer_part_no", "product:sku"),
@@ -32,12 +35,14 @@ def opengraph_blob(page: Page) -> Blob | None:
 
 
 def opengraph_claims(page: Page) -> Iterator[Claim]:
-    price = None
+    found: dict[str, Any] = {}
+    is_on_sale = is_current(*(page.meta.get(f"product:sale_price_dates:{edge}") for edge in ("start", "end")))
     for field, keys in _TAGS.items():
-        given = [key for key in keys if key in page.meta]
+        given = [key for key in keys if key in page.meta and (is_on_sale or key != _SALE_PRICE)]
         values = ((key, parse_field(field, page.meta[key], machine=True, page=page)) for key in given)
         key, value = next(((key, value) for key, value in values if value), ("", None))
-        value = as_charged(value) if isinstance(value, Decimal) else value
-        price = value if field == "price" else price
-        if value and (field != "regular_price" or (price and value > price)):
+        if isinstance(value, Decimal):
+            value = grouped_thousands(page.meta[key], found.get("currency")) or as_charged(value)
+        if value and (field != "regular_price" or value > found.get("price", value)):
+            found[field] = value
             yield Claim(field, value, "opengraph", Locator(blob="opengraph", path=f'"{key}"'))

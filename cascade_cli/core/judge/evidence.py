@@ -69,8 +69,18 @@ class Evidence:
         """Whether the page's first price is an embedded one, or the platform names the selected variant's."""
         if any(claim.from_platform and claim.selection != "cheapest" for claim in self.stated):
             return True
+        return self.agreed is not None
+
+    @cached_property
+    def agreed(self) -> Decimal | None:
+        """The page's first price, if it is an embedded one too and no variant is asked for."""
         first = self.first
-        return first is not None and any(claim.value == first.value for claim in self.stated)
+        chosen = [claim for claim in self.stated if claim.from_platform or claim.selection == "url"]
+        return (
+            first.value
+            if first and any(claim.value == first.value for claim in chosen or self.stated)
+            else None
+        )
 
     @cached_property
     def with_state(self) -> "Evidence":

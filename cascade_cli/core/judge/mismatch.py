@@ -29,7 +29,7 @@ def mismatch(evidence: Evidence, stated: Claim, shown: PriceTag) -> Mismatch | N
     currency, code = next((claim.value for claim in currencies), None), currency_code(shown.sign)
     tests = {
         Mismatch.SHOWN_AS_OTHER: _is_shown_as_other(evidence, stated, shown),
-        Mismatch.OTHER_UNITS: stated.value in (shown.value * 100, shown.value / 1000),
+        Mismatch.OTHER_UNITS: stated.value in (shown.value * 100, shown.value / 1000, shown.value * 1000),
         Mismatch.CUT_SHORT: stated.value in (int(shown.value), round(shown.value), shown.value // 1000),
         Mismatch.OTHER_CURRENCY: code and currency and code != currency,
         Mismatch.BEFORE_TAX: currency not in _TAX_AT_THE_TILL and adds_vat(stated.value, shown.value),

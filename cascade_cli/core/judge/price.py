@@ -17,6 +17,7 @@ from cascade_cli.core.judge.price_features import (
     answers,
     features_of,
     features_of_no_price,
+    follows_word_of_members,
     is_undercut,
 )
 from cascade_cli.core.judge.weights import weigh
@@ -34,6 +35,7 @@ class Hold(StrEnum):
     CONFLICT = "the page and its embedded data disagree"
     TWINS = "the page shows two prices side by side, and nothing tells them apart"
     VARIANT = "the address selects a variant, and the page gives only the lowest price"
+    MEMBERS = "the lower of the page's two prices may be for members only"
     UNITS = "the data gives a whole number that may be in cents, and nothing on the page says"
 
 
@@ -160,12 +162,12 @@ def _hold(answer: Answer) -> Hold | None:
         return Hold.CONFLICT
     if tag is None and all(Doubt.UNKNOWN_UNITS in claim.doubts for claim in answer.stated) and answer.stated:
         return Hold.UNITS
-    rival = answer.rival
-    is_a_price = (
-        rival and rival.has(Mark.ALONE) and rival.has(Mark.NEAR_TITLE) and rival.value > answer.value / 4
-    )
-    if rival and is_a_price and rival.value not in evidence.variant_prices and not rival.has(Mark.RANGE_LOW):
+    if answer.plain_rival:
         return Hold.CONFLICT
+    if tag and follows_word_of_members(answer, tag):
+        higher = (other for other in evidence.tags if other.value > tag.value and other.is_beside(tag))
+        if any(other.has(Mark.SUPERSEDED) for other in higher):
+            return Hold.MEMBERS
     if tag and (is_undercut(answer, tag) or (not answer.stated and _has_a_twin(evidence, tag))):
         return Hold.TWINS
     return None
@@ -173,7 +175,7 @@ def _hold(answer: Answer) -> Hold | None:
 
 def _has_a_twin(evidence: Evidence, tag: PriceTag) -> bool:
     """Another bare amount in the same currency stands at most one run away, and no label or sale sets them apart."""
-    if not tag.has(Mark.ALONE) or tag.has(Mark.REDUCED, Mark.LABELLED_PRICE, Mark.WITH_TAX):
+    if not tag.has(Mark.ALONE) or tag.has(Mark.REDUCED, Mark.LOWER_TWIN, Mark.LABELLED_PRICE, Mark.WITH_TAX):
         return False
     alike = (other for other in evidence.tags if other.sign == tag.sign and other.value != tag.value)
     close = (
@@ -181,7 +183,12 @@ def _has_a_twin(evidence: Evidence, tag: PriceTag) -> bool:
         for other in alike
         if max(other.span.start - tag.span.stop, tag.span.start - other.span.stop) < 2
     )
-    return any(other.is_plain and other.has(Mark.ALONE) and not other.has(Mark.QUALIFIED) for other in close)
+    return any(
+        other.is_plain
+        and other.has(Mark.ALONE)
+        and not other.has(Mark.QUALIFIED, Mark.FROM, Mark.PER_OTHER, Mark.BRACKETED, Mark.LINKED)
+        for other in close
+    )
 
 
 def _is_worth_a_look(answer: Answer) -> bool:

@@ -19,7 +19,7 @@ from cascade_cli.core.values import find_amounts
 from cascade_cli.core.values.words import pattern
 from cascade_cli.core.view import Mark, PriceTag
 from cascade_cli.core.view.cues import has_own_label
-from cascade_cli.core.view.marks import ANOTHER_KIND, ELSEWHERE, FOR_SOME, FORMER, NEAR
+from cascade_cli.core.view.marks import ANOTHER_KIND, ELSEWHERE, FORMER, NEAR
 
 NO_PRICE = "no price"
 PINNED = "a pinned locator reads it"
@@ -72,6 +72,18 @@ class Answer:
         first = self.evidence.first
         return first if first and not any(tag.is_offered for tag in self.sightings) else None
 
+    @property
+    def plain_rival(self) -> bool:
+        """Whether that rival stands alone by the title, is of a like size, and is no other variant's."""
+        rival = self.rival
+        if rival is None or not (rival.has(Mark.ALONE) and rival.has(Mark.NEAR_TITLE)):
+            return False
+        is_selected = any(claim.selection != "alone" or claim.from_platform for claim in self.stated)
+        is_a_variant = rival.value in self.evidence.variant_prices or (
+            is_selected and rival.has(Mark.RANGE_LOW)
+        )
+        return rival.value > self.value / 4 and not is_a_variant
+
 
 Test = Callable[[Answer, PriceTag], object]
 
@@ -97,8 +109,17 @@ def _follows_a_refusal(answer: Answer, tag: PriceTag) -> bool:
 
 def _is_followed_by_words(answer: Answer, tag: PriceTag) -> bool:
     """Other than a note on tax or shipping, which goes with any price."""
-    is_worded = sum(map(str.isalpha, tag.after)) > 3
-    return is_worded and not pattern("price_gross", "price_shipping", "price_note").search(tag.after)
+    words = tag.after.lstrip("+&,*( ")
+    is_note = pattern("price_gross", "price_shipping", "price_note", "price_free").match(words)
+    return sum(map(str.isalpha, words)) > 3 and not is_note and not tag.has(Mark.WITH_TAX)
+
+
+def follows_word_of_members(answer: Answer, tag: PriceTag) -> bool:
+    above = answer.evidence.view.runs.texts[tag.span.start - 1] if tag.span.start else ""
+    is_anothers = any(other.span.stop == tag.span.start - 1 and other.after for other in answer.evidence.tags)
+    return (
+        not tag.before and not is_anothers and len(above) < 40 and bool(pattern("price_member").search(above))
+    )
 
 
 def _is_dwarfed(answer: Answer, tag: PriceTag) -> bool:
@@ -141,6 +162,14 @@ def _lone_former(evidence: Evidence) -> Iterator[PriceTag]:
 def _follows_a_gap(answer: Answer, tag: PriceTag) -> bool:
     gap = answer.evidence.view.price_gap
     return gap is not None and gap <= tag.span.start - 2
+
+
+def _is_free(answer: Answer, tag: PriceTag) -> bool:
+    """Shops also write 0 for "ask us", so it takes the word, or a former price beside it."""
+    if tag.value or tag.has(*ELSEWHERE, Mark.HIDDEN) or not answer.evidence.stated_zero:
+        return False
+    is_reduced = any(other.is_former and other.is_beside(tag) for other in answer.evidence.tags)
+    return is_reduced or not tag.has(Mark.ZERO)
 
 
 def _is_in_the_head(answer: Answer) -> bool:
@@ -189,6 +218,7 @@ def _is_another_variants(answer: Answer, tag: PriceTag) -> bool:
 
 
 SHOWN: dict[str, Test] = {
+    "a members' offer is mentioned just before it": follows_word_of_members,
     "in the product's box": lambda answer, tag: (
         tag.span.start in answer.evidence.view.runs.span(answer.evidence.view.box)
     ),
@@ -199,7 +229,9 @@ SHOWN: dict[str, Test] = {
     "right by the buy button": lambda answer, tag: (
         tag.above_button is not None and 0 <= tag.above_button <= 8
     ),
-    "after the buy button": lambda answer, tag: (tag.above_button or 0) < 0,
+    "after the buy button, which follows the title": lambda answer, tag: (
+        0 < -(tag.above_button or 0) < (tag.below_title or 0)
+    ),
     "under another heading": _is_under_another_heading,
     "set in bold or as a heading": lambda answer, tag: any(
         node.tag in _EMPHASIS for node in answer.evidence.view.runs.path(tag.node)[-2:]
@@ -223,9 +255,7 @@ SHOWN: dict[str, Test] = {
     "the cheapest available option, and nothing else is priced": _is_cheapest_option,
     "after a former price that stands alone": _follows_a_lone_former_price,
     "after a price's element that is empty": _follows_a_gap,
-    "says free, and the data says 0": lambda answer, tag: (
-        not tag.value and not tag.has(Mark.ZERO) and answer.evidence.stated_zero
-    ),
+    "it is free, and the data says 0": _is_free,
     "the page and its embedded data agree": lambda answer, tag: answer.witnesses,
     "shown in the element that marks it up": lambda answer, tag: (
         answer.stated and answer.is_plain and not answer.witnesses
@@ -248,8 +278,10 @@ UNSHOWN: dict[str, Callable[[Answer], object]] = {
     ),
     "the page shows it only as a former price": _is_shown_only_as_former,
     "the page shows it only as another kind of amount": _shown_only(*ANOTHER_KIND),
-    "the page shows it only for some buyers, or before tax": _shown_only(*FOR_SOME),
+    "the page shows it only for some buyers": _shown_only(Mark.CONDITIONAL, Mark.BULK),
+    "the page shows it only before tax": _shown_only(Mark.BEFORE_TAX, Mark.NET_OF_NEIGHBOUR),
     "the page offers another price": lambda answer: answer.rival,
+    "the page offers another, as plain as a price can be": lambda answer: answer.plain_rival,
     "the page shows what is wrong with it": _is_explained_away,
 }
 """For a value on the word of the embedded data alone."""
@@ -263,6 +295,9 @@ EITHER: dict[str, Callable[[Answer], object]] = {
     "the platform's state gives it": lambda answer: any(claim.from_platform for claim in answer.stated),
     "the address selects its variant": lambda answer: any(
         claim.selection == "url" for claim in answer.stated
+    ),
+    "the page and its data agree on another": lambda answer: (
+        answer.evidence.agreed not in (None, answer.value)
     ),
     "the page's head mentions it": _is_in_the_head,
     "looks like a placeholder": _is_a_placeholder,

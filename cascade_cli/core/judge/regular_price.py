@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from cascade_cli.core.claims import Choice, Claim
 from cascade_cli.core.judge.evidence import Evidence
 from cascade_cli.core.view import Mark, PriceTag
-from cascade_cli.core.view.marks import ELSEWHERE
+from cascade_cli.core.view.cues import has_own_label
+from cascade_cli.core.view.marks import ANOTHER_KIND, BESIDE, FOR_SOME
 
 
 def choose_regular_price(evidence: Evidence, price: Claim, tags: Sequence[PriceTag]) -> Choice | None:
@@ -31,14 +32,35 @@ def choose_regular_price(evidence: Evidence, price: Claim, tags: Sequence[PriceT
 def _former_tags(evidence: Evidence, price: Claim, tags: Sequence[PriceTag]) -> list[PriceTag]:
     """Those that are struck through first. One that goes with a price per kilo is that price's."""
     runs = evidence.view.runs
-    places = [tag for tag in tags if tag.value == price.value and not tag.has(*ELSEWHERE, Mark.OPTION)]
+    places = [
+        tag
+        for tag in tags
+        if tag.value == price.value and not tag.has(Mark.IN_TILE, Mark.IN_STRIP, Mark.OPTION)
+    ]
     units = [tag for tag in tags if tag.has(Mark.UNIT_PRICE) and tag.value > price.value]
     found = []
     for tag in tags:
-        if tag.is_former and tag.value > price.value and (beside := list(filter(tag.is_beside, places))):
+        beside = [place for place in places if abs(place.span.start - tag.span.start) <= BESIDE + 2]
+        if tag.value > price.value and beside and _is_former(tag, beside):
             depth = max(runs.shared_depth(tag.node, place.node) for place in beside)
             if not any(
                 unit.value < tag.value and runs.shared_depth(tag.node, unit.node) > depth for unit in units
             ):
                 found.append(tag)
-    return sorted(found, key=lambda tag: not tag.has(Mark.STRUCK))
+    return sorted(found, key=lambda tag: (not tag.has(Mark.STRUCK), not tag.is_former))
+
+
+def _is_former(tag: PriceTag, places: Sequence[PriceTag]) -> bool:
+    """By a mark, by its name, or as the higher of two bare prices. A struck one that is hidden may be over."""
+    if tag.is_former:
+        return True
+    if tag.has(*ANOTHER_KIND, *FOR_SOME, Mark.IN_TILE, Mark.OPTION, Mark.RANGE_TOP):
+        return False
+    if tag.has(Mark.HIDDEN):
+        is_hidden_too = tag.has(Mark.STRUCK) and all(place.has(Mark.HIDDEN) for place in places)
+        return is_hidden_too or (tag.has(Mark.NAMED_FORMER) and not tag.has(Mark.STRUCK))
+    is_twin = any(
+        place.has(Mark.LOWER_TWIN) and tag.span.start in (place.span.stop, place.span.start - len(tag.span))
+        for place in places
+    )
+    return tag.has(Mark.ALONE) and (is_twin or (tag.has(Mark.NAMED_FORMER) and not has_own_label(tag)))

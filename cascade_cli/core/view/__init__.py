@@ -130,7 +130,8 @@ class View:
         runs, stop = self.runs, self.runs.span(self.title).stop
         for at in range(stop, min(stop + NOTICE_REACH, len(runs))):
             text, node = runs.texts[at], runs.holder(at)
-            said = pattern("out_of_stock", "price_withheld").match(text) or pattern("discontinued").search(
+            phrase = pattern("out_of_stock", "price_withheld").search(text[:80])
+            said = (phrase and " " not in text[: phrase.start()].strip()) or pattern("discontinued").search(
                 text[:80]
             )
             if said and not runs.is_hidden(node) and not self.is_foreign(node):

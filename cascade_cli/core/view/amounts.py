@@ -21,7 +21,7 @@ NO_CENTS = (",-", ",–", ".-", ".–")
 DASHES = ("-", "–", "—", "~", "〜")
 
 _DIGIT = re.compile(r"\d")
-_BARE_NUMBER = re.compile(r"\d[\d.,'\s]*(?:-|–)?")
+_BARE_NUMBER = re.compile(r"\d[\d.,'\s]*[-–*]?")
 _MODEL = re.compile(r"[A-Z]\d \d")
 _OPENING = re.compile(r"[(（][^()（）]*$")  # what a bracket opens with goes with the amount inside it
 _AWAITS_CENTS = re.compile(r"(?<![\d.,])\d+(?:[.,'\s]\d{3})*\s?[.,€]?$")
@@ -79,6 +79,16 @@ class Amounts:
     def any_within(self, span: range) -> bool:
         return next(self.within(span), None) is not None
 
+    def past_its_twin(self, amount: ShownAmount, step: int) -> int:
+        """The amount's last run in one direction. Shops write one twice, for the eye and for a screen reader."""
+        span = amount.span
+        beside = range(span.start - 4, span.start) if step < 0 else range(span.stop, span.stop + 1)
+        for twin in self.within(beside):
+            touches = twin.span.stop == span.start or twin.span.start == span.stop
+            if touches and twin.value == amount.value and not twin.before and not twin.after:
+                span = twin.span
+        return span[0 if step < 0 else -1]
+
     def in_text(self, text: str) -> list[Decimal]:
         """The amounts that one run spells by itself."""
         return [amount.value for amount in self._in(text) if amount.sign or _has_no_cents(text, amount)]
@@ -98,7 +108,7 @@ class Amounts:
         if (
             not found
             and _BARE_NUMBER.fullmatch(text)
-            and (text.endswith(NO_CENTS) or self._is_called_price(index))
+            and (text.endswith(NO_CENTS) or self._has_raised_cents(span) or self._is_called_price(index))
         ):
             found = list(self._in(text))
         if not found:
@@ -140,6 +150,14 @@ class Amounts:
         is_alone = amount.value >= 100 and not is_model and not any(map(str.isalnum, rest))
         return is_alone or currency_code(amount.sign) in (self.currency, *self._local)
 
+    def _has_raised_cents(self, span: range) -> bool:
+        """Only a price has its last two digits in an element of their own, after a mark or in a `sup`."""
+        runs = self.runs
+        cents = runs.texts[span[-1]].rstrip("*")
+        if len(span) < 2 or len(cents.lstrip(".,")) != 2 or runs.holder(span[0]).tag == "sup":
+            return False
+        return len(cents) == 3 or runs.texts[span[-2]][-1] in ".," or runs.holder(span[-1]).tag == "sup"
+
     def _free(self, index: int) -> tuple[ShownAmount, ...]:
         """Much on a page is free, so the word is a price only in an element that is called one."""
         if not self._is_called_price(index):
@@ -173,7 +191,7 @@ class Amounts:
         own, holder = runs.holder(number), runs.holder(index)
         whole = runs.common_ancestor(own, holder)
         tight = whole is own or whole is holder or len(runs.span(whole)) <= MOST_RUNS_IN_A_PRICE
-        return tight and self.pull(index, number, step) >= 0
+        return tight and (whole is own or self.pull(index, number, step) >= 0)
 
     def pull(self, index: int, edge: int, step: int) -> int:
         """How much closer a run stands to the run at `edge` than to its neighbour on the other side."""
@@ -192,7 +210,8 @@ class Amounts:
         if " price |" in names or " price value |" in names:
             return True
         label = self.runs.texts[index - 1] if index else ""
-        return label.endswith(":") and bool(pattern("price_now").fullmatch(label.rstrip(": ")))
+        kinds = pattern("price_now", "price_was")
+        return label.endswith((":", "：")) and bool(kinds.fullmatch(label.rstrip(":： .")))
 
 
 def price_text(node: Element) -> str:

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from cascade_cli.core.page import text_of
 from cascade_cli.core.values.words import pattern
-from cascade_cli.core.view.amounts import NO_CENTS
+from cascade_cli.core.view.amounts import DASHES, NO_CENTS
 from cascade_cli.core.view.marks import Mark, PriceTag
 
 CUE_REACH = 14
@@ -17,7 +17,7 @@ Test = Callable[[PriceTag], object]
 _RATE = re.compile(r" ?\(?\d[\d.,]* ?%\)?")
 _QUANTITIES = re.compile(r"\d+ ?[-–] ?\d+:?")
 _TIMES_BEFORE = re.compile(r"\b\d+ ?[x×](?: \w\w)?$", re.I)
-_TIMES_AFTER = re.compile(r"[x×] ?\d+ ?\w", re.I)
+_TIMES_AFTER = re.compile(r"[x×] ?(?:[2-9]|[1-4]\d)(?![\d.,])", re.I)
 _MEASURE_EQUALS = re.compile(r"\d ?\w{1,5} ?=$")
 
 
@@ -45,9 +45,9 @@ is_named_net = _named(
 _named_current = _qualified(
     "current", "now", "final", "special", "sales?", "selling", "our", "actual", "new", "main"
 )
-_named_old = _named("was", "old", "oldprice", "rrp", "msrp", "uvp", "compare at", "list ?price")
+_named_old = _named("was", "old", "oldprice", "rrp", "msrp", "uvp", "compare at")
 _named_earlier = _qualified("compared?", "previous", "prev", "before", "former", "retail", "original", "orig")
-_named_regular = _qualified("regular", "normal", "standard", "base", "initial", "full", "list")
+_named_regular = _qualified("listprice", "regular", "normal", "standard", "base", "initial", "full", "list")
 _named_member = _named("members?", "loyalty", "club", "subscription", "subscribe")
 _named_other = _named(
     *("savings?", "(?:you)?saved?", "discount (?:amount|value)", "coupon", "cashback"),
@@ -66,7 +66,7 @@ def ends_with(label: str, kind: str, reach: int = CUE_REACH) -> bool:
         if label
         else ()
     )
-    return any(len(rest) <= reach and "%" not in rest for rest in rests)
+    return any(len(rest) <= reach and "%" not in rest and not rest.strip(" :").isdecimal() for rest in rests)
 
 
 @lru_cache(maxsize=4096)
@@ -78,8 +78,9 @@ def starts_with(label: str, kind: str) -> bool:
 def _per(label: str) -> str:
     """What an amount is charged by: "/ 100 g" gives "g". Empty if it is a plain amount."""
     label = label.lstrip("*( ")
-    lead = re.match(r"/", label) or pattern("price_per").match(label)
-    return label[lead.end() :].lstrip(" 0123456789.,") if lead else ""
+    rest = label.removeprefix("/").lstrip()
+    word = pattern("price_per").match(rest)
+    return rest[word.end() if word else 0 :].lstrip(" 0123456789.,") if word or rest != label else ""
 
 
 def stands_alone(tag: PriceTag) -> bool:
@@ -151,20 +152,34 @@ def is_captioned(tag: PriceTag, kind: str) -> bool:
 
 
 def is_per_piece(tag: PriceTag) -> bool:
-    return starts_with(tag.after.lstrip("/ "), "price_note") or starts_with(_per(tag.after), "price_piece")
+    return starts_with(tag.after, "price_piece") or starts_with(_per(tag.after), "price_piece")
+
+
+def is_named_former(tag: PriceTag) -> bool:
+    """Magento calls the box of either price "final", so a name of its own such as `old-price` decides."""
+    return "| old price |" in f"|{tag.names}" or (
+        bool(_named_old(tag) or _named_earlier(tag)) and not _named_current(tag)
+    )
 
 
 def may_be_former(tag: PriceTag) -> bool:
     """Shops also call their only price "regular", so this counts only beside a lower one."""
+    if label_rank(tag):
+        return False
     named = _named_regular(tag) or _named_old(tag) or _named_earlier(tag)
     return bool(named) or ends_with(tag.before, "price_regular", 8)
 
 
 def is_saving(tag: PriceTag) -> bool:
-    is_badge = "%" in tag.before and not tag.amount.before and not tag.before.endswith(":")
+    word, _, rest = tag.amount.after.partition(" ")
+    is_apart = not tag.amount.before and not tag.before.endswith(":")
+    is_badge = is_apart and ("%" in tag.before or not tag.sign)
     return (
         (ends_with(tag.before, "price_saving", 8) and not is_badge and not label_rank(tag))
         or starts_with(tag.after, "price_saving_after")
+        or (
+            tag.value % 1 == 0 and word.isalpha() and starts_with(rest, "price_saving_after")
+        )  # "$5 extra off"
         or (tag.amount.before in ("-", "−") and tag.amount.first)
     )
 
@@ -233,7 +248,13 @@ def without_rate(label: str) -> str:
 
 
 def is_for_a_quantity(tag: PriceTag) -> bool:
-    is_tier = ends_with(tag.before, "price_bulk", 6) or bool(_QUANTITIES.fullmatch(tag.before))
+    is_tier = (
+        ends_with(tag.before, "price_bulk", 6)
+        or ends_with(tag.before, "more_than", 2)
+        or bool(_QUANTITIES.fullmatch(tag.before))
+    )
+    quantity = tag.after and pattern("price_bulk").search(tag.after[:40])  # "each when you buy 10"
+    is_tier = is_tier or bool(quantity and pattern("buy", "more_than").search(tag.after) and tag.amount.after)
     return is_tier and not tag.before.startswith(("1 ", "1+", "1-"))
 
 
@@ -255,7 +276,7 @@ def is_zero(tag: PriceTag) -> bool:
 CUES: dict[Mark, Test] = {
     Mark.NAMED_PRICE: is_named_price,
     Mark.NAMED_CURRENT: _named_current,
-    Mark.NAMED_FORMER: lambda tag: (_named_old(tag) or _named_earlier(tag)) and not _named_current(tag),
+    Mark.NAMED_FORMER: is_named_former,
     Mark.NAMED_OTHER: _named_other,
     Mark.ALONE: stands_alone,
     Mark.NO_SIGN: lambda tag: not tag.sign and tag.value,
@@ -264,6 +285,17 @@ CUES: dict[Mark, Test] = {
     Mark.IN_PROSE: is_in_prose,
     Mark.LABELLED_PRICE: is_labelled_price,
     Mark.STARTING: is_starting_price,
+    Mark.BRACKETED: lambda tag: tag.before.endswith(("(", "（")) and not is_with_tax(tag),
+    Mark.AFTER_DASH: lambda tag: (
+        tag.before.rpartition(" ")[2] in DASHES
+        and not tag.amount.before
+        and not pattern("buy").search(tag.before)
+    ),
+    Mark.FROM: lambda tag: ends_with(tag.before, "price_from", 1),
+    Mark.PER_PIECE: is_per_piece,
+    Mark.PER_OTHER: lambda tag: (
+        tag.after.startswith("/") and _per(tag.after)[:1].isalpha() and not is_per_piece(tag)
+    ),
     Mark.WITH_TAX: is_with_tax,
     Mark.UNKNOWN_LABEL: lambda tag: has_own_label(tag) and not is_named_price(tag),
     Mark.LABELLED_FORMER: is_labelled_former,

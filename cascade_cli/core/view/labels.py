@@ -56,16 +56,15 @@ def words_beside(
     if step < 0 and not own and (heading := _column_heading(amounts, amount)):
         return heading
     edge = amount.span[0 if step < 0 else -1]
-    if not own and 0 <= edge + step < len(runs) and runs.texts[edge + step] == runs.texts[edge]:
-        edge += step  # written twice, for the eye and for a screen reader
-    for index in (edge + step, edge + 2 * step):
+    edge = amounts.past_its_twin(amount, step) if not own else edge
+    for index in (edge + step, edge + 2 * step, edge + 3 * step):
         is_barred = not (may_label(index) if may_label else 0 <= index < len(runs))
         if is_barred or not _labels_amount(amounts, index, edge, step):
             break
         own = f"{runs.texts[index]} {own}" if step < 0 else f"{own} {runs.texts[index]}"
-        if sum(map(str.isalpha, own)) > 1:
+        if sum(map(str.isalpha, own)) > (2 if own.isascii() else 1):  # more than a word such as "of"
             break
-    return own.strip()
+    return " ".join(own.split())
 
 
 def labelled(
@@ -249,6 +248,8 @@ def _labels_amount(amounts: Amounts, index: int, edge: int, step: int) -> bool:
         return False
     if text.endswith((":", "：")) or holder.tag == "dt":
         return step < 0
+    if text.startswith("/") and len(text) < 12:
+        return step > 0
     if not apart.isdisjoint(("button", "select")) or not (same_line or len(text.split()) <= 5):
         return False
     return amounts.pull(index, edge, step) >= (0 if same_line else 1)

@@ -10,7 +10,9 @@ from cascade_cli.core.values.tax import adds_vat, may_add_tax
 from cascade_cli.core.values.words import pattern
 from cascade_cli.core.view import cues
 from cascade_cli.core.view.amounts import DASHES
-from cascade_cli.core.view.marks import NEAR, Mark, PriceTag
+from cascade_cli.core.view.marks import ANOTHER_KIND, NEAR, Mark, PriceTag
+
+MOST_IN_A_PACK = 60
 
 _PERCENT_OFF = re.compile(r"[-−–] ?(\d\d?) ?%|\b(\d\d) ?%")
 _MINUS = re.compile(r"(?<!\S)[-−](?=\S)")
@@ -53,7 +55,7 @@ def _remoteness(tag: PriceTag) -> int:
         return 0
     own = tag.below_title if tag.below_title >= 0 else NEAR - 5 * tag.below_title
     own = min(own, 2 * NEAR) if tag.has(Mark.NEAR_BUTTON) else own
-    return own + NEAR if tag.has(Mark.LINKED) else own
+    return own + NEAR if tag.has(Mark.LINKED, Mark.BRACKETED, Mark.PER_OTHER) else own
 
 
 def _is_superseded(tag: PriceTag, other: PriceTag) -> bool:
@@ -69,7 +71,7 @@ def _is_superseded(tag: PriceTag, other: PriceTag) -> bool:
 
 def _is_outranked(high: PriceTag, low: PriceTag) -> bool:
     """ "Price: $31", then "Sale price: $24". A far lower amount is more likely an accessory's."""
-    is_alike = high.sign == low.sign and low.value > high.value / 4
+    is_alike = high.sign in (low.sign, "") and low.value > high.value / 4
     is_placed = high.span.start <= low.span.start or high.has(Mark.LABELLED_PRICE)
     return is_alike and is_placed and cues.label_rank(low) > cues.label_rank(high)
 
@@ -93,7 +95,9 @@ def _is_discounted(high: PriceTag, low: PriceTag) -> bool:
 
 
 def _is_reduced(tag: PriceTag, other: PriceTag) -> bool:
-    return other.value > tag.value and (other.is_former or _is_superseded(other, tag))
+    if other.value <= tag.value or other.has(*ANOTHER_KIND):
+        return False
+    return other.is_former or _is_superseded(other, tag)
 
 
 def _is_net(tag: PriceTag, other: PriceTag) -> bool:
@@ -111,7 +115,7 @@ def _is_lower_twin(tag: PriceTag, other: PriceTag) -> bool:
     touching = (
         tag.span.start == other.span.stop or tag.span.stop == other.span.start or tag.span == other.span
     )
-    alike = tag.sign == other.sign and other.value / 4 < tag.value < other.value
+    alike = (tag.sign == other.sign or not other.sign) and other.value / 4 < tag.value < other.value
     return touching and alike and tag.is_plain and other.is_plain and other.has(Mark.ALONE)
 
 
@@ -138,10 +142,10 @@ def _is_qualified(tag: PriceTag, other: PriceTag) -> bool:
 
 def _is_share(tag: PriceTag, other: PriceTag) -> bool:
     """Beside the price of a pack, "$2.45 each" is the price of a piece."""
-    if not tag.value or not other.is_plain or not cues.is_per_piece(tag) or cues.is_per_piece(other):
+    if not tag.value or not other.is_plain or not tag.has(Mark.PER_PIECE) or other.has(Mark.PER_PIECE):
         return False
     pieces = round(other.value / tag.value)
-    return pieces > 1 and abs(other.value / pieces - tag.value) < Decimal("0.01")
+    return 1 < pieces <= MOST_IN_A_PACK and abs(other.value / pieces - tag.value) < Decimal("0.01")
 
 
 _PAIR_MARKS: dict[Mark, Callable[[PriceTag, PriceTag], bool]] = {

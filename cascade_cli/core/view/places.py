@@ -9,6 +9,7 @@ from cascade_cli.core.page import Element, Page, text_of
 from cascade_cli.core.values.words import pattern
 from cascade_cli.core.view.amounts import Amounts
 from cascade_cli.core.view.elements import names_of
+from cascade_cli.core.view.marks import NEAR
 from cascade_cli.core.view.runs import Runs
 
 
@@ -33,8 +34,8 @@ _NAMED_FRAME = re.compile(
     r"|drawer|off ?canvas|side ?cart|quick ?view|predictive search) (?!(?:\w+ )?(?:trigger|toggle|open\w*) )"
 )
 _NAMED_STRIP = re.compile(
-    r" (?:related|recommend\w*|up ?sells?|cross ?sell\w*|xsell|similar|recently|accessor\w+|also|add ?ons?"
-    r"|complementary|sponsored|bought together|bestsellers?) "
+    r" (?:related|recommend\w*(?! (?:retail )?price)|up ?sells?|cross ?sell\w*|xsell|similar|recently"
+    r"|accessor\w+|also|add ?ons?|complementary|sponsored|bought together|bestsellers?) "
 )
 _NAMED_CHOSEN = re.compile(r"(?<!not )(?<!un )\b(?:selected|active|current|checked)\b")
 
@@ -85,13 +86,15 @@ class Places:
         return Place.OPTION if self._is_unchosen(block) else None
 
     def _is_the_offer(self, block: Element) -> bool:
-        """Whatever a theme calls it, a block that follows the title directly and links nowhere is the product's."""
+        """Whatever a theme calls it, a bare price by the title that names and links nothing else is the product's."""
         span = self._runs.span(block)
-        if self._title is None or span.start != self._runs.span(self._title).stop:
+        below = span.start - self._runs.span(self._title).stop if self._title is not None else -1
+        amount = next(self._amounts.within(span[:2]), None) if 0 <= below <= NEAR else None
+        if amount is None or _first(block, "img", "input", *_HEADINGS) is not None:
             return False
         is_linked = any(leads_away(self._url, link.get("href")) for link in block.iter("a"))
-        opens_with_price = self._amounts.any_within(span[:2])
-        return opens_with_price and not is_linked and _first(block, *_HEADINGS) is None
+        is_in_a_price = any("price" in names_of(above) for above in islice(block.iterancestors(), 2))
+        return not is_linked and (below == 0 or (is_in_a_price and amount.span == span))
 
     def _is_unchosen(self, block: Element) -> bool:
         if block.tag == "tr" and self._is_row_of_prices(block):

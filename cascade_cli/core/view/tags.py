@@ -79,6 +79,8 @@ class TagReader:
             yield Mark.STRUCK
         if self._places and self._is_linked(tag):
             yield Mark.LINKED
+        if any(node.tag in ("code", "pre") for node in runs.path(tag.node)[-4:]):
+            yield Mark.IN_PROSE
         if self._is_a_later_tier(tag.amount):
             yield Mark.BULK
 

@@ -29,6 +29,7 @@ WALLS = {
     "pay or consent": "<h1>Fern</h1><p>We use cookies.</p><button>Accept all</button>"
     "<p>Or pay €2.99 a month</p>",
     "consent or a price": "<h1>We value your privacy</h1><p>Without adverts <b class=price>€2.99</b></p>",
+    "a challenge beside an amount": "<h1>Verify you are human</h1><p class=price>£7.77</p>",
     "age": "<h1>Age verification</h1><p>Enter your date of birth.</p><button>Enter</button>",
     "sign-in": shop_page(
         "<h1>Sign in</h1><form><input name=email><input type=password></form>", title="Account"
@@ -102,6 +103,15 @@ OTHERS = {
     "basket": shop_page(
         "<h1>Your basket</h1><p>Pan</p><p class=price>$24.50</p><p>Subtotal $24.50</p>", title="Basket"
     ),
+    "a basket with a saved item": shop_page(
+        f"<h1>Cart (0 items)</h1><h2>Saved for later</h2><p>{NAME}</p><p class=price>$24.50</p>",
+        head=json_ld("24.50"),
+        title="Your cart",
+    ),
+    "a programming manual": shop_page(
+        "<h1>Feed format</h1><h2>Specification</h2><p>SKU: 12345</p><pre>price: $9.99</pre><pre>$1 $2</pre>",
+        title="Feed format",
+    ),
     "about": shop_page(f"<h1>About us</h1>{PROSE}", title="About us"),
     "pdf": b"%PDF-1.7 <h1>Pan</h1><p>$24.50</p>",
     "json": '{"error": "none"}',
@@ -141,6 +151,8 @@ def test_a_product_may_have_any_name(name):
 
 
 UNPRICED = [
+    shop_page(f"<h1>{NAME}</h1><p>Currently unavailable.</p>{PROSE}"),
+    shop_page(f"<h1>{NAME}</h1><p class=price></p><p>SKU: FH-2041</p><h2>Related products</h2>{tiles()}"),
     product_page("<p>Sign in to see prices</p><form><input type=password></form>", head=json_ld()),
     shop_page(f"<h1>{NAME}</h1><p>Out of stock</p><h2>You may also like</h2>{tiles()}"),
     shop_page(f"<h1>{NAME}</h1><p>Price on request</p><p>SKU: FH-2041</p>"),

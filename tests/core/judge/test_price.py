@@ -43,6 +43,14 @@ DECOYS = {
     "add-on": '<label><input type="checkbox"> Matching lid <span class="price">$8.00</span></label>',
     "warranty": '<p>2-year protection plan <span class="price">$3.99</span></p>',
     "bulk": '<p>Buy 10 for <span class="price">$21.00</span> each</p>',
+    "bulk, labelled above": '<p>Buy 10 or more:</p><p class="price">$21.00</p>',
+    "bulk, labelled after": '<p class="price">$21.00 each when you buy 10 or more</p>',
+    "a deal to come": '<p><b class="price">$19.00</b> <span>Deal starts on Friday</span></p>',
+    "unit price, written twice": '<p><i>$4<sup>90</sup></i><i class="sr-only">$4.90</i> / <i>100\n ml</i></p>',
+    "instalments in pieces": '<p><b>12x</b> <i>de</i> <b class="price">$2.04</b></p>',
+    "a coupon": "<p>Now $5 extra off with code PAN</p>",
+    "a linked extra": '<p><a href="/lid">Glass lid</a> <span class="price">$8.00</span></p>',
+    "program code": "<pre><code>price: $19.00</code></pre>",
     "tier table": "<table><tr><th>Quantity</th><th>Price</th></tr><tr><td>10+</td><td>$21.00</td></tr>"
     "<tr><td>50+</td><td>$19.00</td></tr></table>",
     "prose": "<p>Our founder sold the first of these pans for $2.00 at a village fair in the spring.</p>",
@@ -247,10 +255,24 @@ def test_an_unexplained_conflict_goes_to_review_in_words():
     assert "39.00 (json-ld)" in reject["reason"]
 
 
-@pytest.mark.parametrize("head", ["", json_ld("31.00")])
-def test_of_two_unmarked_prices_the_lower_is_only_a_guess(head):
-    reject = outcome_of(product_page("<p><span>$31.00</span> <span>$24.50</span></p>", head=head))
-    assert (reject.get("status"), reject["record"]["price"]) == ("review", 24.5)
+TWINS = "<p><span>$31.00</span> <span>$24.50</span></p>"
+
+
+def test_of_two_bare_prices_that_touch_the_higher_is_the_former():
+    record = outcome_of(product_page(TWINS))
+    assert (record["price"], record["regular_price"]) == (24.5, 31)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        product_page(TWINS, head=json_ld("31.00")),
+        product_page("<p>$24.50</p><p>or</p><p>$99.00</p>"),
+        product_page("<p>Regular price $31.00</p><p>Join</p><p>Club exclusive</p><p>$24.50</p>"),
+    ],
+)
+def test_two_prices_that_nothing_tells_apart_are_for_review(page):
+    assert outcome_of(page).get("status") == "review"
 
 
 def test_markup_that_the_page_only_crosses_out_is_not_delivered():

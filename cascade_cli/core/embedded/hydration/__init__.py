@@ -21,6 +21,7 @@ FORMATS: tuple[Callable[[Search], Iterable[Piece]], ...] = (
     generic.remix_deferred,
     generic.json_scripts,
     generic.viewed_items,
+    generic.parsed_strings,
     generic.variables,
     generic.attributes,
     generic.islands,

@@ -31,6 +31,7 @@ _LONGEST_TARGET = 80
 _SVELTEKIT_DATA = re.compile(r"\bdata\s*[:=]\s*(?=\[)|\.resolve\(\s*(?=\{)|\.resolve\(\d+,\s*\(\w*\)\s*=>\s*")
 _REMIX_DEFERRED = re.compile(r"""__remixContext\.r\((["'])[^"']*\1,\s*(["'])([^"']*)\2,\s*""")
 _VIEWED_ITEM = re.compile(r"""gtag\(\s*["']event["'],\s*["']view_item["'],\s*(?=\{)""")
+_HANDED_ON = re.compile(r"""\((?=JSON\.parse\(["'][\[{])""")
 _ATTRIBUTE = re.compile(rb"""data-p(?:roduct[\w-]*|age|rops)=(?:"[\[{][^"]*"|'[\[{][^']*')""")
 _ANGULAR_ESCAPES = {"&q;": '"', "&s;": "'", "&l;": "<", "&g;": ">", "&a;": "&"}
 
@@ -78,6 +79,14 @@ def variables(search: Search) -> Iterator[Piece]:
             if search.wants(text) and (name := _target(script.text, found.start())):
                 is_pushed = found[0].startswith(".push")
                 yield Piece(name, "JavaScript", text, partial(_under, None, decode) if is_pushed else decode)
+
+
+def parsed_strings(search: Search) -> Iterator[Piece]:
+    """`JSON.parse("...")` that is not assigned, but handed to a function or set as a property's descriptor."""
+    for script in search.scripts if search.name in (None, "JSON.parse") else ():
+        if "JSON.parse(" in script.text and search.wants(script.text):
+            for _, text, decode in _literals(script.text, _HANDED_ON):
+                yield Piece("JSON.parse", "JavaScript", text, decode)
 
 
 def attributes(search: Search) -> Iterator[Piece]:

@@ -11,6 +11,7 @@ from functools import lru_cache
 
 from cascade_cli.core.claims import Doubt
 from cascade_cli.core.embedded.products.cursors import Cursor, term
+from cascade_cli.core.embedded.products.dates import is_current
 from cascade_cli.core.embedded.products.fields import types_of
 from cascade_cli.core.values import machine_price
 
@@ -18,8 +19,8 @@ _WORDS_BY_ROLE = {
     "money": "price prices pricing preis prix precio prezzo preco prijs pris cena",
     "sale": "sale sales selling sell final current now special discounted promo promotion promotional "
     "actual offer reduced effective deal our",
-    "regular": "regular list compare was original old previous before strikethrough strike struck crossed "
-    "full normal standard retail msrp rrp mrp srp uvp non undiscounted",
+    "regular": "regular reg list original full normal standard retail msrp rrp mrp srp uvp non undiscounted",
+    "former": "compare was old previous before strikethrough strike struck crossed",
     "low": "low lowest min minimum from starting",
     "high": "high highest max maximum",
     "taxed": "gross incl including inc with",
@@ -42,6 +43,7 @@ _KINDS = ("pricetype", "type", "kind")
 _CONDITIONS = ("validformembertier", "billingduration", "billingincrement", "membershippointsearned")
 _CHARGES = frozenset({"deliverychargespecification", "paymentchargespecification"})
 _DIGITS = ("fractiondigits", "currencyminorunit", "minorunit", "minorunits", "precision", "exponent")
+_PIECES = (None, "C62", "EA", "H87", "NAR", "PCE")
 _DIVISORS = ("divisor", "divider")
 
 
@@ -93,7 +95,7 @@ def pricing_of(holder: Cursor) -> Pricing | None:
     """None if the object has no price. Zero is how templates write that."""
     amounts = tuple(_amounts(holder, frozenset(), _NESTING, iter(range(_MOST_AMOUNTS))))
     asked = sorted((each for each in amounts if "high" not in each.roles), key=_rank)
-    if not asked:
+    if not asked or all("former" in money.roles for money in asked) or _is_reduced_to_zero(holder, asked):
         return None
     if holder.get("onsale", "isonsale") is False:  # the last sale's price may still be in the data
         plain_ones = [each for each in asked if not each.roles & {"sale", "regular"}]
@@ -105,6 +107,11 @@ def pricing_of(holder: Cursor) -> Pricing | None:
         price = plain
     former = [each for each in alike if "regular" in each.roles] + ([plain] if plain else [])
     return Pricing(price, next((each for each in former if each.amount > price.amount), None), amounts)
+
+
+def _is_reduced_to_zero(holder: Cursor, asked: list[Money]) -> bool:
+    """With a price of 0, a list price is all that is left to read, and it is not what the product costs."""
+    return machine_price(holder.get("price")) == 0 and all("regular" in money.roles for money in asked)
 
 
 def speaks_of_prices(source: str, lang: str = "") -> bool:
@@ -122,9 +129,28 @@ def is_conditional(price: Cursor) -> bool:
     terms = f"{price.get('businessfunction')} {price.get('pricecomponenttype')}".lower()
     return (
         bool(price.field(*_CONDITIONS))
+        or _is_for_traders(price)
         or (machine_price(least.get("minvalue", "minquantity")) or 1) > 1
         or any(word in terms for word in ("lease", "installment", "subscription", "downpayment", "fee"))
     )
+
+
+def _is_for_traders(price: Cursor) -> bool:
+    buyers = str(price.get("eligiblecustomertype")).lower()
+    return any(word in buyers for word in ("business", "reseller", "institution")) and "enduser" not in buyers
+
+
+def tax_included(money: Money) -> Cursor | None:
+    """The flag that says so of an amount: its own, or that of a specification beside it with the same amount."""
+    holder = money.cursor.parent
+    specified = holder.field("pricespecification") if holder else None
+    twins = (
+        (entry for entry in specified.entries() if machine_price(entry.get("price")) == money.stored)
+        if specified
+        else ()
+    )
+    flags = (entry.field("valueaddedtaxincluded") for entry in (holder, *twins) if entry)
+    return next((flag for flag in flags if flag and str(flag.value).lower() in ("true", "false")), None)
 
 
 def _rank(money: Money) -> tuple[bool, ...]:
@@ -170,6 +196,8 @@ def _roles_of(key: str) -> frozenset[str] | None:
     if not words or words == ["units"] or not all(word in _ROLES for word in words):
         return None
     roles = {_ROLES[word] for word in words}
+    if "former" in roles:
+        roles.add("regular")
     if "tax" in roles and roles.isdisjoint(("taxed", "untaxed")):
         return None  # the tax itself
     return frozenset(roles if _PRICES_IN_THEMSELVES.isdisjoint(words) else roles | {"money"})
@@ -185,14 +213,25 @@ def _roles_in_context(price: Cursor, key: str) -> frozenset[str] | None:
 def _kind_of(price: Cursor) -> frozenset[str] | None:
     """The roles that a price's own fields give it; None if it is conditional, a charge, or for a litre."""
     per = price.field("referencequantity")
-    if is_conditional(price) or types_of(price) & _CHARGES:
+    if (
+        is_conditional(price)
+        or types_of(price) & _CHARGES
+        or not is_current(price.get("validfrom"), price.get("validthrough") if _has_siblings(price) else None)
+    ):
         return None
-    if per and (str(per.get("value")) != "1" or per.get("unitcode", "unittext") not in (None, "C62", "EA")):
+    # With a `valueReference`, the quantity is what the pack holds and the price is the pack's.
+    is_one = per and machine_price(per.get("value")) == 1 and per.get("unitcode", "unittext") in _PIECES
+    if per and not is_one and not per.field("valuereference"):
         return None
     tax = {"true": {"taxed"}, "false": {"untaxed"}}.get(str(price.get("valueaddedtaxincluded")).lower(), ())
     kind = price.get(*_KINDS) if isinstance(price.key, int) else price.get("pricetype")
     roles = _roles_of(kind) if isinstance(kind, str) else frozenset()
     return None if roles is None else roles.union(tax)
+
+
+def _has_siblings(price: Cursor) -> bool:
+    """A lone price that has run out has not been replaced. Shops just forget the date."""
+    return isinstance(price.key, int) and price.parent is not None and len(price.parent.value) > 1
 
 
 def _declared_scale(cursor: Cursor, roles: frozenset[str]) -> int | None:

@@ -10,10 +10,11 @@ from cascade_cli.core.claims import Claim, Doubt, Locator, Selection
 from cascade_cli.core.embedded.blob import Blob
 from cascade_cli.core.embedded.microdata import Written
 from cascade_cli.core.embedded.products.cursors import Cursor
+from cascade_cli.core.embedded.products.dates import is_current
 from cascade_cli.core.embedded.products.fields import KEYS, labelled_values, values_of
-from cascade_cli.core.embedded.products.prices import Money
+from cascade_cli.core.embedded.products.prices import Money, is_conditional, tax_included
 from cascade_cli.core.embedded.products.search import ProductData
-from cascade_cli.core.embedded.products.units import as_charged, scale_of
+from cascade_cli.core.embedded.products.units import as_charged, grouped_thousands, scale_of
 from cascade_cli.core.embedded.products.variants import OfferData
 from cascade_cli.core.record import Variant
 from cascade_cli.core.values import (
@@ -82,7 +83,9 @@ class ProductReader:
     def _prices(self) -> Iterator[Claim]:
         if not (pricing := self.offer.pricing):
             return
-        doubts = pricing.doubts + self._units[1] + self._doubts_of_choice()
+        doubts = (*pricing.doubts, *self._units[1], *self._doubts_of_choice(), *self._doubts_of_terms())
+        if flag := tax_included(pricing.price):
+            yield self._claim("tax_included", str(flag.value).lower() == "true", flag)
         for field, money in (("price", pricing.price), ("regular_price", pricing.regular)):
             if money and (amount := self._amount(money)):
                 claim = self._claim(field, amount, money.cursor, scale=self._scale(money), doubts=doubts)
@@ -95,6 +98,13 @@ class ProductReader:
                 return (Doubt.CHEAPEST,)
         return ()
 
+    def _doubts_of_terms(self) -> Iterator[Doubt]:
+        offer = self.offer.levels[0].cursor
+        if not is_current(offer.get("validfrom"), offer.get("pricevaliduntil", "validthrough")):
+            yield Doubt.EXPIRED
+        if is_conditional(offer):
+            yield Doubt.RESTRICTED
+
     def _scale(self, money: Money) -> int:
         return money.scale or (self._units[0] if money.is_whole else 1)
 
@@ -105,7 +115,11 @@ class ProductReader:
                 "price", money.cursor.value, machine=False, page=self.page, currency=currency
             )
             return shown
-        return as_charged(money.stored / self._scale(money)) if money else None
+        if money is None:
+            return None
+        return grouped_thousands(money.cursor.value, self._currency_code) or as_charged(
+            money.stored / self._scale(money)
+        )
 
     def _availability(self) -> Iterator[Claim]:
         if stock := self.offer.stock:

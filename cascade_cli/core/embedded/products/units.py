@@ -1,5 +1,6 @@
 """How a stored number becomes a price: 1999 may be 19.99 in minor units, and so is 19.990001."""
 
+import re
 from collections.abc import Callable, Collection
 from decimal import ROUND_HALF_UP, Decimal
 
@@ -9,6 +10,8 @@ from cascade_cli.core.values import minor_digits
 
 _SHOPIFY_KEYS = ("compare_at_price", "public_title", "option1", "price_min", "price_varies")
 _TOO_SMALL_FOR_CENTS = 500
+_GROUPED = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_CENTS_UNUSED = ("COP", "IDR")
 
 
 def as_charged(amount: Decimal) -> Decimal:
@@ -16,6 +19,21 @@ def as_charged(amount: Decimal) -> Decimal:
     if amount <= 1 or amount == round(amount, 3):
         return amount
     return amount.quantize(Decimal("0.01"), ROUND_HALF_UP)
+
+
+def grouped_thousands(written: object, currency: str | None) -> Decimal | None:
+    """The value of a text such as "12.990" in a currency whose prices have no decimals.
+
+    >>> grouped_thousands("12.990", "CLP"), grouped_thousands("12.990", "EUR")
+    (Decimal('12990'), None)
+    """
+    if not currency or not isinstance(written, str) or not _GROUPED.fullmatch(written):
+        return None
+    return (
+        Decimal(written.replace(".", ""))
+        if minor_digits(currency) == 0 or currency in _CENTS_UNUSED
+        else None
+    )
 
 
 def scale_of(

@@ -187,6 +187,6 @@ def _cheapest(choices: list[OfferData]) -> OfferData:
         is_other = any(word in condition for word in ("used", "refurbished", "damaged"))
         is_other = is_other or is_conditional(choice.levels[0].cursor)
         amount = choice.pricing.price.amount if choice.pricing else Decimal(0)
-        return not amount, currency != wanted, not is_orderable(choice.stock), is_other, amount
+        return not amount, currency != wanted, is_other, not is_orderable(choice.stock), amount
 
     return min(zip(choices, currencies, strict=True), key=lambda pair: order(*pair))[0]

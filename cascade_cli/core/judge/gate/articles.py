@@ -62,12 +62,17 @@ def sells_in_passing(facts: PageFacts) -> bool:
 
 def is_full_of_code(facts: PageFacts) -> bool:
     """A programming manual has dollar signs, versions and "specifications"."""
-    return len(facts.view.page.tagged("pre")) > 1 and not facts.has_cart_button
+    page = facts.view.page
+    return not facts.has_cart_button and (len(page.tagged("pre")) > 1 or len(page.tagged("code")) > 9)
 
 
 def is_a_question(facts: PageFacts) -> bool:
     """ "How much does a roof cost?" has a price for an answer."""
-    return facts.name.endswith("?") and not facts.has_cart_button and not facts.has_product_data
+    return (
+        facts.name.endswith("?")
+        and not facts.has_cart_button
+        and not (facts.has_product_data and facts.has_clear_price)
+    )
 
 
 def is_marked_up_for_stars(facts: PageFacts) -> bool:

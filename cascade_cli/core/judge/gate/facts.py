@@ -9,6 +9,7 @@ from cascade_cli.core.claims import Choice
 from cascade_cli.core.judge.price import Verdict
 from cascade_cli.core.view import Mark, PriceTag, View
 
+SHORTEST_SENTENCE = 30
 SUMMARY = 300
 """The most characters between a title and a price that follows it directly."""
 
@@ -42,7 +43,9 @@ class PageFacts:
         winner = self.verdict.winner
         if winner is None or self.verdict.hold:
             return False
-        return bool(winner.stated) or (winner.tag is not None and winner.tag.is_offered)
+        return bool(winner.stated) or bool(
+            winner.tag and winner.tag.is_offered and not self._is_only_mentioned(winner.tag)
+        )
 
     @property
     def has_confirmed_price(self) -> bool:
@@ -111,7 +114,8 @@ class PageFacts:
         if price is None or price.claim.node is None or self.view.title is None:
             return True
         first, last = sorted(map(runs.span, (self.view.title, price.claim.node)), key=lambda span: span.start)
-        return sum(len(runs.texts[at]) for at in range(first.stop, last.start)) <= SUMMARY
+        lengths = (len(runs.texts[at]) for at in range(first.stop, last.start))
+        return sum(length for length in lengths if length >= SHORTEST_SENTENCE) <= SUMMARY
 
     def shows(self, field: str) -> bool:
         """Whether the field's value stands on the page itself."""
@@ -119,6 +123,9 @@ class PageFacts:
         return choice is not None and any(
             claim.node is not None or claim.locator.label for claim in (choice.claim, *choice.confirmed_by)
         )
+
+    def _is_only_mentioned(self, tag: PriceTag) -> bool:
+        return tag.has(Mark.UNKNOWN_LABEL) and not tag.has(Mark.ALONE) and self.view.buy_button is None
 
     def _below_title(self, stop: int) -> range:
         return range(self.view.runs.span(self.view.anchor).stop, stop)

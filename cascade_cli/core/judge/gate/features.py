@@ -28,14 +28,17 @@ def says_missing(facts: PageFacts) -> object:
 def is_headed_as_a_wall(facts: PageFacts) -> object:
     """ "Accept, or pay 2.99 a month" has a heading and a price."""
     is_bare = not facts.has_cart_button and not facts.has_product_data
-    return is_bare and pattern("wall_consent").search(facts.name)
+    is_a_wall = pattern("wall_consent", "wall_challenge", "wall_queue").search(facts.name)
+    return is_bare and (is_a_wall or pattern("wall_sign_in").fullmatch(facts.name))
 
 
 def is_shop_furniture(facts: PageFacts) -> object:
     """A basket, a price list or a contact page says so in its heading, perhaps with a count after it."""
-    headings = (facts.name, *map(visible_text, facts.view.page.tagged("h1")[:1]))
-    own = headings[:1] if facts.has_confirmed_price and facts.has_cart_button else headings
-    return any(pattern("page_other").fullmatch(heading.partition("(")[0].strip()) for heading in own)
+    view = facts.view
+    is_outranked = view.title is None or view.title.tag != "h1"
+    main = [node for node in view.page.tagged("h1")[:3] if is_outranked and view.shows(node)]
+    headings = [facts.name, *(() if facts.has_cart_button else map(visible_text, main[:1]))]
+    return any(pattern("page_other").fullmatch(heading.partition("(")[0].strip()) for heading in headings)
 
 
 def has_no_heading(facts: PageFacts) -> bool:
@@ -80,6 +83,7 @@ FOR: dict[str, Test] = {
 }
 AGAINST: dict[str, Test] = {
     "it has no title": lambda facts: facts.view.title is None and not facts.has_product_data,
+    "it has no name": lambda facts: not facts.name,
     "it calls itself an article": articles.calls_itself_an_article,
     "its address is a listing's": lambda facts: facts.address.is_listing,
     "its address is an article's": lambda facts: facts.address.is_editorial,
@@ -91,7 +95,7 @@ ANOTHER_KIND: dict[str, Test] = {
     "it says that the page is missing or failed": says_missing,
     "it is the result of a search": listings.is_a_search,
     "it is a home page": listings.is_a_home_page,
-    "its heading asks for consent": is_headed_as_a_wall,
+    "its heading is a wall's": is_headed_as_a_wall,
     "its heading is not a product's": is_shop_furniture,
     "it is a review or a guide": articles.is_editorial,
     "it is marked up as a listing": lambda facts: facts.view.markup.types & _LISTING_TYPES,
@@ -109,6 +113,10 @@ DEAR_FOR_OR_AGAINST: dict[str, Test] = {
     "its title is no heading": has_no_heading,
     "it has neither a heading nor a price": lambda facts: not facts.verdict.winner and has_no_heading(facts),
     "its price is one of a tile": listings.is_priced_by_a_tile,
+    "it recommends other products": lambda facts: len(facts.tiles) > len(facts.listed),
+    "it has dozens of tiles and nothing of its own to buy": lambda facts: (
+        len(facts.listed) >= 24 and not facts.has_cart_button
+    ),
     "it compares plans": offers_plans,
     "it is full of program code": articles.is_full_of_code,
 }
