@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pytest
 
+from tests.api.platform_replies import store_product
 from tests.catalog.shop import Pans, grid, tile
 from tests.crawl.shop import product_page
 from tests.files import json_lines
@@ -61,6 +62,27 @@ def test_a_platform_s_api_serves_and_no_listing_is_read(catalog, serve, api):
     )
     assert len(pages_read(shop)) == 3
     assert "/category/pans" not in shop.paths
+
+
+def test_later_pages_of_an_api_share_a_request_for_their_variants(catalog, serve):
+    pans = Pans(400, "woocommerce")
+
+    def routes(asked):
+        if "include=" in asked.path:
+            ids = asked.path.partition("include=")[2].split(",")
+            return [store_product(f"pan-{n}", f"{n}50", id=int(n)) for n in ids]
+        reply = pans(asked)
+        if "per_page" in asked.path:
+            reply.body[0]["variations"] = [{"id": int(reply.body[0]["slug"].removeprefix("pan-"))}]
+        return reply
+
+    shop = serve(routes)
+    found = catalog(shop)
+    assert (found.prices, found.sources) == (right(400), {"api"})
+    assert [path.partition("include=")[2] for path in shop.paths if "include=" in path] == [
+        "1",
+        "101,201,301",
+    ]
 
 
 def test_listings_serve_and_the_sitemap_adds_what_none_has(catalog, serve):

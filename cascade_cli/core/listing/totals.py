@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from cascade_cli.core.listing.cards import Card
 from cascade_cli.core.values import parse_count
 from cascade_cli.core.values.words import phrase_in
 from cascade_cli.core.view import View
+from cascade_cli.core.view.elements import lineage
 from cascade_cli.core.view.places import is_frame
 
 LONGEST_LINE = 80
 MOST_RUNS_IN_A_LINE = 8
 
+_DIGIT = re.compile(r"\d")
 _NUMBER = r"\d+(?:[.,\s]\d{3})*"
 _WORD = r"[^\W\d]{1,9}\.?"
 # "1–16 of 239", "1 to 10 of 12" and "1 bis 24 von 120" need no word list: the two ends must fit the tiles.
@@ -44,11 +47,14 @@ def _lines(view: View, cards: Sequence[Card]) -> Iterator[str]:
     before, after = runs.span(cards[0].node).start, runs.span(cards[-1].node).stop
     for at in (*range(before), *range(after, len(runs))):
         text = runs.texts[at]
-        if at < stop or len(text) > LONGEST_LINE or not any(map(str.isdecimal, text)):
+        if at < stop or len(text) > LONGEST_LINE or not _DIGIT.search(text):
             continue
-        path = runs.path(runs.holder(at))
-        if any(block.tag in _CONTROLS for block in path[-3:]) or runs.is_hidden(path[-1]):
+        holder = runs.holder(at)
+        if not _CONTROLS.isdisjoint(block.tag for block in islice(lineage(holder), 3)) or runs.is_hidden(
+            holder
+        ):
             continue
+        path = runs.path(holder)
         is_split = (
             path[-1].tag in ("span", "b", "strong", "em") and len(runs.span(path[-2])) <= MOST_RUNS_IN_A_LINE
         )

@@ -31,9 +31,15 @@ class Batch:
     urls: tuple[str, ...]
     total: int | None
     """How many products the whole catalogue has, if it says."""
-    more: tuple[str, ...]
-    """The addresses of what the page leaves out of its products."""
+    lacking: tuple[str, ...]
+    """The ids of the variants that the page leaves out of its products."""
     complete: Callable[[list[Any]], list[ApiProduct]]
+    asking_for: Callable[[Sequence[str]], tuple[str, ...]] = lambda ids: ()
+    """The addresses that give some such variants, which may be those of several pages."""
+
+    @property
+    def more(self) -> tuple[str, ...]:
+        return self.asking_for(self.lacking)
 
     def products(self, replies: Sequence[bytes] = ()) -> list[ApiProduct]:
         """The page's products, given the replies to `more`. One whose reply is missing has a doubt."""

@@ -44,6 +44,11 @@ class Check:
         testable = (find for find in finds if find.record and _is_testable(find, find.record))
         priced = {find.url: find for find in testable if find.url not in self._tried}
         samples = self._of_new_kinds(priced)
+        # A page that will be read anyway can agree, though it cannot object.
+        doubted = (find for find in finds if _is_priced_in_doubt(find) and find.url not in self._tried)
+        if len(samples) + self._agreed < self._pages and (spare := next(doubted, None)):
+            priced[spare.url] = spare
+            samples.append(spare.url)
         while not self.is_dropped and (samples := samples + self._more(priced, samples)):
             self._tried.update(samples)
             for url, outcome in zip(samples, await asyncio.gather(*map(read, samples)), strict=True):
@@ -97,7 +102,7 @@ class Check:
             self._agreed += 1
             if page.currency and (provenance := page.meta.fields.get("currency")):
                 self._currency = page.currency, provenance
-        elif isinstance(outcome, Record):
+        elif isinstance(outcome, Record) and not find.doubt:
             self.is_dropped = True
             message = "%s is dropped: it disagrees with %s, giving %s where the page has %s."
             log.warning(message, self._called, find.url, _money(said), _money(page))
@@ -105,6 +110,10 @@ class Check:
 
 def _is_testable(find: Find, record: Record) -> bool:
     return record.price is not None and not find.doubt and record.confidence >= DEFAULT_CONFIDENCE
+
+
+def _is_priced_in_doubt(find: Find) -> bool:
+    return bool(find.doubt and find.record and find.record.price is not None)
 
 
 def _is_open_to(find: Find, record: Record, currency: str) -> bool:

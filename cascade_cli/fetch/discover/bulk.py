@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator
+from dataclasses import dataclass
 from itertools import count
 
 from cascade_cli.core.platforms.catalogue import ApiProduct, Batch, Catalogue
@@ -13,10 +14,18 @@ from cascade_cli.fetch.discover.site import Site
 from cascade_cli.fetch.messages import Failure, Request, Response
 
 MAX_PAGES = 10_000
+MOST_HELD = 4
 UNCHECKED = 0.9
 """The confidence in a reply that no page has confirmed: it may hold another market's prices."""
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class _Page:
+    url: str
+    fetched_at: str
+    batch: Batch
 
 
 class Bulk:
@@ -35,7 +44,23 @@ class Bulk:
         return len(self._urls)
 
     async def pages(self) -> AsyncIterator[list[Find]]:
-        """Each page's products. There is none if the shop does not serve this catalogue."""
+        """Each page's products. There is none if the shop does not serve this catalogue.
+
+        After the first, pages that lack only a few variants wait to share one request for them.
+        """
+        held: list[_Page] = []
+        is_first = True
+        async for page in self._pages():
+            held.append(page)
+            lacking = sum(len(page.batch.lacking) for page in held) if self.with_prices else 0
+            if is_first or not 0 < lacking < self.catalogue.page_size or len(held) == MOST_HELD:
+                for finds in await self._completed(held):
+                    yield finds
+                held, is_first = [], False
+        for finds in await self._completed(held) if held else ():
+            yield finds
+
+    async def _pages(self) -> AsyncIterator[_Page]:
         catalogue, longest = self.catalogue, 0
         for number in count(1):
             url = catalogue.address(number)
@@ -46,7 +71,7 @@ class Bulk:
                 return
             self.total = self.total if batch.total is None else batch.total
             if new := sum(map(self._urls.add, batch.urls)):
-                yield await self._finds(url, answer, batch)
+                yield _Page(url, answer.fetched_at, batch)
             # A shop may serve fewer than were asked for, so only a page shorter than an earlier one is the last.
             is_last = len(batch.urls) < longest if self.total is None else self.came >= self.total
             if is_last or not new:
@@ -55,19 +80,20 @@ class Bulk:
                 return
             longest = max(longest, len(batch.urls))
             if number == (catalogue.last_page or MAX_PAGES):
-                log.warning(
-                    "The %s catalogue ends at %s products, which is its limit.", catalogue.name, self.came
-                )
+                log.warning("The %s catalogue ends at %d products, its limit.", catalogue.name, self.came)
                 self.is_capped = True
                 return
 
-    async def _finds(self, url: str, answer: Response, batch: Batch) -> list[Find]:
+    async def _completed(self, pages: list[_Page]) -> list[list[Find]]:
         if not self.with_prices:
-            return list(map(Find, batch.urls))
-        replies = await asyncio.gather(*map(self._get, batch.more))
-        products = batch.products([reply.body for reply in replies if isinstance(reply, Response)])
+            return [list(map(Find, page.batch.urls)) for page in pages]
+        more = pages[0].batch.asking_for([variant for page in pages for variant in page.batch.lacking])
+        replies = await asyncio.gather(*map(self._get, more))
+        bodies = [reply.body for reply in replies if isinstance(reply, Response)]
         provenance = Provenance("api", self.catalogue.name, (), UNCHECKED)
-        return [_find(product, url, answer.fetched_at, provenance) for product in products]
+        return [
+            [_find(product, page, provenance) for product in page.batch.products(bodies)] for page in pages
+        ]
 
     async def _get(self, url: str) -> Response | Failure:
         return await self._site.fetcher.send(
@@ -87,13 +113,13 @@ class Bulk:
             self._site.missed(url, failure, expected=True)
 
 
-def _find(product: ApiProduct, url: str, fetched_at: str, provenance: Provenance) -> Find:
+def _find(product: ApiProduct, page: _Page, provenance: Provenance) -> Find:
     meta = Meta(
         final_url=product.url,
-        fetched_at=fetched_at,
+        fetched_at=page.fetched_at,
         warnings=product.warnings,
         fields=dict.fromkeys(product.fields, provenance),
-        found_on=url,
+        found_on=page.url,
     )
     record = Record(url=product.url, source="api", confidence=UNCHECKED, meta=meta, **product.fields)
     return Find(product.url, record, product.doubt)

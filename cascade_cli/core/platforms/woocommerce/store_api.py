@@ -1,7 +1,7 @@
 """WooCommerce's Store API: the addresses to ask, and the products in its replies."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -125,11 +125,13 @@ def _batch(api: str, data: Any, headers: Mapping[str, str]) -> Batch | None:
     if not all(urls):
         return None
     listed = (whole_number(row.get("id")) for product in data for row in rows(product.get("variations")))
-    ids = [str(number) for number in listed if number]
-    more = tuple(
-        f"{api}type=variation&per_page={PAGE_SIZE}&include={','.join(ids[start : start + PAGE_SIZE])}"
-        for start in range(0, len(ids), PAGE_SIZE)
-    )
+    lacking = tuple(str(number) for number in listed if number)
+
+    def asking_for(ids: Sequence[str]) -> tuple[str, ...]:
+        return tuple(
+            f"{api}type=variation&per_page={PAGE_SIZE}&include={','.join(ids[start : start + PAGE_SIZE])}"
+            for start in range(0, len(ids), PAGE_SIZE)
+        )
 
     def complete(replies: list[Any]) -> list[ApiProduct]:
         found = (row for reply in replies for row in rows(reply) if _is_product(row))
@@ -137,7 +139,7 @@ def _batch(api: str, data: Any, headers: Mapping[str, str]) -> Batch | None:
         pairs = zip(urls, data, strict=True)
         return [_product(url, product, _offer(product, variations)) for url, product in pairs]
 
-    return Batch(tuple(urls), whole_number(headers.get("x-wp-total")), more, complete)
+    return Batch(tuple(urls), whole_number(headers.get("x-wp-total")), lacking, complete, asking_for)
 
 
 def _is_product(data: Data) -> bool:
