@@ -155,7 +155,10 @@ def _is_needed(
     on a page that differs from them in nothing but its offer.
     """
     choice = reading.choices.get(lost.key)
-    if lost.key not in CORE_FIELDS or template.yields(lost.key) or (choice and choice.confirmed_by):
+    is_replaced = choice and (
+        choice.confirmed_by or choice.claim.from_platform
+    )  # no page shows every variant
+    if lost.key not in CORE_FIELDS or template.yields(lost.key) or is_replaced:
         return False
     is_same_layout = all(one.key in OF_THE_OFFER for one in drift)
     is_learned = template.standing(lost.key) == "learned"

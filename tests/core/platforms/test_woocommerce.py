@@ -5,7 +5,10 @@ import json
 
 import pytest
 
-from tests.core.invented import NAME, URL, json_ld, outcome_of, shop_page, told
+from cascade_cli.core.assemble import Thresholds
+from cascade_cli.core.extract import extract_document
+from cascade_cli.core.maps.files import parse_map
+from tests.core.invented import NAME, URL, json_ld, outcome_of, page_of, shop_page, told
 
 
 def amount(value):
@@ -155,3 +158,10 @@ def test_variations_before_tax_are_raised_or_say_so(has_suffix, expected):
     record = outcome_of(page(form(variations), f"{amount(10)} – {amount(25)}"))
     assert ([variant["price"] for variant in record["variants"]], record["tax_included"]) == expected
     assert record["price"] == expected[0][0]
+
+
+def test_a_map_that_has_lost_its_price_does_not_hold_a_variation_back():
+    stale = parse_map('{"templates": [{"fields": {"name": "h1", "price": ".gone"}}]}', "shop.example.json")
+    document = page_of(page(form()), f"{URL}?attribute_pa_size=m").document
+    record = extract_document(document, stale, Thresholds()).outcome.to_dict()
+    assert record["price"] == 18 and "drift" in record["_meta"]["warnings"][0]
