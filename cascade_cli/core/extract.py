@@ -1,5 +1,6 @@
 """Bytes and a map in; a record or a reject, and any drift, out. This is all that a worker runs."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -16,6 +17,8 @@ from cascade_cli.core.maps.reading import NO_TEMPLATE, OF_THE_OFFER, has_its_fie
 from cascade_cli.core.maps.select import select
 from cascade_cli.core.page import Document, Page
 from cascade_cli.core.record import PRODUCT, Outcome, Record, Reject, record_in
+
+_NAMED = re.compile(r"[\w-]*(?:[.#][\w-]+)+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,9 +163,16 @@ def _is_needed(
     )  # no page shows every variant
     if lost.key not in CORE_FIELDS or template.yields(lost.key) or is_replaced:
         return False
-    is_same_layout = all(one.key in OF_THE_OFFER for one in drift)
+    is_same_layout = all(one.key in OF_THE_OFFER for one in drift) and not _is_renamed(page, template)
     is_learned = template.standing(lost.key) == "learned"
     return not (is_same_layout and is_learned and is_beyond_doubt(unaided(page)))
+
+
+def _is_renamed(page: Page, template: Template) -> bool:
+    """Whether the template starts selectors from classes or ids, and the page has none of them."""
+    starts = (locator.css.split()[0] for locator in template.locators.values() if locator.css)
+    named = list(filter(_NAMED.fullmatch, starts))
+    return bool(named) and not any(select(page, start) for start in named)
 
 
 def _without(lost: Drift, reading: Reading, limits: Thresholds) -> Reading:

@@ -62,8 +62,8 @@ def test_a_spider_learns_a_map_and_heals_it_after_a_redesign(serve, tmp_path):
 
     books.routes = bookshop("inkwell-redesigned")
     items, log = run_spider(tmp_path, [books], "CASCADE_FROZEN=1")
-    assert (items, saved.read_bytes()) == ([], learned)
-    assert "'cascade/rejects/review': 6" in log
+    assert (prices(items), saved.read_bytes()) == (BOOKS, learned), "a crawl's own map holds no page back"
+    assert "'cascade/fallbacks': 6" in log
 
     items, log = run_spider(tmp_path, [books])
     assert prices(items) == BOOKS
@@ -97,7 +97,4 @@ def test_the_manuals_spider(serve, tmp_path):
     )
     (tmp_path / "prices.py").write_text(code.replace("https://shop.example", shop.url))
     items, _ = run_spider(tmp_path, [], "HTTPERROR_ALLOW_ALL=1", spider="prices.py")
-    assert sorted(items, key=str) == [
-        {"name": "Pan 1", "price": "1.50"},
-        {"url": f"{shop.url}/gone", "rejected": "gone"},
-    ]
+    assert items == [{"name": "Pan 1", "price": "1.50"}]

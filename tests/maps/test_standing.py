@@ -11,7 +11,7 @@ from tests.files import json_lines
 
 PRICE = '<p class="price">{sign}{price}</p>'
 SALE = '<s class="was">{sign}{was}</s> <span class="price-reduced">{sign}{price}</span>'
-TWINS = '<p class="price">{sign}{price}</p><p class="price-b">{sign}{was}</p>'
+TWINS = '<p class="price">{sign}{price}</p><p>or</p><p class="price-b">{sign}{was}</p>'
 IN_STOCK = '<p class="stock">In stock</p><button>Add to cart</button>'
 SOLD_OUT = '<p class="stock none">Sold out</p><button disabled>Sold out</button>'
 TILE = """<section class="related"><h2>You may also like</h2><div class="tile"><a href="/p/7">
@@ -158,8 +158,7 @@ def test_another_amount_in_the_mapped_element_is_never_the_price(crawl):
     for shops in (frozen, crawl(MISLEADING, STANDINGS)):
         found = ((shop, *answer) for shop, rows in shops.items() for answer in answers(rows).items())
         wrong = {(shop, path) for shop, path, price in found if price not in (31.5, "review")}
-        # Data that a person's locator was never audited against does not overrule it.
-        assert wrong == {("hand", "/data"), ("expect", "/data")}
+        assert not wrong
         assert right.items() <= answers(shops["crawl"]).items()
 
 

@@ -130,12 +130,16 @@ class MappedPrice:
             return False
         hold = replace(self.verdict, ranked=[self._own]).hold
         if hold is Hold.TWINS:
-            is_bare = tag is not None and {Mark.LOWER_TWIN, Mark.ALONE} <= tag.marks
-            others = (other for other in answer.evidence.offered if other.value != answer.value)
-            return not self.is_watched or (
-                is_bare and not any(other.has(Mark.NAMED_CURRENT) for other in others)
-            )
+            return not self.is_watched or (tag is not None and self._is_the_sale_price(tag))
         return hold is None
+
+    def _is_the_sale_price(self, tag: PriceTag) -> bool:
+        """Of two bare amounts the lower is paid, unless it is small enough for a fee or the other is called current."""
+        others = (other for other in self.verdict.evidence.offered if other.value != tag.value)
+        return tag.has(Mark.ALONE) and all(
+            other.value / 2 < tag.value < other.value and not other.has(Mark.NAMED_CURRENT)
+            for other in others
+        )
 
 
 def is_sure(verdict: Verdict) -> bool:
