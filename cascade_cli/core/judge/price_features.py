@@ -160,7 +160,7 @@ def _lone_former(evidence: Evidence) -> Iterator[PriceTag]:
 
 
 def _follows_a_gap(answer: Answer, tag: PriceTag) -> bool:
-    gap = answer.evidence.view.price_gap
+    gap = None if answer.stated else answer.evidence.view.price_gap
     return gap is not None and gap <= tag.span.start - 2
 
 
@@ -324,14 +324,15 @@ ABSENT: dict[str, Callable[[Evidence], object]] = {
 
 
 def answers(evidence: Evidence) -> Iterator[Answer]:
-    """Each tag that stands near the product or in no foreign block, and each stated value by itself."""
+    """Each stated value by itself, and each tag in no foreign block. Failing agreement, those near the title too."""
     stated: dict[Decimal, tuple[Claim, ...]] = {}
     for claim in evidence.stated:
         stated[claim.value] = (*stated.get(claim.value, ()), claim)
     for value, claims in stated.items():
         yield Answer(evidence, value, None, claims)
     for tag in evidence.tags:
-        if not tag.has(*ELSEWHERE) or abs(tag.below_title or 0) <= NEAR:
+        is_near = abs(tag.below_title or 0) <= NEAR and not evidence.is_agreed
+        if is_near or not tag.has(*ELSEWHERE):
             yield Answer(evidence, tag.value, tag, stated.get(tag.value, ()))
 
 

@@ -21,10 +21,8 @@ _WILDCARDS = {
 }
 _WILDCARD = re.compile(f"[{''.join(_WILDCARDS)}]")
 _KEY_LENGTH = 3
-_OPENING = re.compile(rf"(?=(.{{1,{_KEY_LENGTH}}}))(?:{LETTER}+|\d+|\S)", re.DOTALL)
-"""Each place where a phrase could start, with the first characters from there."""
+_OPENING = re.compile(rf"{LETTER}+|\d+|\S")
 _TWO_LETTERS = re.compile(LETTER * 2)
-_INSIDE_A_WORD = re.compile(rf"{LETTER}{{2}}|\d\d")
 
 
 class Phrases:
@@ -40,16 +38,13 @@ class Phrases:
         self._filed: dict[str, list[str]] = defaultdict(list)
         for entry in (*entries, *unless):
             self._filed[_key(entry)].append(entry)
+        self._keys = frozenset(self._filed)
         self._candidates = lru_cache(maxsize=8192)(self._opening_with)
 
     def finditer(self, text: str, pos: int = 0, endpos: int | None = None) -> Iterator[re.Match[str]]:
         text = text[:endpos]
-        folded, openings = _openings(text)
-        at = -1
-        for opening in filter(self._candidates, openings):
-            at = folded.find(opening, at + 1)
-            while at > 0 and _INSIDE_A_WORD.match(folded, at - 1):
-                at = folded.find(opening, at + 1)
+        folded, starts = _openings(text)
+        for at in sorted({at for key in self._keys.intersection(starts) for at in starts[key]}):
             if at >= pos and (longest := self._at(text, folded, at)):
                 entry, found = longest
                 pos = found.end()
@@ -57,10 +52,14 @@ class Phrases:
                     yield found
 
     def search(self, text: str, pos: int = 0, endpos: int | None = None) -> re.Match[str] | None:
+        if self._keys.isdisjoint(_openings(text)[1]):  # as for most texts
+            return None
         return next(self.finditer(text, pos, endpos), None)
 
     def match(self, text: str) -> re.Match[str] | None:
-        longest = self._at(text, _fold(text), 0) if self._candidates(_fold(text[:_KEY_LENGTH])) else None
+        head = _fold(text[:_KEY_LENGTH])
+        may_match = head[:1].isdecimal() or not self._keys.isdisjoint((head[:1], head[:2], head))
+        longest = self._at(text, _fold(text), 0) if may_match else None
         return longest[1] if longest and longest[0] not in self._unless else None
 
     def fullmatch(self, text: str) -> re.Match[str] | None:
@@ -107,9 +106,16 @@ def any_of(entries: Iterable[str]) -> str:
 
 
 @lru_cache(maxsize=2048)  # each kind asks about the same few lines
-def _openings(text: str) -> tuple[str, list[str]]:
-    folded = _fold(text)
-    return folded, _OPENING.findall(folded)
+def _openings(text: str) -> tuple[str, dict[str, list[int]]]:
+    """The text folded, and the places where a phrase could start, by each key that they could be filed under."""
+    folded, starts = _fold(text), defaultdict(list)
+    for opening in _OPENING.finditer(folded):
+        at = opening.start()
+        for key in (folded[at], folded[at : at + 2], folded[at : at + _KEY_LENGTH]):
+            starts[key].append(at)
+        if folded[at].isdecimal():
+            starts["#"].append(at)
+    return folded, starts
 
 
 def _fold(text: str) -> str:

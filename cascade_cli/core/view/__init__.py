@@ -109,7 +109,10 @@ class View:
         start = min(
             title.start - ABOVE_TITLE, button.start - NEAR if button.start < title.start else title.start
         )
-        return self.tags_within(range(start, max(title.stop + NEAR, button.stop + BESIDE)))
+        span = range(start, max(title.stop + NEAR, button.stop + BESIDE))
+        return self._tag_reader.read(
+            list(self.amounts.within(span))[:MOST_TAGS], skim=frozenset({Place.TILE})
+        )
 
     @cached_property
     def tags(self) -> list[PriceTag]:
@@ -117,7 +120,7 @@ class View:
         found = list(self.amounts.within(range(len(self.runs))))
         if len(found) > MOST_TAGS:
             found = [amount for amount in found if amount.span.start >= self.start - FAR][:MOST_TAGS]
-        return self._tag_reader.read(found, skim=True)
+        return self._tag_reader.read(found, skim=FOREIGN)
 
     def tags_within(self, span: range) -> list[PriceTag]:
         return self._tag_reader.read(list(self.amounts.within(span))[:MOST_TAGS])

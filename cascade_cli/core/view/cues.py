@@ -61,11 +61,9 @@ _named_other = _named(
 @lru_cache(maxsize=4096)
 def ends_with(label: str, kind: str, reach: int = CUE_REACH) -> bool:
     """Whether a cue governs the amount after it: from close by, and with no rate between, as in "Save 20% $8"."""
-    rests = (
-        (label[cue.end() :] for cue in pattern(kind).finditer(label, max(len(label) - 80, 0)))
-        if label
-        else ()
-    )
+    if not label:
+        return False
+    rests = (label[cue.end() :] for cue in pattern(kind).finditer(label, max(len(label) - 80, 0)))
     return any(len(rest) <= reach and "%" not in rest and not rest.strip(" :").isdecimal() for rest in rests)
 
 

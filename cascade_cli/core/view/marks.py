@@ -138,10 +138,12 @@ class PriceTag:
     @property
     def is_offered(self) -> bool:
         """Whether it is plain, and something also says that it is a price of this product."""
-        is_placed = self.has(Mark.NEAR_TITLE, Mark.NEAR_BUTTON)
-        is_called = self.has(Mark.NAMED_PRICE, Mark.LABELLED_PRICE) and not self.has(Mark.FAR_FROM_TITLE)
-        is_doubtful = self.has(Mark.UNKNOWN_LABEL, Mark.QUALIFIED, Mark.LINKED) and not self.has(Mark.FIRST)
-        return self.is_plain and (is_placed or is_called or self.has(Mark.FIRST)) and not is_doubtful
+        marks = self.marks
+        if not self.is_plain or Mark.FIRST in marks:
+            return self.is_plain
+        is_called = self.has(Mark.NAMED_PRICE, Mark.LABELLED_PRICE) and Mark.FAR_FROM_TITLE not in marks
+        is_doubtful = self.has(Mark.UNKNOWN_LABEL, Mark.QUALIFIED, Mark.LINKED)
+        return (is_called or self.has(Mark.NEAR_TITLE, Mark.NEAR_BUTTON)) and not is_doubtful
 
     @property
     def is_former(self) -> bool:

@@ -12,7 +12,7 @@ from cascade_cli.core.view.elements import BLOCK_TAGS, names_of
 from cascade_cli.core.view.labels import words_beside
 from cascade_cli.core.view.marks import BESIDE, FAR, NEAR, Mark, PriceTag
 from cascade_cli.core.view.neighbours import compared
-from cascade_cli.core.view.places import FOREIGN, Place, Places
+from cascade_cli.core.view.places import Place, Places
 
 _OF_PLACE = {Place.TILE: Mark.IN_TILE, Place.STRIP: Mark.IN_STRIP, Place.FRAME: Mark.IN_FRAME}
 _OF_PLACE[Place.OPTION] = Mark.OPTION
@@ -38,8 +38,8 @@ class TagReader:
         self._is_struck = is_struck
         self._read: dict[ShownAmount, PriceTag] = {}
 
-    def read(self, amounts: list[ShownAmount], *, skim: bool = False) -> list[PriceTag]:
-        """With `skim`, an amount that is foreign and far, as most on a page are, is marked by its place alone."""
+    def read(self, amounts: list[ShownAmount], *, skim: frozenset[Place] = frozenset()) -> list[PriceTag]:
+        """An amount in a place of `skim`, as most on a page are, is marked by its place alone."""
         return compared([self._tag(amount, skim) for amount in amounts], self._amounts.currency)
 
     def read_tile(self, amounts: list[ShownAmount], tile: range, name: range) -> list[PriceTag]:
@@ -48,7 +48,7 @@ class TagReader:
         return compared(tags, self._amounts.currency) if len(tags) > 1 else tags
 
     def _tag(
-        self, amount: ShownAmount, skim: bool, may_label: Callable[[int], bool] | None = None
+        self, amount: ShownAmount, skim: frozenset[Place], may_label: Callable[[int], bool] | None = None
     ) -> PriceTag:
         if amount in self._read:
             return self._read[amount]
@@ -57,7 +57,7 @@ class TagReader:
         above_button = None if self._button is None else -_offset(at, self._button)
         tag = PriceTag(amount, below_title, above_button)
         tag.marks = frozenset((*map(_OF_PLACE.__getitem__, places), *_distances(tag)))
-        if skim and not FOREIGN.isdisjoint(places):
+        if not skim.isdisjoint(places):
             return tag
         runs = self._runs
         tag.before, tag.after = (words_beside(self._amounts, amount, step, may_label) for step in (-1, +1))
