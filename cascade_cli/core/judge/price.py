@@ -17,7 +17,6 @@ from cascade_cli.core.judge.price_features import (
     answers,
     features_of,
     features_of_no_price,
-    follows_word_of_members,
     is_undercut,
 )
 from cascade_cli.core.judge.weights import weigh
@@ -35,7 +34,6 @@ class Hold(StrEnum):
     CONFLICT = "the page and its embedded data disagree"
     TWINS = "the page shows two prices side by side, and nothing tells them apart"
     VARIANT = "the address selects a variant, and the page gives only the lowest price"
-    MEMBERS = "the lower of the page's two prices may be for members only"
     UNITS = "the data gives a whole number that may be in cents, and nothing on the page says"
 
 
@@ -164,10 +162,6 @@ def _hold(answer: Answer) -> Hold | None:
         return Hold.UNITS
     if answer.plain_rival:
         return Hold.CONFLICT
-    if tag and follows_word_of_members(answer, tag):
-        higher = (other for other in evidence.tags if other.value > tag.value and other.is_beside(tag))
-        if any(other.has(Mark.SUPERSEDED) for other in higher):
-            return Hold.MEMBERS
     if tag and (is_undercut(answer, tag) or (not answer.stated and _has_a_twin(evidence, tag))):
         return Hold.TWINS
     return None

@@ -114,14 +114,6 @@ def _is_followed_by_words(answer: Answer, tag: PriceTag) -> bool:
     return sum(map(str.isalpha, words)) > 3 and not is_note and not tag.has(Mark.WITH_TAX)
 
 
-def follows_word_of_members(answer: Answer, tag: PriceTag) -> bool:
-    above = answer.evidence.view.runs.texts[tag.span.start - 1] if tag.span.start else ""
-    is_anothers = any(other.span.stop == tag.span.start - 1 and other.after for other in answer.evidence.tags)
-    return (
-        not tag.before and not is_anothers and len(above) < 40 and bool(pattern("price_member").search(above))
-    )
-
-
 def _is_dwarfed(answer: Answer, tag: PriceTag) -> bool:
     """An extra, a fee or an instalment is a fraction of the price, or of the former price."""
     close = (other for other in answer.evidence.tags if other.is_offered or other.is_former)
@@ -218,7 +210,6 @@ def _is_another_variants(answer: Answer, tag: PriceTag) -> bool:
 
 
 SHOWN: dict[str, Test] = {
-    "a members' offer is mentioned just before it": follows_word_of_members,
     "in the product's box": lambda answer, tag: (
         tag.span.start in answer.evidence.view.runs.span(answer.evidence.view.box)
     ),
@@ -329,7 +320,8 @@ def answers(evidence: Evidence) -> Iterator[Answer]:
     for claim in evidence.stated:
         stated[claim.value] = (*stated.get(claim.value, ()), claim)
     for value, claims in stated.items():
-        yield Answer(evidence, value, None, claims)
+        if value != evidence.agreed or any(claim.from_platform for claim in claims):
+            yield Answer(evidence, value, None, claims)
     for tag in evidence.tags:
         is_near = abs(tag.below_title or 0) <= NEAR and not evidence.is_agreed
         if is_near or not tag.has(*ELSEWHERE):

@@ -18,7 +18,9 @@ _LONGEST_PRICE_TEXT = 500
 _HIGHEST = Decimal(10) ** 13
 
 _SIGN = rf"(?i:{any_of(sign.lower() for sign in SIGNS)})|[A-Z]{{3}}"
-_NUMBER = re.compile(rf"(?<![^\s$£€])\.\d\d(?![\d.,])(?:(?<=[$£€]...)|(?= ?(?:[$£€]|[A-Z]{{3}}\b)))|{NUMBER}")
+_NUMBER = re.compile(
+    rf"(?<![^\s$£€])[.,]\d\d(?![\d.,])(?:(?<=[$£€]...)|(?= ?(?:[$£€]|[A-Z]{{3}}\b)))|{NUMBER}"
+)
 _SIGN_BEFORE = re.compile(rf"(?:(?<!{LETTER})|(?!{LETTER}))({_SIGN})\s*\Z")
 _SIGN_AFTER = re.compile(rf"(?:[.,] ?[-–—]{{1,2}})?(\s*)({_SIGN})(?:(?<!{LETTER})|(?!{LETTER}))")
 _MYRIAD = re.compile(r" ?(?:([万萬만]) ?(\d,\d{3}|\d{1,4}(?!\d))?|([Ll]akh|[Cc]rore)s?\b)")
@@ -130,7 +132,7 @@ def _sign_after(text: str, end: int, *, taken: bool) -> tuple[str, int]:
 
 def _with_cents(text: str, number: re.Match[str], *, signed: bool) -> tuple[str, int]:
     """Raised cents come apart from their number in an element's text."""
-    written = "0" + number[0] if number[0][0] == "." else number[0]
+    written = "0" + number[0] if number[0][0] in ".," else number[0]
     cents = _CENTS_APART.match(text, number.end())
     if not cents or not (signed or _SIGN_AFTER.match(text, cents.end())):
         return written, number.end()

@@ -22,6 +22,7 @@ DASHES = ("-", "–", "—", "~", "〜")
 
 _DIGIT = re.compile(r"\d")
 _BARE_NUMBER = re.compile(r"\d[\d.,'\s]*[-–*]?")
+_SIGNED_NUMBER = re.compile(r"\S{1,3}\s+\d")
 _MODEL = re.compile(r"[A-Z]\d \d")
 _OPENING = re.compile(r"[(（][^()（）]*$")  # what a bracket opens with goes with the amount inside it
 _AWAITS_CENTS = re.compile(r"(?<![\d.,])\d+(?:[.,'\s]\d{3})*\s?[.,€]?$")
@@ -182,7 +183,13 @@ class Amounts:
         if texts[stop : stop + 1] == ["¢"] and text.isdecimal():
             return range(start, stop + 1)
         unsigned = start == index and not (text[0] in "$£€" or texts[stop - 1][-1].isalpha())
-        if unsigned and stop < len(texts) and _is_sign(texts[stop][:8].split()[0].rstrip("*"), before=False):
+        is_signed_amount = stop < len(texts) and _SIGNED_NUMBER.match(texts[stop]) and not text[0].isdigit()
+        if (
+            unsigned
+            and stop < len(texts)
+            and not is_signed_amount
+            and _is_sign(texts[stop][:8].split()[0].rstrip("*"), before=False)
+        ):
             stop += not any(amount.sign for amount in self._in(text)) and self._is_part(stop, index, +1)
         return range(start, stop)
 

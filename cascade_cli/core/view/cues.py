@@ -49,12 +49,16 @@ _named_old = _named("was", "old", "oldprice", "rrp", "msrp", "uvp", "compare at"
 _named_earlier = _qualified("compared?", "previous", "prev", "before", "former", "retail", "original", "orig")
 _named_regular = _qualified("listprice", "regular", "normal", "standard", "base", "initial", "full", "list")
 _named_member = _named("members?", "loyalty", "club", "subscription", "subscribe")
-_named_other = _named(
-    *("savings?", "(?:you)?saved?", "discount (?:amount|value)", "coupon", "cashback"),
+_named_other = _qualified(
+    *("savings?", "(?:you ?)?saved?", "coupon", "cashback", "subtotal"),
     *(r"instal+ments?", "monthly", r"financ\w+", "klarna", "affirm", "afterpay", "leasing"),
-    *("per unit", "price per", "ppu", "grundpreis", "unit price measurement"),
-    *("(?<!free )(?<!price and )shipping", "(?<!free )delivery", "postage", "versand", "ecotax", "warranty"),
-    *("subtotal", "(?:cart|basket|bag) (?:total|amount|price|sum)"),
+    *("per unit", "ppu", "grundpreis", "shipping", "delivery", "postage", "versand", "ecotax", "warranty"),
+)
+_named_other_amount = _named(
+    "discount (?:amount|value)",
+    "price per",
+    "unit price measurement",
+    "(?:cart|basket|bag) (?:total|amount|price|sum)",
 )
 
 
@@ -160,6 +164,11 @@ def is_named_former(tag: PriceTag) -> bool:
     )
 
 
+def is_named_other(tag: PriceTag) -> object:
+    """PrestaShop calls the box of a tile's price `product-price-and-shipping`."""
+    return (_named_other(tag) or _named_other_amount(tag)) and " and shipping " not in tag.names
+
+
 def may_be_former(tag: PriceTag) -> bool:
     """Shops also call their only price "regular", so this counts only beside a lower one."""
     if label_rank(tag):
@@ -195,7 +204,7 @@ def is_instalment(tag: PriceTag) -> object:
 def is_unit_price(tag: PriceTag) -> object:
     is_by_the_piece = ends_with(tag.before, "price_piece", 3)
     return (
-        starts_with(_per(tag.after), "price_measure")
+        (starts_with(_per(tag.after), "price_measure") and not is_per_piece(tag))
         or _MEASURE_EQUALS.search(tag.before)
         or (ends_with(tag.before, "price_unit") and not is_by_the_piece)
     )
@@ -275,7 +284,7 @@ CUES: dict[Mark, Test] = {
     Mark.NAMED_PRICE: is_named_price,
     Mark.NAMED_CURRENT: _named_current,
     Mark.NAMED_FORMER: is_named_former,
-    Mark.NAMED_OTHER: _named_other,
+    Mark.NAMED_OTHER: is_named_other,
     Mark.ALONE: stands_alone,
     Mark.NO_SIGN: lambda tag: not tag.sign and tag.value,
     Mark.BARE_INTEGER: is_bare_integer,
@@ -292,7 +301,7 @@ CUES: dict[Mark, Test] = {
     Mark.FROM: lambda tag: ends_with(tag.before, "price_from", 1),
     Mark.PER_PIECE: is_per_piece,
     Mark.PER_OTHER: lambda tag: (
-        tag.after.startswith("/") and _per(tag.after)[:1].isalpha() and not is_per_piece(tag)
+        tag.after.startswith("/") and _per(tag.after)[:1].isalpha() and not is_per_piece(tag) and not starts_with(_per(tag.after), "price_pack")
     ),
     Mark.WITH_TAX: is_with_tax,
     Mark.UNKNOWN_LABEL: lambda tag: has_own_label(tag) and not is_named_price(tag),

@@ -99,6 +99,8 @@ class PriceTag:
     before: str = ""
     after: str = ""
     """The words that go with it."""
+    loose: str = ""
+    """The short lines just before and after it, where no other amount has them as its label."""
     around: str = ""
     """The text of a few runs on each side."""
     sentence: int = 0

@@ -24,6 +24,7 @@ def compared(tags: list[PriceTag], currency: str | None) -> list[PriceTag]:
         Mark.CONVERTED: lambda tag, other: _is_converted(tag, other, currency),
         **_PAIR_MARKS,
     }
+    tags = [_with(tag, Mark.CONDITIONAL) if _is_for_members(tag, tags) else tag for tag in tags]
     marked = []
     for index, tag in enumerate(tags):
         around = () if tag.is_other else tags[max(index - 3, 0) : index + 4]
@@ -38,6 +39,13 @@ def compared(tags: list[PriceTag], currency: str | None) -> list[PriceTag]:
 
 def _with(tag: PriceTag, mark: Mark | None) -> PriceTag:
     return replace(tag, marks=tag.marks | {mark}) if mark else tag
+
+
+def _is_for_members(tag: PriceTag, tags: list[PriceTag]) -> bool:
+    """A line of its own, such as "With club card", is about the lower of two prices, whichever side it is on."""
+    if not tag.loose or not pattern("price_member").search(tag.loose):
+        return False
+    return any(other.value > tag.value and other.is_plain and other.is_beside(tag) for other in tags)
 
 
 def _against_the_first(tag: PriceTag, first: PriceTag) -> Mark | None:

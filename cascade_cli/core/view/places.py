@@ -173,7 +173,11 @@ class Places:
     def _is_twin(self, block: Element, other: Element | None) -> bool:
         if other is None or other.tag != block.tag or other in self._own:
             return False
-        if _first(other, "a", *_HEADINGS) is None:
+        headings = [_first(node, *_HEADINGS) for node in (block, other)]
+        terms = pattern("price_member", "price_outright")  # "New" and "Used" head offers of one product
+        if _first(other, "a", *_HEADINGS) is None or any(
+            heading is not None and terms.fullmatch(text_of(heading)) for heading in headings
+        ):
             return False
         span = self._runs.span(other)
         alike = _shape(block) == _shape(other) or (

@@ -1,6 +1,5 @@
 """From the amounts in a page's text to price tags: each with its labels, its place and its marks."""
 
-import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 
@@ -13,12 +12,11 @@ from cascade_cli.core.view.labels import words_beside
 from cascade_cli.core.view.marks import BESIDE, FAR, NEAR, Mark, PriceTag
 from cascade_cli.core.view.neighbours import compared
 from cascade_cli.core.view.places import Place, Places
+from cascade_cli.core.view.tiers import tier_of
 
 _OF_PLACE = {Place.TILE: Mark.IN_TILE, Place.STRIP: Mark.IN_STRIP, Place.FRAME: Mark.IN_FRAME}
 _OF_PLACE[Place.OPTION] = Mark.OPTION
-_QUANTITY = re.compile(
-    r"(?:[^\W\d]{1,8}\.? ){0,2}[≥>]? ?(\d{1,5})(?: ?[-–] ?\d+| ?\+)?(?: [^\W\d]{1,8}\.?){0,2}"
-)
+MOST_WORDS_IN_A_LOOSE_LINE = 4
 
 
 class TagReader:
@@ -44,7 +42,9 @@ class TagReader:
 
     def read_tile(self, amounts: list[ShownAmount], tile: range, name: range) -> list[PriceTag]:
         """For a reader with no `places`. Neither the tile's name nor the text around the tile labels an amount."""
-        tags = [self._tag(amount, False, lambda at: at in tile and at not in name) for amount in amounts]
+        tags = [
+            self._tag(amount, frozenset(), lambda at: at in tile and at not in name) for amount in amounts
+        ]
         return compared(tags, self._amounts.currency) if len(tags) > 1 else tags
 
     def _tag(
@@ -61,13 +61,17 @@ class TagReader:
             return tag
         runs = self._runs
         tag.before, tag.after = (words_beside(self._amounts, amount, step, may_label) for step in (-1, +1))
+        tag.loose = " | ".join(self._loose_lines(tag))
         tag.around = " ".join(runs.texts[max(at - BESIDE // 2, 0) : amount.span.stop + BESIDE // 2])
         tag.sentence, tag.names = _words_around(amount.node), self._own_names(amount)
         tag.marks = tag.marks.union(
             self._of_the_tree(tag), (mark for mark, test in CUES.items() if test(tag))
         )
-        if tag.has(Mark.OPTION) and ends_with(tag.before, "price_outright", 2):  # any shopper may choose it
-            tag.marks -= {Mark.OPTION}
+        tier = tier_of(self._amounts, amount)
+        if tier:
+            tag.marks |= {Mark.BULK}
+        elif tier == 0 or ends_with(tag.before, "price_outright", 2):  # any shopper may choose it
+            tag.marks -= {Mark.OPTION, Mark.UNKNOWN_LABEL}
         self._read[amount] = tag
         return tag
 
@@ -81,8 +85,6 @@ class TagReader:
             yield Mark.LINKED
         if any(node.tag in ("code", "pre") for node in runs.path(tag.node)[-4:]):
             yield Mark.IN_PROSE
-        if self._is_a_later_tier(tag.amount):
-            yield Mark.BULK
 
     def _is_linked(self, tag: PriceTag) -> bool:
         """It stands in a link to another page, or its own small block opens with one."""
@@ -95,16 +97,18 @@ class TagReader:
         links = (node for holder in holders for node in runs.path(holder)[-4:] if node.tag == "a")
         return any(leads_away(self._page.url, link.get("href")) for link in links)
 
-    def _is_a_later_tier(self, amount: ShownAmount) -> bool:
-        """Its row starts with a greater quantity than the row above, and has a lower price."""
-        row = next((node for node in self._runs.path(amount.node)[:-6:-1] if node.tag == "tr"), None)
-        above = None if row is None else row.getprevious()
-        if row is None or above is None or len(row) < 2 or len(above) != len(row):
-            return False
-        cells = (" ".join(self._runs.shown(self._runs.span(line[0]))) for line in (above, row))
-        smaller, larger = map(_QUANTITY.fullmatch, cells)
-        dearer = (other.value > amount.value for other in self._amounts.within(self._runs.span(above)))
-        return bool(smaller and larger and int(smaller[1]) < int(larger[1]) and any(dearer))
+    def _loose_lines(self, tag: PriceTag) -> Iterator[str]:
+        runs = self._runs
+        for at, step, own in ((tag.span.start - 1, -1, tag.before), (tag.span.stop, +1, tag.after)):
+            if own or not 0 <= at < len(runs) or len(runs.texts[at].split()) > MOST_WORDS_IN_A_LOOSE_LINE:
+                continue
+            is_control = any(node.tag in ("a", "button", "label") for node in runs.path(runs.holder(at))[-2:])
+            if (
+                not is_control
+                and not runs.is_hidden(runs.holder(at))
+                and self._amounts.pull(at, at - step, step) >= 0
+            ):
+                yield runs.texts[at]
 
     def _own_names(self, amount: ShownAmount) -> str:
         """A wrapper's name describes an amount only if it holds little else; of others, only "price" counts."""

@@ -268,7 +268,6 @@ def test_of_two_bare_prices_that_touch_the_higher_is_the_former():
     [
         product_page(TWINS, head=json_ld("31.00")),
         product_page("<p>$24.50</p><p>or</p><p>$99.00</p>"),
-        product_page("<p>Regular price $31.00</p><p>Join</p><p>Club exclusive</p><p>$24.50</p>"),
     ],
 )
 def test_two_prices_that_nothing_tells_apart_are_for_review(page):

@@ -38,6 +38,21 @@ ON_OFFER = {
     "not the members' price in the markup": product_page(
         f"<p>Member price $21.00</p>{PRICE}", head=json_ld("21.00")
     ),
+    "the first of tiers in columns": product_page(
+        "<table><tr><th>Quantity<th>1<th>10<th>50<tr><th>Price<td>$24.50<td>$22.00<td>$19.00</table>"
+    ),
+    "the first of tiers with the sign apart": product_page(
+        f"<table>{row('Tot 24', '€ 24,50')}{row('Vanaf 25', '€ 19,00')}</table>",
+        head=json_ld("19", currency="EUR"),
+    ),
+    "not the one with a line about members": product_page(
+        "<div>$21.00</div><div>with club card</div><div>Regular price $24.50</div>", head=json_ld("21.00")
+    ),
+    "the new one, beside the used one in the markup": product_page(
+        "<div><h3>New</h3><b>$24.50</b></div><div><h3>Used</h3><b>$12.00</b></div>", head=json_ld("12.00")
+    ),
+    "by the piece": product_page("<p>24,50 € / Stück</p><p>ab 480 Stück <b>21,00 €</b></p>"),
+    "in a box that mentions delivery": product_page("<p>Oak</p><div class='delivery-included'>$24.50</div>"),
     "the selected button": product_page(
         "<div><button><i>Large</i><b>$34.50</b></button><button class=active><i>Small</i><b>$24.50</b></button></div>"
     ),
@@ -133,6 +148,7 @@ def test_a_price_that_is_not_on_offer_is_not_delivered(case):
     ("page", "price"),
     [
         (product_page("<p class=price>.75 USD</p>"), 0.75),
+        (product_page("<p class=price>,75 €</p>"), 0.75),
         (product_page("<p class=price><b>68</b><b>¢</b></p>"), 0.68),
         (product_page("<p><s>$31.00</s> <b>$0.00</b></p>", head=json_ld("0")), 0),
         (product_page("", head=json_ld("12.990", currency="CLP")), 12990),

@@ -39,7 +39,7 @@ _NAME_KEYS = frozenset(
     )
 )
 _PRODUCT_KEYS = frozenset(
-    {"product", "currentproduct", "productdata", "productdetail", "productdetails", "pdp"}
+    {"product", "currentproduct", "productdata", "productdetail", "productdetails", "pdp", "article"}
 )
 _SOLD_KEYS = frozenset((*CHOICE_KEYS, *KEYS["sku"]))
 _PLATFORM_KEY = re.compile(r"\d\d|^\d+$|^\$")
