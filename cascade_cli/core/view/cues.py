@@ -301,7 +301,10 @@ CUES: dict[Mark, Test] = {
     Mark.FROM: lambda tag: ends_with(tag.before, "price_from", 1),
     Mark.PER_PIECE: is_per_piece,
     Mark.PER_OTHER: lambda tag: (
-        tag.after.startswith("/") and _per(tag.after)[:1].isalpha() and not is_per_piece(tag) and not starts_with(_per(tag.after), "price_pack")
+        tag.after.startswith("/")
+        and _per(tag.after)[:1].isalpha()
+        and not is_per_piece(tag)
+        and not starts_with(_per(tag.after), "price_pack")
     ),
     Mark.WITH_TAX: is_with_tax,
     Mark.UNKNOWN_LABEL: lambda tag: has_own_label(tag) and not is_named_price(tag),
