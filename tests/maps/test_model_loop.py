@@ -146,17 +146,26 @@ def test_always_says_how_to_get_a_model(genmap, cascade, tmp_path):
 
 
 REAL = {name: os.environ.get(name) for name in ("OLLAMA_HOST", "CASCADE_TEST_MODEL")}
-
-
-@pytest.mark.skipif(
+REAL_FLAGS = ("--llm-url", REAL["OLLAMA_HOST"], "--model", REAL["CASCADE_TEST_MODEL"], "--llm-timeout", "600")
+needs_a_real_model = pytest.mark.skipif(
     not all(REAL.values()), reason="set OLLAMA_HOST and CASCADE_TEST_MODEL to use a real Ollama"
 )
+
+
+@needs_a_real_model
 def test_the_whole_loop_with_a_real_model(cascade, tmp_path):
     """A small model may fail a field, but nothing that it gets wrong about the product reaches the map."""
-    model = ("--llm-url", REAL["OLLAMA_HOST"], "--model", REAL["CASCADE_TEST_MODEL"], "--llm-timeout", "600")
-    done = cascade(
-        "genmap", *save(tmp_path), *AUTHOR, "--llm", "always", "--max-repairs", "1", *model, timeout=1800
-    )
+    done = cascade("genmap", *save(tmp_path), *AUTHOR, "--llm", "always", *REAL_FLAGS, timeout=1800)
     assert "\n0 model calls" not in done.stdout
     [record] = crawl(cascade, save(tmp_path, [3]))
     assert (record["name"], record["price"], record["sku"]) == (BOOKS[3]["name"], 18.4, BOOKS[3]["sku"])
+
+
+@needs_a_real_model
+def test_a_heal_with_a_real_model(cascade, tmp_path):
+    """Nothing names the author's new place, so only a model can find it."""
+    author = {"css": ".writer", "about": "the book's author"}
+    write_map(tmp_path, {"name": "h1", "price": ".cost", "extra": {"author": author}})
+    cascade("heal", *save(tmp_path), *REAL_FLAGS, timeout=1800)
+    assert templates(tmp_path)[0]["unverified"] == ["extra.author"]
+    assert crawl(cascade, save(tmp_path, [3]))[0]["extra"] == {"author": BOOKS[3]["author"]}

@@ -13,7 +13,7 @@ from cascade_cli.core.view import price_text, view_of, visible_text
 from cascade_cli.core.view.labels import labels_of
 from cascade_cli.learn.comparison import is_label, place_of
 from cascade_cli.learn.described import support
-from cascade_cli.learn.meanings import Meaning, meaning_of, terms_of
+from cascade_cli.learn.meanings import Fit, Meaning, meaning_of, terms_of
 from cascade_cli.learn.model.fields import NOT_TEXT, described
 from cascade_cli.learn.samples import PRICES, Example, Sample, letters
 from cascade_cli.learn.slots import Slot
@@ -25,6 +25,7 @@ LONGEST_OTHER = 20
 LONGEST_VALUE = 160
 WEIGHTS = {
     "support": 3.0,
+    "worded": 4.0,  # the value has the field's word, as a unit perhaps
     "varies": 2.0,
     "coverage": 1.0,
     "labelled": 1.0,
@@ -107,6 +108,7 @@ def _cut(text: str, longest: int) -> str:
 def _promise(meaning: Meaning, slot: Slot) -> float:
     signs = {
         "support": support(meaning, slot),
+        "worded": len(slot.values[0]) <= LONGEST_SHOWN and meaning.fit(slot.values[0]) > Fit.NONE,
         "varies": slot.varies,
         "coverage": slot.coverage,
         "labelled": bool(slot.label),

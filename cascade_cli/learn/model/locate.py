@@ -108,7 +108,7 @@ class _Loop:
             slot = chosen[key]
             sample, shown = next(iter(slot.examples.items()))
             if (
-                not self._accept(key, sample, shown, is_labelled=bool(slot.label))
+                not self._accept(key, sample, shown, is_named=bool(slot.label or self._support(key, slot)))
                 and key not in self._settled
             ):
                 self._offered[key] = [
@@ -148,13 +148,13 @@ class _Loop:
         texts = read_directly(self._model, sample, fields, most_bytes=EXCERPT_BYTES) if keys else None
         for name, text in (texts or {}).items():
             if (example := sample.example_of(EXTRA + name, text)).claims:
-                self._accept(EXTRA + name, sample, example, is_labelled=False)
+                self._accept(EXTRA + name, sample, example, is_named=False)
 
-    def _accept(self, key: str, sample: Sample, shown: Example, *, is_labelled: bool) -> bool:
+    def _accept(self, key: str, sample: Sample, shown: Example, *, is_named: bool) -> bool:
         """Audit an answer, and keep its locator if it passes."""
         result = self._drafted(key, sample, shown)
         if result.locator and key not in self._settled:
-            result = self._of_its_own(key, result.locator, is_labelled=is_labelled)
+            result = self._of_its_own(key, result.locator, is_named=is_named)
         self.results[key] = result
         if result.locator is None:
             log.debug("the model's answer failed: %s", result.findings[0])
@@ -162,13 +162,13 @@ class _Loop:
         self._taken[key] = result.locator
         return True
 
-    def _of_its_own(self, key: str, locator: Locator, *, is_labelled: bool) -> Drafted:
+    def _of_its_own(self, key: str, locator: Locator, *, is_named: bool) -> Drafted:
         """The locator, unless it reads another field's value or the template's own words."""
         shared = shared_values(self._taken | {key: locator}, self._samples)
         if findings := tuple(finding for finding in shared if finding.key == key):
             return Drafted(None, findings)
         values = self._reads(key, locator)
-        if key.startswith(EXTRA) and not is_labelled and len(values) > 1 == len(set(values)):
+        if key.startswith(EXTRA) and not is_named and len(values) > 1 == len(set(values)):
             return _failed(key, f'"{describe(locator)}" reads the same on every page')
         return Drafted(locator)
 
