@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _METHODS = {
     "fingerprint": "relocated by fingerprint",
     "claims": "relearned from the page's other claims",
+    "description": "found by its name or description",
     "model": "chosen by the model",
 }
 

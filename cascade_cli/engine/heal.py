@@ -1,15 +1,17 @@
 """The heal job: hold a host's map against some pages, and repair what no longer fits."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.errors import Refused
-from cascade_cli.core.extract import Extraction, extract_document
+from cascade_cli.core.extract import Extraction, extract_document, fit_templates
+from cascade_cli.core.judge.gate import refuse_any_kind
 from cascade_cli.core.maps import CORE_FIELDS, Map, Template
 from cascade_cli.core.maps.fit import check_template
 from cascade_cli.core.page import Document, Page
 from cascade_cli.core.record import Reject
+from cascade_cli.learn.heal.relocate import is_recognised
 from cascade_cli.learn.heal.repair import Healing, adopted, heal_template
 from cascade_cli.learn.model.client import Model
 from cascade_cli.learn.samples import Sample
@@ -61,7 +63,15 @@ def unless_changed(old: Map, new: Map, now: Map) -> Map:
 
 
 def _read(document: Document, map_: Map) -> Extraction:
-    return extract_document(document, map_, Thresholds())
+    """A redesign may leave a page with nothing that marks it as a product's but its fingerprints' words."""
+    found = extract_document(document, map_, Thresholds())
+    if found.template or not (isinstance(found.outcome, Reject) and found.outcome.status == "not_product"):
+        return found
+    sample = Sample(Page(document))
+    for checked in () if refuse_any_kind(sample.page) else fit_templates(sample.page, map_):
+        if not checked.validates and is_recognised(checked.template, sample):
+            return replace(found, template=checked.template.name, drift=checked.drift)
+    return found
 
 
 def _usable(healed: Healed, documents: Sequence[Document]) -> list[tuple[Document, Extraction]]:
@@ -77,7 +87,7 @@ def _usable(healed: Healed, documents: Sequence[Document]) -> list[tuple[Documen
             why = 'each has a "when" that does not match, or a request. Edit the map, or run `cascade genmap`'
             healed.warnings.append(f"{document.url} is left out: no template is meant for it: {why}.")
     if not usable:
-        healed.refusals.append("none of these pages is a product's page that the map is meant for")
+        healed.refusals.append("none of these pages is one that the map is meant for")
     return usable
 
 

@@ -2,31 +2,40 @@
 
 A redesign renames classes and moves wrappers, but mostly keeps the words. So beside Scrapling's description
 of the element, a fingerprint holds its *places*: the runs before and after it on each sample.
+
+Version 1 has three runs on each side, and of a list only the first entry. Version 2 has eight, spans a whole list,
+gives an attribute's folder as its text, names the element's ancestors, and has the amounts that rival a price.
 """
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from itertools import chain, islice, repeat
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from cascade_cli.core.claims import Locator
-from cascade_cli.core.maps.locate import read_locator
-from cascade_cli.core.page import Element, Page
-from cascade_cli.core.view import view_of
+from cascade_cli.core.judge import ranked_tags
+from cascade_cli.core.maps.locate import Found, hits, read_locator
+from cascade_cli.core.page import Element, Page, once_per_page
+from cascade_cli.core.view import Place as Block
+from cascade_cli.core.view import PriceTag, view_of
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
-NEIGHBOURS = (3, 2, 1)
-"""The weight of each run on one side of a place, nearest first."""
+NEIGHBOURS = 8
+RUNS_IN_A_TEXT = 3
 LONGEST_TEXT = 40
 MOST_SAMPLES = 4
-MOST_OTHERS = 16
+MOST_OTHERS = 20
+MOST_RIVALS = 3
+MOST_ANCESTORS = 12
+MOST_CLASSES = 6
 MOST_SKIPPED = 60
 AROUND = 12
 TITLE = "<title>"
+CROSSING_OUT = ("s", "del", "strike")
 
 # Other attributes may hold a session's token, and this file is checked in.
 _NAMING = ("class", "id", "itemprop", "data-testid", "data-test", "data-qa")
@@ -35,17 +44,17 @@ _NUMBER = re.compile(r"\d(?:[\d.,' ]*\d)?")
 
 @dataclass(frozen=True, slots=True)
 class Place:
-    """Some runs and their neighbours, with every number written as 0."""
+    """Some runs and their neighbours, nearest first, with every number written as 0."""
 
     before: tuple[str, ...]
     text: str
     after: tuple[str, ...]
     element: str
     below_title: int
-
-    def fit(self, other: "Place") -> tuple[float, float]:
-        """From 0 to 1, how much of what stood before this place, and after it, stands around the other."""
-        return _side_fit(self.before, other.before), _side_fit(self.after, other.after)
+    runs: int = 0
+    """How many it spans. Version 1 does not say."""
+    is_former: bool = False
+    """Whether it is that of a price from before a sale."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,36 +76,42 @@ class Fingerprint:
     places: tuple[Place, ...]
     others: tuple[Place, ...] = ()
     """For a price, where the other amounts stood. When the price is gone, they must not pass for it."""
+    lineage: tuple[str, ...] = ()
+    """The element and its ancestors, as `lineage_of` gives them."""
+    version: Literal[1, 2] = 1
 
 
 def fingerprint(pages: Sequence[Page], key: str, locator: Locator) -> dict[str, Any] | None:
     """A `Note`'s fingerprint of what a locator finds on the samples. None if that is no element."""
-    nodes, places, others = [], [], []
+    nodes, places = [], []
+    others: list[tuple[int, Place]] = []
     for page in pages[:MOST_SAMPLES]:
         found = read_locator(page, key, locator)
         if found.claim is None or found.claim.node is None:
             continue
         node = found.amount.node if found.amount else found.claim.node
+        span = _span_of(page, locator, found, node)
         nodes.append(node)
-        places.append(place_of(page, node, found.amount.span if found.amount else None))
+        places.append(place_of(page, node, span, locator.attr))
         if key == "price":
-            span = view_of(page).runs.span(node)
-            beside = view_of(page).tags_within(range(span.start - AROUND, span.stop + AROUND))
-            shown = dict.fromkeys(each.amount for each in (*beside, *view_of(page).near_tags))
-            amounts = [each for each in shown if each.value != found.claim.value][:MOST_OTHERS]
-            others += [place_of(page, each.node, each.span) for each in amounts]
+            tags = _other_tags(page, span, found.claim.value)
+            others += enumerate(
+                replace(place_of(page, tag.node, tag.span), is_former=tag.is_former) for tag in tags
+            )
     if not nodes:
         return None
-    return asdict(Fingerprint(_described(nodes[0]), _distinct(places), _distinct(others)[:MOST_OTHERS]))
+    nearest = _distinct(place for _, place in sorted(others, key=lambda ranked: ranked[0]))
+    others_places, lineage = nearest[:MOST_OTHERS], lineage_of(nodes[0])
+    return asdict(Fingerprint(_described(nodes[0]), _distinct(places), others_places, lineage, version=2))
 
 
 def read_fingerprint(data: dict[str, Any] | None) -> Fingerprint | None:
-    """A fingerprint is only a hint, so one that has been damaged counts as none."""
+    """A fingerprint is only a hint, so one that has been damaged, or is of a later version, counts as none."""
     try:
         known = _reader().validate_python(data)
     except ValueError:
         return None
-    whole = all(each.before and each.after for each in (*known.places, *known.others))
+    whole = all(place.before and place.after for place in (*known.places, *known.others))
     return known if known.places and whole else None
 
 
@@ -107,43 +122,110 @@ def _reader() -> "TypeAdapter[Fingerprint]":
     return TypeAdapter(Fingerprint)
 
 
-def place_of(page: Page, node: Element, span: range | None = None) -> Place:
-    """The place of an element, or of some of its runs."""
+def place_of(page: Page, node: Element, span: range, attr: str | None = None) -> Place:
+    """The place of some of an element's runs. With `attr`, the value is that attribute's."""
     runs, title = view_of(page).runs, view_of(page).title
-    span = runs.span(node) if span is None else span
+    text = " ".join(wordings(page)[span.start : span.stop][:RUNS_IN_A_TEXT])
     return Place(
-        before=neighbours(page, span.start - 1, -1),
-        text=" ".join(wording(page, index) for index in span[: len(NEIGHBOURS)])[:LONGEST_TEXT],
-        after=neighbours(page, span.stop, +1),
+        before=neighbours(page, span.start - 1, -1, NEIGHBOURS),
+        text=_folder(node.get(attr.lower(), "")) if attr else text[:LONGEST_TEXT],
+        after=neighbours(page, span.stop, +1, NEIGHBOURS),
         element=".".join([str(node.tag), *node.get("class", "").split()[:2]]),
         below_title=span.start - (runs.span(title).start if title is not None else 0),
+        runs=len(span),
     )
 
 
-def neighbours(page: Page, start: int, step: int) -> tuple[str, ...]:
+def neighbours(page: Page, start: int, step: int, count: int) -> tuple[str, ...]:
     """The nearest runs in one direction, less what comes and goes: other products and crossed-out prices."""
-    runs, region = view_of(page).runs, view_of(page)
-
-    def stays(node: Element) -> bool:
-        return not (region.is_struck(node) or "tile" in region.places.of(node))
-
-    near = (index for index in range(start, start + step * MOST_SKIPPED, step) if 0 <= index < len(runs))
-    texts = (wording(page, index) for index in near if stays(runs.holder(index)))
-    return tuple(islice(chain(texts, repeat("")), len(NEIGHBOURS)))
+    texts = wordings(page)
+    near = (index for index in range(start, start + step * MOST_SKIPPED, step) if 0 <= index < len(texts))
+    return tuple(islice(chain((texts[index] for index in near if _stays(page, index)), repeat("")), count))
 
 
-def wording(page: Page, index: int) -> str:
-    """A run as it reads on any product's page."""
+@once_per_page
+def wordings(page: Page) -> list[str]:
+    """Each run as it reads on any product's page."""
     runs, title = view_of(page).runs, view_of(page).title
-    if not 0 <= index < len(runs):
-        return ""
-    if title is not None and index in runs.span(title):
-        return TITLE
-    return _NUMBER.sub("0", " ".join(runs.texts[index][: 3 * LONGEST_TEXT].split()))[:LONGEST_TEXT]
+    titled = runs.span(title) if title is not None else range(0)
+    return [TITLE if index in titled else _masked(text) for index, text in enumerate(runs.texts)]
 
 
 def naming_attributes(node: Element) -> dict[str, str]:
     return {name: value[:120] for name in _NAMING if (value := node.get(name, "").strip())}
+
+
+def lineage_of(node: Element, count: int = MOST_ANCESTORS) -> tuple[str, ...]:
+    """For an element and each ancestor, whether it has one child or more, and then its id and classes: "2 #a .b"."""
+    return tuple(
+        " ".join(
+            [
+                str(min(len(block), 2)),
+                *(f"#{name}" for name in block.get("id", "").split()[:1]),
+                *(f".{name}" for name in block.get("class", "").split()[:MOST_CLASSES]),
+            ]
+        )
+        for block in islice((node, *node.iterancestors()), count)
+    )
+
+
+def span_of_list(page: Page, locator: Locator) -> range:
+    """The runs from a list's first entry to its last."""
+    spans = [view_of(page).runs.span(hit.node) for hit in hits(page, locator) if hit.node is not None]
+    return range(spans[0].start, spans[-1].stop) if spans else range(0)
+
+
+def _span_of(page: Page, locator: Locator, found: Found, node: Element) -> range:
+    """The runs of a value, which may be one line of its element."""
+    assert found.claim
+    if found.amount:
+        return found.amount.span
+    if locator.all:
+        return span_of_list(page, locator)
+    runs, value = view_of(page).runs, str(found.claim.value)
+    lines = (index for index in runs.span(node) if value in " ".join(runs.texts[index].split()))
+    line = None if locator.attr else next(lines, None)
+    return runs.span(node) if line is None else range(line, line + 1)
+
+
+def _other_tags(page: Page, span: range, price: object) -> Iterator[PriceTag]:
+    """The amounts beside the price, those that would win without it, and the rest of those near the title."""
+    view = view_of(page)
+    beside = view.tags_within(range(span.start - AROUND, span.stop + AROUND))
+    beside.sort(key=lambda tag: abs(tag.span.start - span.start))
+    rivals = [tag for tag in ranked_tags(page) if tag.value != price][:MOST_RIVALS]
+    tags = {tag.amount: tag for tag in (*beside[:5], *rivals, *beside, *view.near_tags) if tag.value != price}
+    return islice((tag for tag in tags.values() if not _is_crossed_out(page, tag.span.start)), MOST_OTHERS)
+
+
+def _stays(page: Page, index: int) -> bool:
+    known, view = _staying(page), view_of(page)
+    if index not in known:
+        known[index] = not (
+            _is_crossed_out(page, index) or Block.TILE in view.places.of(view.runs.holder(index))
+        )
+    return known[index]
+
+
+def _is_crossed_out(page: Page, index: int) -> bool:
+    """By its markup. A price that only a class crosses out will look like any other once that is renamed."""
+    runs = view_of(page).runs
+    blocks = runs.path(runs.holder(index))[-6:]
+    return any(node.tag in CROSSING_OUT or "line-through" in node.get("style", "") for node in blocks)
+
+
+@once_per_page
+def _staying(page: Page) -> dict[int, bool]:
+    return {}
+
+
+def _masked(text: str) -> str:
+    return _NUMBER.sub("0", " ".join(text[: 3 * LONGEST_TEXT].split()))[:LONGEST_TEXT]
+
+
+def _folder(address: str) -> str:
+    """What the addresses in a gallery have in common. A query may hold a token."""
+    return _masked(address.partition("?")[0].rpartition("/")[0])
 
 
 def _described(node: Element) -> Described:
@@ -153,17 +235,11 @@ def _described(node: Element) -> Described:
         tag=str(node.tag),
         attributes=naming_attributes(node),
         text=(node.text or "").strip()[:LONGEST_TEXT],
-        path=tuple(str(each.tag) for each in reversed(path)),
+        path=tuple(str(block.tag) for block in reversed(path)),
         parent_name=str(parent.tag),
         parent_attribs=naming_attributes(parent),
     )
 
 
-def _side_fit(known: Sequence[str], seen: Sequence[str]) -> float:
-    """A neighbour that has only moved along counts for half."""
-    marks = (1.0 if one == other else 0.5 * (one in seen) for one, other in zip(known, seen, strict=False))
-    return sum(weight * mark for weight, mark in zip(NEIGHBOURS, marks, strict=False)) / sum(NEIGHBOURS)
-
-
 def _distinct(places: Iterable[Place]) -> tuple[Place, ...]:
-    return tuple({(each.before[0], each.text, each.after[0]): each for each in places}.values())
+    return tuple({(place.before[:2], place.text, place.after[:2]): place for place in places}.values())

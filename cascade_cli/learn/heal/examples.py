@@ -4,49 +4,47 @@ from dataclasses import replace
 
 from cascade_cli.core.claims import EMBEDDED, Claim, Locator
 from cascade_cli.core.judge import ranked_tags
-from cascade_cli.core.maps import CONTAINERS, UNCONFIRMED, Note, field_of
+from cascade_cli.core.maps import CORE_FIELDS, UNCONFIRMED, Note, field_of
 from cascade_cli.core.maps.locate import read_locator
-from cascade_cli.core.page import Element
-from cascade_cli.core.view import PriceTag
 from cascade_cli.learn.audits import is_right, value_of
 from cascade_cli.learn.fingerprints import Fingerprint
-from cascade_cli.learn.heal.relocate import left_a_gap, relocate_element, relocate_price, was_another_amount
+from cascade_cli.learn.heal.candidates import Candidate
+from cascade_cli.learn.heal.stand_ins import is_a_stand_in
 from cascade_cli.learn.samples import Example, Sample
 
 
-def relocated(sample: Sample, key: str, old: Locator, known: Fingerprint | None) -> Example | None:
-    """What stands where the value stood, unless the page's other claims speak against it."""
-    if key == "price" and known and not old.attr:
-        amount = relocate_price(sample.page, known)
-        claim = amount.claim() if amount else None
-        value: object = amount.value if amount else None
-    else:
-        claim, value = _reread(sample, key, old, known)
-    if claim is None or value is None:
+def relocated(sample: Sample, key: str, old: Locator, moved: Candidate | None) -> Example | None:
+    """What stands where the value stood, unless the page's other claims speak against it.
+
+    A redesign that broke the map may mislead the readers too, so for the name and the price they outvote
+    the fingerprint only together with embedded data.
+    """
+    claim = _labelled(sample, key, old) or (moved.claim if moved else None)
+    if claim is None:
         return None
-    other = claimed(sample, key, old, known)
-    if other is None:
-        return Example(value, (claim,), UNCONFIRMED)
-    if not is_right(key, value, other):
+    other = sample.trusted(key)
+    if other and is_right(key, claim.value, other):
+        shown = (own for own in other.claims if own.source == "visible" and own.node is not None)
+        return Example(other.value, (claim, *shown), other.confidence)
+    if other and (key not in CORE_FIELDS or (is_confirmed(other) and other.is_shown)):
         return None
-    shown = (each for each in other.claims if each.source == "visible")
-    return Example(other.value, (claim, *shown), other.confidence)
+    return Example(claim.value, (claim,), UNCONFIRMED)
 
 
 def claimed(sample: Sample, key: str, old: Locator, known: Fingerprint | None) -> Example | None:
-    """What the resolver trusts. A price that was shown must still be shown, and not be some other amount."""
+    """What the judge trusts. A price that was shown must still be shown, and not be some other amount."""
     example = sample.trusted(key)
     if example is None:
         return None
-    shown = tuple(each for each in example.claims if each.source == "visible" and each.node is not None)
+    shown = tuple(claim for claim in example.claims if claim.source == "visible" and claim.node is not None)
     if key != "price" or old.blob or old.attr:
-        stated = tuple(each for each in example.claims if each.source != "visible")
+        stated = tuple(claim for claim in example.claims if claim.source != "visible")
         return replace(example, claims=(*stated, *shown) if old.blob else (*shown, *stated) or example.claims)
     if not shown:
         return None
     if known and not is_confirmed(example):
-        amounts = [each for each in ranked_tags(sample.page) if each.node is shown[0].node]
-        if any(is_a_stand_in(sample, each, known) for each in amounts if each.value == example.value):
+        tags = (tag for tag in ranked_tags(sample.page) if tag.node is shown[0].node)
+        if any(is_a_stand_in(sample.page, tag, known) for tag in tags if tag.value == example.value):
             return None
     return replace(example, claims=shown)
 
@@ -58,36 +56,20 @@ def is_confirmed(example: Example) -> bool:
 def is_denied(sample: Sample, key: str, example: Example, note: Note | None) -> bool:
     """Whether embedded data that agreed with the old locator gives another value, and nothing explains that."""
     watched = EMBEDDED.intersection(note.agreed if note else ())
-    said = [each.value for each in sample.reading.claims if each.field == key and each.source in watched]
-    return bool(said) and not sample.trusted(key) and not any(is_right(key, each, example) for each in said)
+    said = [claim.value for claim in sample.reading.claims if claim.field == key and claim.source in watched]
+    trusted = sample.trusted(key)
+    is_explained = trusted is not None and is_right(key, example.value, trusted)
+    return bool(said) and not is_explained and not any(is_right(key, value, example) for value in said)
 
 
-def is_a_stand_in(sample: Sample, amount: PriceTag, known: Fingerprint) -> bool:
-    """When a price is taken away, the resolver may settle on the best of the amounts that are left."""
-    moved = relocate_price(sample.page, known)
-    if moved and moved.value == amount.value:
-        return False
-    return was_another_amount(sample.page, amount, known) or left_a_gap(sample.page, known)
-
-
-def _reread(sample: Sample, key: str, old: Locator, known: Fingerprint | None) -> tuple[Claim | None, object]:
-    """The old locator's label, attribute and regex, applied to the place where its element has gone."""
-    page, refinements = sample.page, replace(old, css=None, xpath=None, about=None, all=False)
-    if old.blob or old.value is not None:
-        return None, None
-    found = read_locator(page, key, replace(refinements, css="body")) if old.label else None
-    if not (found and found.claim):
-        refinements = replace(refinements, label=None)
-        node = relocate_element(page, known) if known else None
-        found = None if node is None else read_locator(page, key, replace(refinements, xpath=_path(node)))
-    if not (found and found.claim and found.claim.node is not None):
-        return None, None
+def _labelled(sample: Sample, key: str, old: Locator) -> Claim | None:
+    """What follows the old locator's label, wherever that has gone. Other offers have a price's label too."""
+    if not old.label or key == "price":
+        return None
+    own = replace(old, css=None, xpath=None, about=None)
+    found = read_locator(sample.page, key, replace(own, css="body"))
     value = value_of(sample, key, found)
-    own = Locator() if key in CONTAINERS else refinements
-    return Claim(field_of(key), value, "visible", own, found.claim.node), value
-
-
-def _path(node: Element) -> str:
-    """By position alone, since HTML allows tag names that XPath does not."""
-    steps = (1 + sum(1 for _ in each.itersiblings(preceding=True)) for each in (node, *node.iterancestors()))
-    return "".join(f"/*[{step}]" for step in reversed(list(steps)))
+    if found.claim is None or value is None:
+        return None
+    node = sample.page.root if found.claim.node is None else found.claim.node
+    return Claim(field_of(key), value[0] if isinstance(value, list) else value, "visible", own, node)

@@ -1,160 +1,204 @@
-"""Find a fingerprinted element again on a changed page, which may be another product's.
+"""Find a template's fields again on changed pages, all together. The pages may be other products'.
 
-Scrapling always returns something, and takes half a second over a whole page. So the page is first narrowed
-to the few elements that could hold the value and stand among the same words. Scrapling chooses among those.
+Each field's candidates stand among its old words. Of those, the best keeps its order and distance from the other
+fields, and has its like on the other pages, with another value there. Scrapling always returns something, and takes
+half a second over a whole page, so it only chooses among the few that are left.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict
 
 from lxml.html import HtmlElement, html_parser
 
-from cascade_cli.core.judge import ranked_tags
-from cascade_cli.core.page import Element, Page, T, once_per_page
-from cascade_cli.core.values.words import pattern
-from cascade_cli.core.view import Mark, PriceTag, view_of
-from cascade_cli.learn.fingerprints import Fingerprint, Place, naming_attributes, place_of, wording
+from cascade_cli.core.maps import CORE_FIELDS, Template
+from cascade_cli.core.maps.locate import read_locator
+from cascade_cli.core.page import Element
+from cascade_cli.core.values.names import likeness
+from cascade_cli.core.view import view_of
+from cascade_cli.learn.audits import is_distinct
+from cascade_cli.learn.fingerprints import Fingerprint, naming_attributes, read_fingerprint
+from cascade_cli.learn.heal.candidates import Candidate, candidates
+from cascade_cli.learn.samples import PRICES, Sample
 
+WORDS, DISTANCE, ACROSS_PAGES, TEXT, ELEMENT = 0.6, 0.12, 0.1, 0.12, 0.06
+"""What each kind of evidence adds to a candidate's score, at the most."""
 ALIKE = 0.4
-"""The likeness from which a place may be the fingerprinted one."""
+"""The score from which a candidate may be the value."""
 SURE = 0.5
 """The same for a value that may be any text, so that only its place tells it from its neighbours."""
-CLOSE = 0.1
-"""Places whose likeness differs by less are left for Scrapling to tell apart."""
+RECOGNISED = 0.6
+"""The fit of a price with its old words from which a page is of the template, whatever it looks like."""
+CLOSE = 0.04
+"""Scores that differ by less settle nothing."""
+UNKNOWN = 0.5
+"""The mark for evidence that cannot be had: there is one page only, or no other field."""
 MOST_PROPOSED = 12
-MOST_COMPARED = 60
-WEIGHTS = {"before": 0.35, "after": 0.3, "text": 0.15, "element": 0.1, "distance": 0.1}
 SLACK = 12
-"""How many runs a place may move, from or to the title, before its distance counts for nothing."""
+"""How many runs two fields may move apart before their distance counts for nothing."""
+
+Relocated = dict[str, dict[Sample, Candidate]]
+Scores = dict[Candidate, float]
 
 
-def relocate_price(page: Page, known: Fingerprint) -> PriceTag | None:
-    """The amount that stands where the price stood, if it could be a price and no other stands there too."""
-    for tags in (view_of(page).near_tags, ranked_tags(page)):
-        live = [each for each in tags if not each.is_other][:MOST_COMPARED]
-        own = (each for each in live if _may_be_the_price(page, each, known))
-        if close := _closest({each: _likeness(_place(page, each), known.places) for each in own}):
-            if len({each.value for each in close}) > 1:
-                return None
-            node = _proposed(known, [each.node for each in close])
-            return next(each for each in close if each.node is node)
-    return None
-
-
-def relocate_element(page: Page, known: Fingerprint) -> Element | None:
-    """The element between the same words as before, unless it is only a neighbour that has moved up."""
-    nodes = list(dict.fromkeys(_beside_known_words(page, known.places)))[:MOST_COMPARED]
-    sides = {text for place in known.places for text in (*place.before, *place.after)}
-    sides -= {place.text for place in known.places}
-    places = {node: place for node in nodes if (place := place_of(page, node)).text not in sides}
-    close = _closest({node: _likeness(place, known.places) for node, place in places.items()}, SURE)
-    return _proposed(known, close) if close else None
-
-
-def was_another_amount(page: Page, amount: PriceTag, known: Fingerprint) -> bool:
-    """Whether the old pages had this amount too, beside the price: another seller's offer, say."""
-    place = _place(page, amount)
-    beside = (
-        each for each in view_of(page).near_tags if each.value != amount.value and each.is_beside(amount)
-    )
-    if _was_one_of_two(place, known) and next(beside, None) is None:
-        return True
-    return _likeness(place, known.others) > max(_likeness(place, known.places), ALIKE)
-
-
-def left_a_gap(page: Page, known: Fingerprint) -> bool:
-    """Whether the words on both sides of the old place are still there, with no amount between them."""
-    texts = _wordings(page)
-    sides = {(place.before[0], place.after[0]) for place in known.places}
-    following = ((text, texts[index + 1 : index + 3]) for index, text in enumerate(texts))
-    return any(
-        after in rest and "0" not in "".join(rest[: rest.index(after)])
-        for text, rest in following
-        for before, after in sides
-        if text == before
-    )
-
-
-def _was_one_of_two(place: Place, known: Fingerprint) -> bool:
-    """A discount's badge came with two amounts. If it is still there beside one, that may be either."""
-    badges = set(filter(_is_discount, (place.before[0], place.after[0])))
-    return any(each.text == place.text and badges & {*each.before, *each.after} for each in known.others)
-
-
-def _is_discount(text: str) -> bool:
-    """Such as "-0%" or "Save 0%", and not a tax rate."""
-    worded = any(map(str.isalpha, text))
-    return "%" in text and (not worded or bool(pattern("price_saving", "price_saving_after").search(text)))
-
-
-def _may_be_the_price(page: Page, amount: PriceTag, known: Fingerprint) -> bool:
-    """A removed price's neighbours close up around other amounts, so one next to it must be the very same."""
-    place = _place(page, amount)
-    if not any(each.before[0] == place.before[0] or each.after[0] == place.after[0] for each in known.places):
-        return False
-    return not (was_another_amount(page, amount, known) or _is_relabelled(page, amount, known))
-
-
-def _is_relabelled(page: Page, amount: PriceTag, known: Fingerprint) -> bool:
-    """New words that do not say "price" may say anything: "Gift box £4" has only taken the price's place."""
-    if not amount.has(Mark.UNKNOWN_LABEL):
-        return False
-    place = _place(page, amount)
-    inside = any(map(str.isalpha, amount.amount.before))
-    return not any(
-        each.text == place.text if inside else each.before[0] == place.before[0] for each in known.places
-    )
-
-
-def _place(page: Page, amount: PriceTag) -> Place:
-    places, shown = _places(page), amount.amount
-    if shown not in places:
-        places[shown] = place_of(page, shown.node, shown.span)
-    return places[shown]
-
-
-@once_per_page
-def _places(page: Page) -> dict[object, Place]:
-    return {}
-
-
-def _likeness(seen: Place, known: Iterable[Place]) -> float:
-    """From 0 to 1, how like the nearest of the known places this one is."""
-
-    def likeness(place: Place) -> float:
-        before, after = place.fit(seen)
-        marks = {
-            "before": before,
-            "after": after,
-            "text": place.text == seen.text,
-            "element": place.element == seen.element,
-            "distance": max(1 - abs(place.below_title - seen.below_title) / SLACK, 0),
+def relocate(template: Template, broken: Collection[str], samples: Sequence[Sample]) -> Relocated:
+    """Where each broken key's value now stands, on each sample where that is clear."""
+    known = {key: found for key in template.locators if (found := fingerprint_in(template, key))}
+    pages = [sample.page for sample in samples]
+    offered = {
+        key: {
+            sample: candidates(sample, key, template.locators[key], known[key], pages) for sample in samples
         }
-        return sum(WEIGHTS[name] * mark for name, mark in marks.items())
-
-    return max(map(likeness, known), default=0)
-
-
-def _closest(likeness: dict[T, float], least: float = ALIKE) -> list[T]:
-    best = max(likeness.values(), default=0)
-    ranked = sorted(likeness, key=likeness.__getitem__, reverse=True) if best >= least else []
-    return [each for each in ranked if best - likeness[each] < CLOSE][:MOST_PROPOSED]
-
-
-def _beside_known_words(page: Page, places: Sequence[Place]) -> Iterator[Element]:
-    """The elements that begin just after the run that came before, or end just before the one after."""
-    runs = view_of(page).runs
-    before, after = {each.before[0] for each in places}, {each.after[0] for each in places}
-    for index, text in enumerate(_wordings(page)):
-        for step, known in ((+1, before), (-1, after)):
-            if text in known and 0 <= index + step < len(runs):
-                lineage = reversed(runs.path(runs.holder(index + step)))
-                yield from (node for node in lineage if index not in runs.span(node))
+        for key in broken
+        if key in known
+    }
+    relocated: Relocated = {key: {} for key in broken}
+    for sample in samples:
+        scores = {key: _by_itself(key, known[key], sample, offered[key]) for key in offered}
+        unbroken = _unbroken(template, [key for key in known if key not in broken], sample)
+        for key, best in _assigned(template, known, _together(scores, unbroken, known), unbroken):
+            relocated[key][sample] = best
+    return relocated
 
 
-@once_per_page
-def _wordings(page: Page) -> list[str]:
-    return [wording(page, index) for index in range(len(view_of(page).runs))]
+def _together(
+    scores: Mapping[str, Scores], unbroken: Mapping[str, range], known: Mapping[str, Fingerprint]
+) -> dict[str, Scores]:
+    """The scores on one page, once each candidate is held against the other fields' likeliest places."""
+    leaders = {key: max(own, key=own.__getitem__) for key, own in scores.items() if own}
+    starts = {key: best.span.start for key, best in leaders.items() if scores[key][best] >= ALIKE}
+    starts |= {key: span.start for key, span in unbroken.items()}
+    return {
+        key: {found: score + DISTANCE * _in_step(key, found, starts, known) for found, score in own.items()}
+        for key, own in scores.items()
+    }
+
+
+def _assigned(
+    template: Template,
+    known: Mapping[str, Fingerprint],
+    scores: Mapping[str, Scores],
+    unbroken: Mapping[str, range],
+) -> Iterator[tuple[str, Candidate]]:
+    """A candidate for each key that has one. The price chooses first, then the surest, and no text serves twice."""
+    taken = {span for key, span in unbroken.items() if _needs_its_own_text(template, key)}
+    for key in sorted(scores, key=lambda key: (key != "price", -max(scores[key].values(), default=0))):
+        is_alone = _needs_its_own_text(template, key)
+        free = {
+            found: score for found, score in scores[key].items() if not is_alone or found.span not in taken
+        }
+        if best := _chosen(key, known[key], free):
+            taken |= {best.span} if is_alone and best.span else set()
+            yield key, best
+
+
+def _needs_its_own_text(template: Template, key: str) -> bool:
+    locator = template.locators[key]
+    return (is_distinct(key) or key in PRICES) and not (locator.attr or locator.regex)
+
+
+def is_recognised(template: Template, sample: Sample) -> bool:
+    """Whether the price still stands among its old words, on a page that no longer looks like a product's."""
+    known = fingerprint_in(template, "price")
+    found = candidates(sample, "price", template.locators["price"], known, [sample.page]) if known else []
+    return any(candidate.fit >= RECOGNISED for candidate in found)
+
+
+def fingerprint_in(template: Template, key: str) -> Fingerprint | None:
+    note = template.note(key)
+    return read_fingerprint(note.fingerprint) if note else None
+
+
+def _unbroken(template: Template, keys: Sequence[str], sample: Sample) -> dict[str, range]:
+    """The runs of each field whose locator still works."""
+    found = {key: read_locator(sample.page, key, template.locators[key]) for key in keys}
+    return {
+        key: read.amount.span if read.amount else view_of(sample.page).runs.span(read.claim.node)
+        for key, read in found.items()
+        if read.claim and read.claim.node is not None
+    }
+
+
+def _by_itself(
+    key: str, known: Fingerprint, sample: Sample, offered: Mapping[Sample, list[Candidate]]
+) -> Scores:
+    """Each candidate's score, before the other fields are heard."""
+    others = [found for other, found in offered.items() if other is not sample and found]
+    varying = {candidate: _varies_in_place(key, candidate, others) for candidate in offered[sample]}
+    return {
+        candidate: WORDS * candidate.fit
+        + TEXT * _reads_alike(key, known, sample, candidate)
+        + ELEMENT * _is_built_alike(known, candidate)
+        + ACROSS_PAGES * varies
+        for candidate, varies in varying.items()
+        if varies > UNKNOWN or not candidate.must_vary
+    }
+
+
+def _reads_alike(key: str, known: Fingerprint, sample: Sample, candidate: Candidate) -> float:
+    """From 0 to 1. A name is like what the page's head calls it; another value is written as it was."""
+    if key == "name":
+        view = view_of(sample.page)
+        return max(likeness(candidate.claim.value, name) for name in (view.title_text, *view.declared_names))
+    return 1.0 if any(place.text == candidate.place.text for place in known.places) else 0.0
+
+
+def _is_built_alike(known: Fingerprint, candidate: Candidate) -> float:
+    if any(place.element == candidate.place.element for place in known.places):
+        return 1.0
+    return 0.5 if candidate.node.tag == known.element.tag else 0.0
+
+
+def _varies_in_place(key: str, candidate: Candidate, others: Sequence[Sequence[Candidate]]) -> float:
+    """From 0 to 1, how far the other pages have a candidate in the same markup, with a value of their own."""
+    if not others:
+        return UNKNOWN
+    markup, marks = _markup(candidate.node), []
+    for found in others:
+        twin = max(
+            (other for other in found if _markup(other.node) == markup),
+            key=lambda other: other.fit,
+            default=None,
+        )
+        is_constant = twin and twin.claim.value == candidate.claim.value and key in CORE_FIELDS
+        marks.append(0.0 if twin is None else 0.3 if is_constant else 1.0)
+    return sum(marks) / len(marks)
+
+
+def _markup(node: Element) -> list[tuple[object, ...]]:
+    lineage = [node, *node.iterancestors()][:3]
+    return [(block.tag, *block.get("class", "").split()[:1]) for block in lineage]
+
+
+def _in_step(
+    key: str, candidate: Candidate, starts: Mapping[str, int], known: Mapping[str, Fingerprint]
+) -> float:
+    """From 0 to 1, how well a candidate keeps its old order and distance from the other fields. Near ones tell most."""
+    total = weights = 0.0
+    for other, start in starts.items():
+        if other == key:
+            continue
+        now = candidate.span.start - start
+        before = (
+            own.below_title - its.below_title for own in known[key].places for its in known[other].places
+        )
+        was = min(before, key=lambda distance: abs(distance - now))
+        weight = 1 / (SLACK + abs(was))
+        total += weight * max(1 - abs(now - was) / SLACK, 0) if now * was >= 0 else 0
+        weights += weight
+    return total / weights if weights else UNKNOWN
+
+
+def _chosen(key: str, known: Fingerprint, scores: Scores) -> Candidate | None:
+    """The best candidate. Two prices that are about as good as each other are none."""
+    best = max(scores.values(), default=0)
+    if best < (ALIKE if key in CORE_FIELDS else SURE):
+        return None
+    ranked = sorted(scores, key=scores.__getitem__, reverse=True)
+    close = [candidate for candidate in ranked if best - scores[candidate] < CLOSE][:MOST_PROPOSED]
+    if key == "price" and len({candidate.claim.value for candidate in close}) > 1:
+        return None
+    node = _proposed(known, [candidate.node for candidate in close])
+    return next(candidate for candidate in close if candidate.node is node)
 
 
 def _proposed(known: Fingerprint, nodes: Sequence[Element]) -> Element:
@@ -165,11 +209,11 @@ def _proposed(known: Fingerprint, nodes: Sequence[Element]) -> Element:
 
     copies: dict[Element, HtmlElement] = {}
     for node in nodes:
-        for each in (*reversed(list(node.iterancestors())), node):
-            if each not in copies:
-                copies[each] = _bare_copy(each)
-                if (parent := each.getparent()) is not None:
-                    copies[parent].append(copies[each])
+        for block in (*reversed(list(node.iterancestors())), node):
+            if block not in copies:
+                copies[block] = _bare_copy(block)
+                if (parent := block.getparent()) is not None:
+                    copies[parent].append(copies[block])
     best = Selector(root=next(iter(copies.values()))).relocate(asdict(known.element), percentage=0)
     return next((node for node in nodes if copies[node] in best), nodes[0])
 
