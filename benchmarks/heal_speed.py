@@ -30,7 +30,7 @@ from cascade_cli.core.maps.fit import check_template
 from cascade_cli.core.page import Document, Page
 from cascade_cli.learn.draft import draft_field, examples_of, note_for
 from cascade_cli.learn.fingerprints import read_fingerprint
-from cascade_cli.learn.heal.relocate import relocate_price
+from cascade_cli.learn.heal.relocate import relocate
 from cascade_cli.learn.heal.repair import heal_template
 from cascade_cli.learn.samples import Sample
 
@@ -49,7 +49,7 @@ def timings(product: Product) -> dict[str, float]:
         return {}
     note = note_for("price", locator, samples, "draft")
     template, known = Template("product", {}).with_notes({"price": note}), read_fingerprint(note.fingerprint)
-    changed, theirs = product.changed(rename).document, scrapling_fingerprint(Shop("", True, [product], []))
+    changed, theirs = product.changed(rename).document, scrapling_fingerprint(Shop("", "", [product], []))
     if not (known and heal_template(template, [Sample(Page(changed))]).repairs):  # this also warms up
         return {}
     fresh, read, other, plain = (parsed(changed) for _ in range(4))
@@ -57,7 +57,7 @@ def timings(product: Product) -> dict[str, float]:
     return {
         "pages": 1,
         "Scrapling": milliseconds(lambda: Selector(root=plain.root).relocate(theirs)),
-        "relocating": milliseconds(lambda: relocate_price(other, known)),
+        "relocating": milliseconds(lambda: relocate(template, ["price"], [Sample(other)])),
         "repair": milliseconds(lambda: heal_template(template, [Sample(read)])),
         "whole": milliseconds(lambda: heal_template(template, [Sample(fresh)])),
     }

@@ -40,7 +40,8 @@ def shops_in(folders: list[Path], most: int) -> list[Row]:
     shops: dict[str, dict[str, Row]] = defaultdict(dict)
     for folder in folders:
         for row in map(json.loads, (folder / "truth.jsonl").read_text(encoding="utf-8").splitlines()):
-            shops[row["site"]][row["url"]] = row | {"file": str((folder / row["file"]).resolve())}
+            site, file = row.get("site", folder.resolve().name), (folder / row["file"]).resolve()
+            shops[site][row["url"]] = row | {"site": site, "file": str(file)}
     return [row for rows in shops.values() if len(rows) >= FEWEST_PAGES for row in list(rows.values())[:most]]
 
 

@@ -4,19 +4,24 @@ import copy
 import gzip
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from hashlib import sha256
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from lxml import etree
-from redesign_pages import Shown, strip_embedded
+from redesign_pages import Shown, flatten_headings, strip_embedded
 
 from cascade_cli.core.judge import ranked_tags
 from cascade_cli.core.page import Document, Element, Page
 from cascade_cli.core.view import view_of
 
 LEARNED_FROM = 3
+FEWEST_OTHERS = 2
 
 
 @dataclass(frozen=True)
@@ -48,26 +53,50 @@ class Product:
 @dataclass(frozen=True)
 class Shop:
     name: str
-    embedded: bool
+    form: str
     learned_from: list[Product]
     others: list[Product]
 
 
-def shops(folder: Path, most_others: int, only: str = "") -> Iterator[Shop]:
-    """Each shop with its embedded data and without. A page that shows no labelled price is left out."""
-    for truth in sorted(folder.glob(f"*{only}*/truth.jsonl" if only else "*/truth.jsonl")):
-        rows = [json.loads(line) for line in truth.read_text(encoding="utf-8").splitlines()]
-        products = []
-        for row in (row for row in rows if row["truth"].get("price")):
-            body = gzip.decompress((truth.parent / row["file"]).read_bytes())
-            prices = frozenset(map(Decimal, row["truth"]["price"]))
-            product = Product(Document(row["url"], body, row["url"]), prices, row["truth"]["name"][0])
-            if product.shown(Page(_bare(product).document)):
-                products.append(product)
-            if len(products) == LEARNED_FROM + most_others:
-                break
-        for embedded, pages in ((True, products), (False, [*map(_bare, products)])):
-            yield Shop(truth.parent.name, embedded, pages[:LEARNED_FROM], pages[LEARNED_FROM:])
+def shops(
+    folders: Sequence[Path], wanted: Callable[[str], bool], most_others: int, fewest_pages: int
+) -> Iterator[Shop]:
+    """Each shop with its embedded data, without, and without headings too.
+
+    A page that shows no labelled price is left out. A small shop is learned from fewer pages, so that two are left.
+    """
+    for site, rows in _rows_by_site(folders).items():
+        if len(rows) < fewest_pages or not wanted(site):
+            continue
+        priced = (product for product in map(_product, rows) if product.shown(Page(_bare(product).document)))
+        products = list(islice(priced, LEARNED_FROM + most_others))
+        if len(products) < fewest_pages:
+            continue
+        bare = [_bare(product) for product in products]
+        plain = [product.changed(flatten_headings) for product in bare]
+        split = min(LEARNED_FROM, len(products) - FEWEST_OTHERS)
+        for form, pages in (("with data", products), ("no data", bare), ("no data or headings", plain)):
+            yield Shop(site, form, pages[:split], pages[split:])
+
+
+def is_held_out(site: str) -> bool:
+    """Half of the shops, by their names alone. Healing is not to be tuned on them."""
+    return sha256(site.encode()).digest()[0] % 2 == 1
+
+
+def _rows_by_site(folders: Sequence[Path]) -> dict[str, list[dict[str, Any]]]:
+    sites = defaultdict(list)
+    for truth in (truth for folder in folders for truth in sorted(folder.rglob("truth.jsonl"))):
+        for row in map(json.loads, truth.read_text(encoding="utf-8").splitlines()):
+            if row["truth"].get("price"):
+                sites[row.get("site", truth.parent.name)].append(row | {"file": truth.parent / row["file"]})
+    return sites
+
+
+def _product(row: dict[str, Any]) -> Product:
+    document = Document(row["url"], gzip.decompress(row["file"].read_bytes()), row["url"])
+    names = row["truth"].get("name") or [""]
+    return Product(document, frozenset(map(Decimal, row["truth"]["price"])), names[0])
 
 
 def _bare(product: Product) -> Product:

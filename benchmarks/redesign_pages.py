@@ -52,6 +52,36 @@ def rebuild(root: Element, price: Shown) -> None:
     rename(root, price)
 
 
+def flatten_headings(root: Element, price: Shown) -> None:
+    for heading in list(root.iter("h1", "h2", "h3", "h4", "h5", "h6")):
+        heading.tag = "div"
+
+
+def rebuild_without_headings(root: Element, price: Shown) -> None:
+    rebuild(root, price)
+    flatten_headings(root, price)
+
+
+def rename_and_reword(root: Element, price: Shown) -> None:
+    """New lines on both sides of the price's block, so that it no longer has its old neighbours."""
+    blocks = (node for node in (price.nodes[0], *price.nodes[0].iterancestors()) if node.tag in ("div", "p"))
+    if (block := next(blocks, None)) is not None:
+        block.addprevious(fragment_fromstring('<div class="badge">Staff favourite</div>'))
+        block.addnext(fragment_fromstring('<div class="promise">Returns within 30 days</div>'))
+    rename(root, price)
+
+
+def rename_and_move(root: Element, price: Shown) -> None:
+    """The price's block changes places with the next one that has text."""
+    blocks = (price.nodes[0], *list(price.nodes[0].iterancestors())[:3])
+    for block in (block for block in blocks if block.tag in ("div", "p") and block.find(".//h1") is None):
+        later = (node for node in block.itersiblings("div", "p", "ul") if "".join(node.itertext()).strip())
+        if (following := next(later, None)) is not None:
+            following.addnext(block)
+            break
+    rename(root, price)
+
+
 def add_was_price(root: Element, price: Shown) -> None:
     """A crossed-out copy of the price's element, so the old selector matches it first."""
     former = _repriced(price, Decimal("1.4"))
@@ -79,14 +109,26 @@ def remove_price_and_rename(root: Element, price: Shown) -> None:
     rename(root, price)
 
 
+def remove_price_and_headings(root: Element, price: Shown) -> None:
+    remove_price_and_rename(root, price)
+    flatten_headings(root, price)
+
+
 REDESIGNS: dict[str, Callable[[Element, Shown], None]] = {
     "renamed": rename,
     "restructured": restructure,
     "both": rebuild,
+    "both, div headings": rebuild_without_headings,
+    "renamed, new lines": rename_and_reword,
+    "renamed, moved": rename_and_move,
     "was-price": add_was_price,
     "strip": add_strip,
 }
-REMOVALS = {"removed": remove_price, "removed, renamed": remove_price_and_rename}
+REMOVALS = {
+    "removed": remove_price,
+    "removed, renamed": remove_price_and_rename,
+    "removed, div headings": remove_price_and_headings,
+}
 
 
 def strip_embedded(root: Element) -> None:

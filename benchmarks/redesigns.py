@@ -1,23 +1,23 @@
 """Redesign real shops' pages, heal with no model, and count the prices that come out.
 
-    python benchmarks/redesigns.py CORPUS/sites [--scrapling] [--heal-from 1] [--errors]
+    python benchmarks/redesigns.py CORPUS/sites CORPUS/wild [--half held-out] [--scrapling] [--errors]
 
-A map is learned from three products. It is healed on the first few of the other products after the redesign,
+A map is learned from up to three products. It is healed on the first few of the other products after the redesign,
 and then reads all of those others. A price is *right* only if the map gave it, *wrong* if a record has any
-other value than the label's, and otherwise *refused*. With the price removed, refusing is the right answer.
-Scrapling is wrong whenever it returns an element that does not hold the price.
+other value than the label's, and otherwise *refused*. With the price removed, refusing is the right answer,
+and the pages are read before the heal too. Scrapling is wrong whenever its element does not hold the price.
 """
 
 import argparse
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from redesign_cases import Product, Shop, shops
+from redesign_cases import Product, Shop, is_held_out, shops
 from redesign_pages import REDESIGNS, REMOVALS
 from scrapling.parser import Selector
 
@@ -35,12 +35,13 @@ from cascade_cli.engine.store import MemoryStore
 from cascade_cli.learn.model.settings import ModelSettings
 
 VERDICTS = ("right", "refused", "wrong")
+UNCHANGED, UNHEALED = "before any redesign", "removed, before the heal"
 
 
 def learned_map(shop: Shop) -> Map:
     """By genmap. If its map misreads its own samples, it is told the first page's values, as Scrapling is."""
-    first = shop.learned_from[0]
-    for expected in ({}, {"name": first.name, "price": str(min(first.prices))}):
+    told = {"name": shop.learned_from[0].name, "price": str(min(shop.learned_from[0].prices))}
+    for expected in ({}, {key: value for key, value in told.items() if value}):
         store = MemoryStore()
         with suppress(Refused):
             documents = [each.document for each in shop.learned_from]
@@ -88,43 +89,56 @@ def _verdict(product: Product, price: Decimal | None) -> str:
 
 def _row(title: str, tallies: Sequence[Counter[str]]) -> str:
     cells = (f"{each[v]:4} {each[v] / each.total():6.1%}" for each in tallies if each for v in VERDICTS)
-    return f"{title:32}" + "  ".join(cells)
+    return f"{title:36}" + "  ".join(cells)
+
+
+def _cases(shop: Shop, heal_from: int) -> Iterator[tuple[str, list[Product], list[str]]]:
+    """Each change's name, its pages and their verdicts."""
+    map_ = learned_map(shop)
+    yield UNCHANGED, shop.others, [_by_map(map_, product) for product in shop.others]
+    for name, change in (REDESIGNS | REMOVALS).items():
+        products = [product.changed(change) for product in shop.others]
+        yield name, products, healed_verdicts(map_, products, heal_from)
+        if name in REMOVALS:
+            yield UNHEALED, products, [_by_map(map_, product) for product in products]
+
+
+def _options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("sets", type=Path, nargs="+", help="folders with a truth.jsonl, at any depth")
+    parser.add_argument("--only", default="", help="the shops that have this in their name")
+    parser.add_argument("--half", choices=("tuned", "held-out"), help="one half of the shops")
+    parser.add_argument("--fewest", type=int, default=4, help="the fewest pages that a shop must have")
+    parser.add_argument("--others", type=int, default=7, help="the most products to score in a shop")
+    parser.add_argument("--heal-from", type=int, default=3, help="how many of them heal is given")
+    parser.add_argument("--scrapling", action="store_true", help="count Scrapling alone too (slow)")
+    parser.add_argument("--errors", action="store_true", help="list each case that is not all right")
+    return parser.parse_args()
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("sites", type=Path)
-    parser.add_argument("--only", default="", help="the shops whose folder has this in its name")
-    parser.add_argument("--others", type=int, default=7, help="the most products to score in a shop")
-    parser.add_argument("--heal-from", type=int, default=3, help="how many of them heal is given")
-    parser.add_argument(
-        "--scrapling", action="store_true", help="count Scrapling's relocation alone too (slow)"
-    )
-    parser.add_argument(
-        "--errors", action="store_true", help="list each case that is not all as it should be"
-    )
-    options = parser.parse_args()
+    options = _options()
     logging.disable()
+
+    def is_wanted(site: str) -> bool:
+        return options.only in site and options.half in (None, "held-out" if is_held_out(site) else "tuned")
+
     ours: dict[str, Counter[str]] = defaultdict(Counter)
     theirs: dict[str, Counter[str]] = defaultdict(Counter)
-    for shop in (each for each in shops(options.sites, options.others, options.only) if each.others):
-        map_, known = learned_map(shop), scrapling_fingerprint(shop)
-        ours["before any redesign"].update(before := [_by_map(map_, each) for each in shop.others])
-        if options.errors and set(before) != {"right"}:
-            print(f"{shop.name}: before any redesign: {' '.join(before)}")
-        for name, change in (REDESIGNS | REMOVALS).items():
-            products = [each.changed(change) for each in shop.others]
-            title = f"{name}, {'with' if shop.embedded else 'no'} data"
-            verdicts = healed_verdicts(map_, products, options.heal_from)
-            alone = [scrapling_verdict(known, each) for each in products if options.scrapling]
-            for group in (title, "all redesigns" if name in REDESIGNS else "all removals"):
-                ours[group].update(verdicts)
-                theirs[group].update(alone)
-            if options.errors and ("wrong" in verdicts or (name in REDESIGNS and "refused" in verdicts)):
-                print(f"{shop.name}: {title}: {' '.join(verdicts)}", flush=True)
-    header = "  ".join(f"{each:>11}" for each in VERDICTS)
-    print(f"{'':32}{header}" + f"  {header}  (Scrapling alone)" * options.scrapling)
-    for title in sorted(ours, key=lambda title: title.startswith("all")):
+    for shop in shops(options.sets, is_wanted, options.others, options.fewest):
+        known = scrapling_fingerprint(shop) if options.scrapling else None
+        for name, products, verdicts in _cases(shop, options.heal_from):
+            is_removal = name in (*REMOVALS, UNHEALED)
+            totals = ["all removals"] if is_removal else [f"all redesigns, {shop.form}", "all redesigns"]
+            alone = [scrapling_verdict(known, product) for product in products] if known else []
+            for title in [name] if name == UNCHANGED else [name, *totals]:
+                ours[title].update(verdicts)
+                theirs[title].update(alone)
+            if options.errors and ("wrong" in verdicts or ("refused" in verdicts and not is_removal)):
+                print(f"{shop.name}, {shop.form}: {name}: {' '.join(verdicts)}", flush=True)
+    header = "  ".join(f"{verdict:>11}" for verdict in VERDICTS)
+    print(f"{'':36}{header}" + f"  {header}  (Scrapling alone)" * options.scrapling)
+    for title in [title for title in ours if "all" not in title] + sorted(t for t in ours if "all" in t):
         print(_row(title, (ours[title], theirs[title])))
 
 
