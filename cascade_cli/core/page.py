@@ -4,7 +4,7 @@ from codecs import BOM_UTF8, getincrementaldecoder
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, wraps
-from itertools import repeat
+from itertools import compress, repeat
 from typing import Any, TypeVar, cast
 from urllib.parse import urljoin
 
@@ -98,16 +98,17 @@ class Page:
     def tagged(self, *tags: str) -> list[Element]:
         """The elements with these tags, in order. One search of the tree serves the tags most asked for."""
         if tags not in self.memo:
-            is_indexed = _INDEXED.issuperset(tags)
-            found = (
-                [node for tag, node in self._index if tag in tags] if is_indexed else self.root.iter(*tags)
-            )
-            self.memo[tags] = list(found)
+            if _INDEXED.issuperset(tags):
+                nodes, names = self._index
+                self.memo[tags] = list(compress(nodes, map(frozenset(tags).__contains__, names)))
+            else:
+                self.memo[tags] = list(self.root.iter(*tags))
         return cast(list[Element], self.memo[tags])
 
     @cached_property
-    def _index(self) -> list[tuple[object, Element]]:
-        return [(node.tag, node) for node in self.root.iter(*_INDEXED)]
+    def _index(self) -> tuple[list[Element], list[object]]:
+        nodes = list(self.root.iter(*_INDEXED))
+        return nodes, [node.tag for node in nodes]
 
     @cached_property
     def elements(self) -> list[Element]:

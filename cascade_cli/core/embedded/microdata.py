@@ -14,7 +14,7 @@ from cascade_cli.core.page import Element, Page, text_of
 
 SOLD_TYPES = PRODUCT_TYPES | OFFER_TYPES | {"book"}
 
-_TYPES = etree.XPath("//@itemtype")
+_TYPES = etree.XPath("/descendant::*/@itemtype")
 _MARKED = etree.XPath("descendant::*[@itemprop or @itemscope]")
 _BY_ID = etree.XPath("/descendant::*[@id = $id][1]")
 _VALUE_IN = dict.fromkeys(("audio", "embed", "iframe", "img", "source", "track", "video"), "src")
@@ -39,7 +39,7 @@ class Written(str):
 
 def typed_scopes(page: Page) -> list[tuple[str, Element]]:
     """Each element that declares a type, with that type as `term` spells it."""
-    found: Any = _TYPES(page.root) if b"temtype" in page.source or b"temType" in page.source else []
+    found: Any = _TYPES(page.root)
     return [
         (term(name.rstrip("/").rpartition("/")[2]), attribute.getparent())
         for attribute in found

@@ -18,7 +18,7 @@ _MOST_ELEMENTS = 2000
 
 def rdfa_scopes(page: Page) -> list[Element]:
     """The elements that RDFa types as a product."""
-    if not _PRODUCT.search(page.source):
+    if b"typeof=" not in page.source or not _PRODUCT.search(page.source):
         return []
     return [node for node in page.elements if "Product" in node.get("typeof", "")]
 

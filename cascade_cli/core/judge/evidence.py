@@ -46,6 +46,30 @@ class Evidence:
         return next((tag for tag in self.offered if tag.has(Mark.FIRST)), None)
 
     @cached_property
+    def by_value(self) -> dict[Decimal, list[PriceTag]]:
+        found: dict[Decimal, list[PriceTag]] = {}
+        for tag in self.tags:
+            found.setdefault(tag.value, []).append(tag)
+        return found
+
+    @cached_property
+    def dearest(self) -> Decimal:
+        """The highest price or former price by the title."""
+        close = (tag for tag in self.tags if tag.has(Mark.NEAR_TITLE, Mark.FIRST))
+        return max((tag.value for tag in close if tag.is_offered or tag.is_former), default=Decimal(0))
+
+    @cached_property
+    def lone_former(self) -> list[PriceTag]:
+        """The product's former prices that have no price beside them."""
+
+        def is_lone(tag: PriceTag) -> bool:
+            beside = (other for other in self.tags if other.is_beside(tag) and other.is_plain)
+            return not any(tag.value / 10 < other.value <= tag.value for other in beside)
+
+        close = (tag for tag in self.tags if tag.has(Mark.NEAR_TITLE, Mark.NEAR_BUTTON))
+        return [tag for tag in close if tag.is_former and is_lone(tag)]
+
+    @cached_property
     def variant_prices(self) -> frozenset[Decimal]:
         listed = frozenset(variant.price for claim in self.said("variants") for variant in claim.value)
         return listed | self.offer.other_prices if self.offer else listed

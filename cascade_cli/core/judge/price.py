@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
+from functools import cached_property
 from math import exp, floor
 
 from cascade_cli.core.addresses import address_of
@@ -47,7 +48,7 @@ class Scored:
         return sum(self.reasons.values())
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Verdict:
     """The answers to "what is the price?", weighed."""
 
@@ -62,9 +63,15 @@ class Verdict:
         return self.ranked[0].answer if self.ranked and self.ranked[0].score > self.none_score else None
 
     def probability(self, score: float) -> float:
+        top, total = self._scale
+        return exp(score - top) / total
+
+    @cached_property
+    def _scale(self) -> tuple[float, float]:
+        """The highest score, and the sum of the exponentials of all scores less that one."""
         scores = [self.none_score, *(scored.score for scored in self.ranked)]
         top = max(scores)
-        return exp(score - top) / sum(exp(other - top) for other in scores)
+        return top, sum(exp(score - top) for score in scores)
 
     @property
     def hold(self) -> Hold | None:

@@ -38,9 +38,9 @@ class Answer:
     tag: PriceTag | None
     stated: tuple[Claim, ...]
 
-    @cached_property
+    @property
     def sightings(self) -> list[PriceTag]:
-        return [tag for tag in self.evidence.tags if tag.value == self.value]
+        return self.evidence.by_value.get(self.value, [])
 
     @cached_property
     def own_sightings(self) -> list[PriceTag]:
@@ -95,9 +95,8 @@ def _apart(answer: Answer, tag: PriceTag, other: Element | None) -> float:
 
 
 def _is_under_another_heading(answer: Answer, tag: PriceTag) -> bool:
-    view = answer.evidence.view
-    between = range(view.start + 1, tag.span.start) if view.title is not None else range(0)
-    return any(view.runs.span(heading).stop <= tag.span.start for heading in view.headings_within(between))
+    heading = answer.evidence.view.next_heading
+    return heading is not None and tag.span.start >= max(heading.stop, heading.start + 1)
 
 
 def _follows_a_refusal(answer: Answer, tag: PriceTag) -> bool:
@@ -116,8 +115,7 @@ def _is_followed_by_words(answer: Answer, tag: PriceTag) -> bool:
 
 def _is_dwarfed(answer: Answer, tag: PriceTag) -> bool:
     """An extra, a fee or an instalment is a fraction of the price, or of the former price."""
-    close = (other for other in answer.evidence.tags if other.is_offered or other.is_former)
-    return any(other.value > 3 * tag.value and other.has(Mark.NEAR_TITLE, Mark.FIRST) for other in close)
+    return answer.evidence.dearest > 3 * tag.value
 
 
 def is_undercut(answer: Answer, tag: PriceTag) -> bool:
@@ -139,16 +137,8 @@ def _is_cheapest_option(answer: Answer, tag: PriceTag) -> bool:
 def _follows_a_lone_former_price(answer: Answer, tag: PriceTag) -> bool:
     """A former price with nothing beside it shows where the price is missing."""
     return any(
-        abs(lone.below_title or 0) <= abs(tag.below_title or 0) for lone in _lone_former(answer.evidence)
+        abs(lone.below_title or 0) <= abs(tag.below_title or 0) for lone in answer.evidence.lone_former
     )
-
-
-def _lone_former(evidence: Evidence) -> Iterator[PriceTag]:
-    for tag in evidence.tags:
-        if tag.is_former and tag.has(Mark.NEAR_TITLE, Mark.NEAR_BUTTON):
-            beside = (other for other in evidence.tags if other.is_beside(tag) and other.is_plain)
-            if not any(tag.value / 10 < other.value <= tag.value for other in beside):
-                yield tag
 
 
 def _follows_a_gap(answer: Answer, tag: PriceTag) -> bool:

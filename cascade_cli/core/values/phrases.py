@@ -1,13 +1,16 @@
 """Finds the phrases of a word list in a text.
 
 One regular expression for a list in every language takes longer to compile than a page takes to read, and a
-page uses few of its entries. So entries are filed by their first letters, and compiled when a text has them.
+page uses few of its entries. So an entry is tried only on a text that has its *clue*, the longest stretch
+that it spells out. One Aho-Corasick pass finds all the clues.
 """
 
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from functools import cache, lru_cache
+from functools import cache
+
+from ahocorasick import Automaton
 
 LETTER = "[A-Za-zÀ-ÖØ-öø-ɏͰ-ӿא-תء-يḀ-ỿ]"
 """A letter of a script that puts spaces between words: Latin, Greek, Cyrillic, Hebrew, Arabic."""
@@ -20,8 +23,7 @@ _WILDCARDS = {
     "'": "['’]",
 }
 _WILDCARD = re.compile(f"[{''.join(_WILDCARDS)}]")
-_KEY_LENGTH = 3
-_OPENING = re.compile(rf"{LETTER}+|\d+|\S")
+_INSIDE = re.compile(rf"{LETTER * 2}|\d\d")
 _TWO_LETTERS = re.compile(LETTER * 2)
 
 
@@ -35,32 +37,28 @@ class Phrases:
     def __init__(self, entries: Iterable[str], unless: Collection[str] = ()) -> None:
         """An entry does not count where it is part of a longer phrase of `unless`."""
         self._unless = unless
-        self._filed: dict[str, list[str]] = defaultdict(list)
+        filed = defaultdict(list)
         for entry in (*entries, *unless):
-            self._filed[_key(entry)].append(entry)
-        self._keys = frozenset(self._filed)
-        self._candidates = lru_cache(maxsize=8192)(self._opening_with)
+            filed[_fold(max(_WILDCARD.split(entry), key=len))].append(entry)
+        self._clues = Automaton()
+        for clue, sharing in filed.items():
+            self._clues.add_word(clue, tuple(sharing))
+        self._clues.make_automaton()
 
     def finditer(self, text: str, pos: int = 0, endpos: int | None = None) -> Iterator[re.Match[str]]:
         text = text[:endpos]
-        folded, starts = _openings(text)
-        for at in sorted({at for key in self._keys.intersection(starts) for at in starts[key]}):
-            if at >= pos and (longest := self._at(text, folded, at)):
-                entry, found = longest
-                pos = found.end()
-                if entry not in self._unless:
-                    yield found
+        return self._longest(
+            (found, entry) for entry in self._clued(text) for found in _occurrences(entry, text, pos)
+        )
 
     def search(self, text: str, pos: int = 0, endpos: int | None = None) -> re.Match[str] | None:
-        if self._keys.isdisjoint(_openings(text)[1]):  # as for most texts
+        if not next(self._clues.iter(_fold(text)), None):  # as for most texts
             return None
         return next(self.finditer(text, pos, endpos), None)
 
     def match(self, text: str) -> re.Match[str] | None:
-        head = _fold(text[:_KEY_LENGTH])
-        may_match = head[:1].isdecimal() or not self._keys.isdisjoint((head[:1], head[:2], head))
-        longest = self._at(text, _fold(text), 0) if may_match else None
-        return longest[1] if longest and longest[0] not in self._unless else None
+        matches = [(found, entry) for entry in self._clued(text) if (found := _compiled(entry).match(text))]
+        return next(self._longest(matches), None) if matches else None
 
     def fullmatch(self, text: str) -> re.Match[str] | None:
         found = self.match(text)
@@ -76,21 +74,19 @@ class Phrases:
     def sub(self, replacement: str, text: str) -> str:
         return self.subn(replacement, text)[0]
 
-    def _at(self, text: str, folded: str, start: int) -> tuple[str, re.Match[str]] | None:
-        """The longest entry at one place, and its match."""
-        longest, end = None, start
-        for clue, entry in self._candidates(folded[start : start + _KEY_LENGTH]):
-            if clue in folded:
-                found = _compiled(entry).match(text, start)
-                if found and found.end() > end and not _TWO_LETTERS.match(text, found.end() - 1):
-                    longest, end = (entry, found), found.end()
-        return longest
+    def _clued(self, text: str) -> set[str]:
+        return {entry for _, sharing in self._clues.iter(_fold(text)) for entry in sharing}
 
-    def _opening_with(self, opening: str) -> tuple[tuple[str, str], ...]:
-        """The entries that could start with these characters, each after its clue."""
-        keys = [opening[:length] for length in range(1, len(opening) + 1)]
-        keys += ["#"] if opening[:1].isdecimal() else []
-        return tuple((_clue(entry), entry) for key in keys for entry in self._filed.get(key, ()))
+    def _longest(self, matches: Iterable[tuple[re.Match[str], str]]) -> Iterator[re.Match[str]]:
+        """In order, the longest whole phrase at each place that the one before does not cover."""
+        whole = [(found, entry in self._unless) for found, entry in matches if _is_whole(found)]
+        whole.sort(key=lambda pair: (pair[0].start(), -pair[0].end(), pair[1]))
+        end = 0
+        for found, is_excepted in whole:
+            if found.start() >= end:
+                end = found.end()
+                if not is_excepted:
+                    yield found
 
 
 def any_of(entries: Iterable[str]) -> str:
@@ -105,17 +101,16 @@ def any_of(entries: Iterable[str]) -> str:
     return f"(?:{'|'.join(branches)}){'?' if may_end else ''}"
 
 
-@lru_cache(maxsize=2048)  # each kind asks about the same few lines
-def _openings(text: str) -> tuple[str, dict[str, list[int]]]:
-    """The text folded, and the places where a phrase could start, by each key that they could be filed under."""
-    folded, starts = _fold(text), defaultdict(list)
-    for opening in _OPENING.finditer(folded):
-        at = opening.start()
-        for key in (folded[at], folded[at : at + 2], folded[at : at + _KEY_LENGTH]):
-            starts[key].append(at)
-        if folded[at].isdecimal():
-            starts["#"].append(at)
-    return folded, starts
+def _occurrences(entry: str, text: str, pos: int) -> Iterator[re.Match[str]]:
+    """Also those that overlap."""
+    while found := _compiled(entry).search(text, pos):
+        yield found
+        pos = found.start() + 1
+
+
+def _is_whole(found: re.Match[str]) -> bool:
+    text, start = found.string, found.start()
+    return not (start and _INSIDE.match(text, start - 1)) and not _TWO_LETTERS.match(text, found.end() - 1)
 
 
 def _fold(text: str) -> str:
@@ -123,18 +118,6 @@ def _fold(text: str) -> str:
     if text.isascii():
         return text.lower()
     return text.replace("İ", "i").lower().replace("ı", "i").replace("ς", "σ")
-
-
-@cache
-def _key(entry: str) -> str:
-    """The first characters, as far as they are spelled out."""
-    return _fold(_WILDCARD.split(entry[:_KEY_LENGTH])[0]) or entry[0]
-
-
-@cache
-def _clue(entry: str) -> str:
-    """The longest stretch that any text with this entry must have."""
-    return _fold(max(_WILDCARD.split(entry), key=len))
 
 
 @cache

@@ -1,6 +1,5 @@
 """The page as a shopper sees it, from one pass over its tree. Every reader of the visible page reads this."""
 
-from collections.abc import Iterator
 from functools import cached_property, partial
 from itertools import chain
 
@@ -184,9 +183,14 @@ class View:
     def leads_away(self, link: Element) -> bool:
         return leads_away(self.page.url, link.get("href"))
 
-    def headings_within(self, span: range) -> Iterator[Element]:
-        """The lesser headings that start in some runs. One that is no price starts something else."""
-        return (node for node in self.page.tagged("h2", "h3") if self.runs.span(node).start in span)
+    @cached_property
+    def next_heading(self) -> range | None:
+        """The runs of the first lesser heading below the title. One that is no price starts something else."""
+        if self.title is None:
+            return None
+        below = max(self.runs.span(self.title).stop, self.start + 1)
+        spans = map(self.runs.span, self.page.tagged("h2", "h3"))
+        return next((span for span in spans if span.start >= below), None)
 
     @cached_property
     def _striking(self) -> frozenset[str]:

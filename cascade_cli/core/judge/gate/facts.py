@@ -89,11 +89,9 @@ class PageFacts:
 
     @cached_property
     def sells_under_another_heading(self) -> bool:
-        view = self.view
-        if view.title is None or view.buy_button is None:
-            return False
-        return any(
-            True for _ in view.headings_within(self._below_title(view.runs.span(view.buy_button).start))
+        heading, button = self.view.next_heading, self.view.buy_button
+        return (
+            heading is not None and button is not None and heading.start < self.view.runs.span(button).start
         )
 
     @cached_property
@@ -103,9 +101,10 @@ class PageFacts:
         if view.title is None or view.buy_button is None or not (self.is_for_sale and self.has_cart_button):
             return False
         prices = (tag.span.start for tag in view.near_tags if not tag.is_other)
-        between = self._below_title(min(prices, default=view.runs.span(view.buy_button).start))
+        stop = min(prices, default=view.runs.span(view.buy_button).start)
+        between = range(view.runs.span(view.title).stop, stop)
         is_short = sum(len(view.runs.texts[at]) for at in between) <= SUMMARY
-        return is_short and next(view.headings_within(between), None) is None
+        return is_short and (view.next_heading is None or view.next_heading.start >= stop)
 
     @property
     def has_price_by_its_name(self) -> bool:
@@ -126,6 +125,3 @@ class PageFacts:
 
     def _is_only_mentioned(self, tag: PriceTag) -> bool:
         return tag.has(Mark.UNKNOWN_LABEL) and not tag.has(Mark.ALONE) and self.view.buy_button is None
-
-    def _below_title(self, stop: int) -> range:
-        return range(self.view.runs.span(self.view.anchor).stop, stop)
