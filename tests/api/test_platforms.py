@@ -132,6 +132,16 @@ def test_pages_that_give_more_by_themselves_are_read(cascade, serve):
     assert crawl(cascade, [f"{shop.url}/products/cup"])[0][0]["rating"] == 4.5
 
 
+def test_a_word_on_tax_does_not_keep_the_api_from_use(cascade, serve):
+    price = {"price": "4.50", "priceCurrency": "EUR", "valueAddedTaxIncluded": True}
+    markup = {"@type": "Product", "name": "Cup", "offers": {"priceSpecification": price}}
+    page = full_page("Cup", 4.5, f'{SHOPIFY}<script type="application/ld+json">{json.dumps(markup)}</script>')
+    shop = serve({"/products/cup": page, "/products/cup.js": shopify("cup", variant(1, "One", 450))})
+    assert crawl(cascade, [f"{shop.url}/products/cup"])[0][0]["tax_included"] is True
+    genmap(cascade, f"{shop.url}/products/cup")
+    assert crawl(cascade, [f"{shop.url}/products/cup"])[0][0]["source"] == "api"
+
+
 def test_a_saved_page_of_a_platform_causes_no_request(cascade, serve, tmp_path):
     shop = serve({})
     (tmp_path / "cup.html").write_text(full_page("Cup", 4.5, SHOPIFY))

@@ -52,7 +52,10 @@ class LearnedApi:
         return sorted(name for name in placeholders(self.template.request) if name.startswith(SECRET))
 
     def is_needless(self) -> bool:
-        """Whether a platform's pages settle by their own data, and give fields that its replies do not."""
+        """Whether a platform's pages settle by their own data, and give fields that its replies do not.
+
+        A word on tax is not enough. Any taxed shop's data has one, and the spot checks see that the price is the same.
+        """
         lacking: set[str] = set()
         for trial, record in zip(self.trials, self.records, strict=True):
             extraction, reading = extract_page(trial.witness.page, None, Thresholds())
@@ -60,7 +63,7 @@ class LearnedApi:
                 isinstance(extraction.outcome, Record) and extraction.settled and "price" in reading.choices
             ):
                 return False
-            lacking |= reading.choices.keys() - record.meta.fields.keys()
+            lacking |= reading.choices.keys() - record.meta.fields.keys() - {"tax_included"}
         return bool(lacking) and self.origin != "copied" and self.is_unrendered
 
 
