@@ -101,7 +101,12 @@ def as_first(page: Page, node: Element) -> Iterator[str]:
     for name in filter(_IDENTIFIER.fullmatch, node.get("class", "").split()[:3]):
         alike = _index(page).listed[f".{name}"]
         if len(alike) > 1 and alike[0] is node:
-            yield f"(//*[contains(concat(' ', normalize-space(@class), ' '), ' {name} ')])[1]"
+            yield first_of(name)
+
+
+def first_of(name: str) -> str:
+    """The XPath of a page's first element with a class."""
+    return f"(//*[contains(concat(' ', normalize-space(@class), ' '), ' {name} ')])[1]"
 
 
 def by_text_position(page: Page, index: int) -> Iterator[tuple[float, str]]:

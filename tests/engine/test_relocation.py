@@ -7,6 +7,7 @@ import zlib
 import pytest
 
 from cascade_cli import Record, extract
+from cascade_cli.learn.selectors import first_of
 from tests.engine.bookshop import map_files, templates, write_map
 
 HOST = "tools.example"
@@ -113,6 +114,19 @@ def test_a_healed_selector_fails_where_it_could_misread(heal, mapped, read):
     heal([renamed(tool(n, '<b class="now">${price}</b>')) for n in NEW])
     assert read(renamed(tool(UNSEEN, '<b class="now">${price}</b>'))).price == 26.5
     assert price_of(read(renamed(tool(UNSEEN, '<b class="deposit">$5.00</b>')))) is None
+
+
+def test_the_first_of_several_offers_stays_the_first(heal, mapped, read, tmp_path):
+    def with_bundles(n):
+        bundle = '<p>Bundle with a case</p><div class="deal"><span class="sum">$9{}.00</span></div>'
+        return tool(
+            n, '<span class="sum">${price}</span>', more="".join(map(bundle.format, range(1 + n % 2)))
+        )
+
+    mapped(with_bundles, {"name": "h1", "price": {"xpath": first_of("deal")}})
+    heal([renamed(with_bundles(n)) for n in NEW])
+    assert templates(tmp_path, HOST)[0]["fields"]["price"] == {"xpath": first_of(f"x{zlib.crc32(b'deal'):x}")}
+    assert read(renamed(with_bundles(UNSEEN))).price == 26.5
 
 
 def test_a_price_that_has_moved(heal, mapped, read):

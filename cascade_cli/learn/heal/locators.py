@@ -31,7 +31,7 @@ from cascade_cli.learn.heal.candidates import is_peer
 from cascade_cli.learn.heal.likeness import fit_of
 from cascade_cli.learn.proposals import RUNS_IN_A_PRICE_BOX
 from cascade_cli.learn.samples import PRICES, Example, Sample
-from cascade_cli.learn.selectors import names_in
+from cascade_cli.learn.selectors import first_of, names_in
 
 MOST_SCOPES = 8
 MOST_NAMES = 4
@@ -92,20 +92,33 @@ def _named(key: str, old: Locator, known: Fingerprint | None, examples: Examples
                 sample.page, key, old, _boxes(sample.page, key, old, known, claim.node)
             ):
                 costs[replace(own, css=css)] = min(cost, costs.get(replace(own, css=css), cost))
-            if known and (css := _translated(old.css or "", known, claim.node)):
-                costs[replace(own, css=css)] = 0
+            if known and (same := _translated(old, _renamings(known, claim.node))):
+                costs[replace(own, css=same.css, xpath=same.xpath)] = 0
     ranked = sorted(costs, key=costs.__getitem__)
     found = (
-        locator for locator in ranked if all(select(sample.page, str(locator.css)) for sample in examples)
+        locator
+        for locator in ranked
+        if not locator.css or all(select(sample.page, locator.css) for sample in examples)
     )
     return islice(found, MOST_TRIED)
 
 
-def _translated(css: str, known: Fingerprint, node: Element) -> str:
-    """The old selector with each name replaced by the one that now stands in its position. Empty if one has none.
+def _translated(old: Locator, renamed: Mapping[str, str]) -> Locator | None:
+    """The old selector in the new names, if it ends in a name and each of its names has a successor.
 
     A few pages cannot show which of several new names every product has, but the old selector held on them all.
     """
+    if first := next((name for name in renamed if name[0] == "." and first_of(name[1:]) == old.xpath), None):
+        return Locator(xpath=first_of(renamed[first][1:]))
+    css = old.css or ""
+    is_named = bool(_NAME.search(css.rpartition(" ")[2])) and not set(css) & set(",:[")
+    if not is_named or not renamed.keys() >= set(_NAME.findall(css)):
+        return None
+    return Locator(css=_NAME.sub(lambda name: renamed[name[0]], css))
+
+
+def _renamings(known: Fingerprint, node: Element) -> dict[str, str]:
+    """For each old class or id of an element and its ancestors, the one that now stands in its position."""
     old, new = (
         [block.split() for block in lineage]
         for lineage in (known.lineage, lineage_of(node, 2 * MOST_ANCESTORS))
@@ -119,10 +132,7 @@ def _translated(css: str, known: Fingerprint, node: Element) -> str:
             renamed = {
                 one: other for one, other in pairs if one[0] == other[0] and _NAME.fullmatch(other)
             } | renamed
-    is_named = bool(_NAME.search(css.rpartition(" ")[2])) and not set(css) & set(",:[")
-    if not is_named or not renamed.keys() >= set(_NAME.findall(css)):
-        return ""
-    return _NAME.sub(lambda name: renamed[name[0]], css)
+    return renamed
 
 
 def _selectors(
