@@ -41,7 +41,7 @@ def is_label(text: str, pages: Sequence[Page]) -> bool:
     if len(pages) < 2 or is_template(text, pages):
         return True
     seen = ((page, index) for page in pages for index in _wordings(page).get(wording(text), ()))
-    return any(is_marked(page, index) or _has_peers(page, index, pages) for page, index in islice(seen, 12))
+    return any(is_marked(page, index) or has_peers(page, index, pages) for page, index in islice(seen, 12))
 
 
 def is_marked(page: Page, index: int) -> bool:
@@ -93,7 +93,7 @@ def _wordings(page: Page) -> dict[str, list[int]]:
     return found
 
 
-def _has_peers(page: Page, index: int, pages: Sequence[Page]) -> bool:
+def has_peers(page: Page, index: int, pages: Sequence[Page]) -> bool:
     """Whether a neighbouring row begins with the template's words, just as this one begins with the run."""
     runs = view_of(page).runs
 

@@ -47,6 +47,7 @@ def support(meaning: Meaning, slot: Slot) -> float:
     is_shown = any(_is_shown(slot, sample) for sample in slot.examples)
     share = ASIDE if slot.is_aside else 1.0 if is_shown else UNSEEN
     share *= (1.0 if slot.varies or len(slot.examples) == 1 else CONSTANT) * (1 + slot.coverage) / 2
+    share *= slot.coverage if slot.is_stray else 1.0
     return share * max(LABEL_SUPPORT[meaning.fit(slot.label)], named)
 
 

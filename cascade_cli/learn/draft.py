@@ -12,6 +12,7 @@ from cascade_cli.learn.fingerprints import fingerprint
 from cascade_cli.learn.plausibility import implausibility
 from cascade_cli.learn.proposals import proposals
 from cascade_cli.learn.samples import Example, Sample
+from cascade_cli.learn.wording import trimmed
 
 MOST_TRIED = 40
 MOST_TRIED_ALONE = 240
@@ -55,6 +56,7 @@ def draft_field(
         else:
             cost += _shortcomings(key, audited, examples, len(samples))
             cost += implausibility(key, about, locator, audited.values, examples, samples) if is_alone else 0
+            locator = _trimmed(locator, audited, examples) if is_alone else locator
             best = (cost, locator) if best is None or cost < best[0] else best
     if best:
         return Drafted(best[1])
@@ -127,6 +129,13 @@ def _audited(
     if audited.findings or (audited.values and not missed):
         return audited
     return replace(audited, findings=(Finding("structural", key, "the value is not found again"),))
+
+
+def _trimmed(locator: Locator, audited: Audited, examples: Mapping[Sample, Example]) -> Locator:
+    """Values are compared by their letters, so one may pass with the dash that follows its label."""
+    sample, example = next(iter(examples.items()))
+    read = audited.values.get(sample)
+    return trimmed(locator, read, str(example.value)) if isinstance(read, str) else locator
 
 
 def _shortcomings(key: str, audited: Audited, examples: Mapping[Sample, Example], pages: int) -> float:

@@ -12,10 +12,16 @@ import regex
 from cascade_cli.core.maps import EXTRA
 
 LONGEST_PHRASE = 3
+WEBSITE = "website"
 
 _OWNER = re.compile(r"(\w+)['’]s\b")
 _ABBREVIATION = re.compile(r"\(([A-Z]{2,6})\)")
 _WORD = regex.compile(r"\p{Lu}?[\p{Ll}\p{M}]+|\p{Lu}+(?!\p{Ll})|[\p{Lo}\p{Lm}\p{M}]+|\d+")
+_SHAPES = {
+    "phone": re.compile(r"(?=(?:\D*\d){9,15}\D*$)\+?\(?\d{1,5}(?:[ ()./-]{1,3}\d{1,8}){2,5}"),
+    "email": re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"),
+    WEBSITE: re.compile(r"(?:https?://|www\.)\S+"),
+}
 
 
 class Fit(IntEnum):
@@ -25,7 +31,7 @@ class Fit(IntEnum):
     SHORTER = 2
     """"Date" for `start_date`."""
     LONGER = 3
-    """"Office phone" for `phone`."""
+    """"Office phone" for `phone`, or "Cook" for `cook_time`."""
     EXACT = 4
 
 
@@ -66,7 +72,8 @@ class Meaning:
         ):
             return Fit.EXACT
         is_narrowed = name < set(said) and said[-1] == self.name[-1] and len(said) <= len(name) + 1
-        if is_narrowed and not self.is_vague:
+        is_the_gist = said == [term for term in self.name if term not in _vocabulary().vague]
+        if is_the_gist or (is_narrowed and not self.is_vague and not is_about_others(text)):
             return Fit.LONGER
         if said == [self.head]:
             return Fit.SHORTER
@@ -93,12 +100,27 @@ def terms_of(text: str) -> tuple[str, ...]:
     (('director',), ('website',), ('isbn', '13'))
     """
     vocabulary, words, terms = _vocabulary(), _words(text), []
+    words = vocabulary.alone.get(words, words)
     while words:
         phrases = (words[:length] for length in range(LONGEST_PHRASE, 0, -1))
         phrase = next((phrase for phrase in phrases if phrase in vocabulary.same), words[:1])
         terms.append(vocabulary.same.get(phrase, words[0]))
         words = words[len(phrase) :]
     return tuple(dict.fromkeys(term for term in terms if term not in vocabulary.filler))
+
+
+def term_by_shape(value: str) -> str | None:
+    """What a value is, if its form alone says so.
+
+    >>> [term_by_shape(value) for value in ("(555) 010-2233", "11-23-2010", "www.college.example")]
+    ['phone', None, 'website']
+    """
+    return next((term for term, shape in _SHAPES.items() if shape.fullmatch(value.strip()[:200])), None)
+
+
+def is_about_others(text: str) -> bool:
+    """Whether a label or key speaks of something else than the page's subject as it is now: "Former teams"."""
+    return not _vocabulary().others.isdisjoint(_words(text))
 
 
 def _words(text: str) -> tuple[str, ...]:
@@ -115,7 +137,9 @@ def _singular(word: str) -> str:
 class _Vocabulary:
     filler: frozenset[str]
     vague: frozenset[str]
+    others: frozenset[str]
     same: dict[tuple[str, ...], str]
+    alone: dict[tuple[str, ...], tuple[str, ...]]
 
 
 @cache
@@ -123,5 +147,8 @@ def _vocabulary() -> _Vocabulary:
     listed = tomllib.loads((files("cascade_cli.learn") / "meanings.toml").read_text("utf-8"))
     meanings = [line.split(", ") for line in listed["same"]]
     same = {_words(phrase): phrases[0] for phrases in meanings for phrase in phrases}
-    filler = frozenset(map(_singular, listed["filler"].split()))
-    return _Vocabulary(filler, frozenset(listed["vague"].split()), same)
+    filler, vague, others = (
+        frozenset(map(_singular, listed[name].split())) for name in ("filler", "vague", "others")
+    )
+    alone = {_words(word): _words(meaning) for word, meaning in listed["alone"].items()}
+    return _Vocabulary(filler, vague, others, same, alone)

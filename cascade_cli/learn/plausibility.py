@@ -1,5 +1,6 @@
 """How far a locator's values are from what one example leads us to expect, where no reader can say."""
 
+import re
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
@@ -26,8 +27,13 @@ MIXED = 5.0
 UNSEEN = 3.0
 """For an attribute, which may repeat the example by chance."""
 LATE_IN_A_LIST = 2.0
+"""For an example that is not its list's first entry, and thrice if that is no list of links."""
+AT_ANY_DEPTH = 0.5
+"""For a bare tag anywhere in a block: on another page, a writer's text may have one too."""
 UNNAMED = 2.0
 """For a place that the page does not call by the field's words: one person may both write and direct."""
+
+_BARE_DESCENDANT = re.compile(r"[^>+~] [a-z]+[2-6]?$")
 
 
 def implausibility(
@@ -54,6 +60,7 @@ def implausibility(
         block.tag == "h1" for node in nodes for block in (node, *node.iterancestors("h1"))
     )
     is_constant = len(values) > 1 == len({str(value) for value in values.values()})
+    is_late = locator.all and firsts.get(shown) != letters(known)
     return (
         UNLIKE * (fmean(unlikeness(known, other) for other in others) if others else 0.0)
         + SAME_EVERYWHERE * is_constant * (1 if locator.label or (labels and not locator.all) else 2)
@@ -62,7 +69,8 @@ def implausibility(
         + UNSEEN * bool(locator.attr)
         + UNTITLED * (fmean(untitled) if letters(known) in letters(shown.page.title) else 0.0)
         + MIXED * _end_alike(list(lists.values()))
-        + LATE_IN_A_LIST * (locator.all and firsts.get(shown) != letters(known))
+        + LATE_IN_A_LIST * is_late * (1 if all(node.tag == "a" for node in nodes) else 3)
+        + AT_ANY_DEPTH * bool(_BARE_DESCENDANT.search(locator.css or ""))
         + UNNAMED * (not is_heading and all(meaning.fit(text) <= Fit.LOOSE for text in words))
     )
 

@@ -27,6 +27,8 @@ from cascade_cli.learn.wording import (
     ANY_LINE,
     CUT_OUT,
     LABELLED,
+    by_column,
+    by_icon,
     by_label,
     by_landmark,
     by_line,
@@ -121,7 +123,8 @@ def _by_neighbours(page: Page, key: str, claim: Claim, node: Element) -> Iterato
     is_whole = same_value(key, visible_text(node), claim.value)
     for index in runs.span(node)[:1] if is_whole else _runs_with(page, node, claim.value):
         holder, line = runs.holder(index), " ".join(runs.texts[index].split())
-        found = list(by_landmark(page, index, node if is_whole else holder))
+        found = [*by_landmark(page, index, node if is_whole else holder), *by_icon(page, index)]
+        found += by_column(page, node if is_whole else holder)
         if not is_whole and len(runs.span(holder)) > 1:
             found += [(cost, Locator(xpath=path)) for cost, path in by_text_position(page, index)]
         if key == "name":

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from cascade_cli.core.claims import Claim
 from cascade_cli.core.record import PRODUCT
-from cascade_cli.core.view import view_of
+from cascade_cli.core.view import view_of, visible_text
 from cascade_cli.core.view.title import is_shop_name
 from cascade_cli.learn.comparison import is_template, shared_start
 from cascade_cli.learn.draft import Drafted, draft_field
@@ -14,12 +14,13 @@ _SEPARATORS = " -–—|:·»"
 
 
 def from_head(samples: Sequence[Sample]) -> Iterator[Drafted]:
-    """Locators for the shown text that each <title> repeats and then, if it is no product's, for the <title>."""
+    """Locators for the shown text that each <title> repeats and then, if it is no product's, for the <title>
+    and for the first heading that varies."""
     if any("name" in sample.expected for sample in samples):
         return
     tries = [{sample: _repeated(sample, samples) for sample in samples}] if len(samples) > 1 else []
     if samples[0].kind != PRODUCT:
-        tries.append({sample: _own_part(sample, samples) for sample in samples})
+        tries += [{sample: find(sample, samples) for sample in samples} for find in (_own_part, _heading)]
     for found in tries:
         examples = {sample: example for sample, example in found.items() if example}
         if len(examples) == len(samples) and (drafted := draft_field("name", examples, samples)).locator:
@@ -40,6 +41,14 @@ def _repeated(sample: Sample, samples: Sequence[Sample]) -> Example | None:
     name = max((runs.texts[at] for at in own), key=len)
     claims = (Claim("name", name, "visible", node=runs.holder(at)) for at in own if runs.texts[at] == name)
     return Example(name, tuple(claims)[:3])
+
+
+def _heading(sample: Sample, samples: Sequence[Sample]) -> Example | None:
+    view, pages = view_of(sample.page), [other.page for other in samples]
+    for node in (node for tag in ("h1", "h2", "h3") for node in sample.page.tagged(tag)):
+        if view.shows(node) and (name := visible_text(node)) and not is_template(name, pages):
+            return Example(name, (Claim("name", name, "visible", node=node),))
+    return None
 
 
 def _own_part(sample: Sample, samples: Sequence[Sample]) -> Example | None:

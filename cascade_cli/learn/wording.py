@@ -5,6 +5,7 @@ Whether those words are the template's, and not one page's own, is for the audit
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 import regex
@@ -27,6 +28,9 @@ ANY_LINE = 3.0
 BESIDE = 3.0
 """For the way from some words to a value, which holds only while the markup between them does."""
 SHAPED = 3.0
+HEADED = 2.5
+"""For a cell under its column's heading, or a value after its icon."""
+ICON_WORDS = ("title", "aria-label", "alt")
 FEWEST_GROUPS = 3
 A_STEP = 0.4
 A_RUN_BETWEEN = 0.8
@@ -54,8 +58,48 @@ def by_label(page: Page, index: int) -> Iterator[tuple[float, Locator]]:
             not is_own and any(_is_content(block, title) for block in (caption, caption.getparent()))
         ):
             continue
-        for cost, css in containers(page, runs.common_ancestor(node, caption))[:4]:
-            yield cost * 0.5 + LABELLED, Locator(css=css, label=label)
+        shared = runs.common_ancestor(node, caption)
+        is_a_cell = shared.tag == "tr" and len(runs.span(shared)) > 2 and not is_marked(page, index - 1)
+        for cost, css in containers(page, shared)[:4]:
+            yield cost * 0.5 + LABELLED + 2 * UNMARKED * is_a_cell, Locator(css=css, label=label)
+
+
+def by_column(page: Page, node: Element) -> Iterator[tuple[float, Locator]]:
+    """For a cell, by the heading just above it."""
+    runs = view_of(page).runs
+    cell = next((block for block in runs.path(node)[:-4:-1] if block.tag == "td"), None)
+    row = cell.getparent() if cell is not None and runs.span(cell) == runs.span(node) else None
+    if cell is None or row is None or len(row) < 2 or not (start := runs.span(row).start):
+        return
+    above = next((block for block in runs.path(runs.holder(start - 1))[::-1] if block.tag == "tr"), None)
+    if above is None or len(above) != len(row) or len(span := runs.span(above[row.index(cell)])) != 1:
+        return
+    words = " ".join(runs.texts[span.start].split())
+    if len(words) <= LONGEST_LABEL and not _OWN_WORDS.search(words):
+        for extra, path in _starts(page, span.start, words):
+            below = f"ancestor::tr[1]/following::tr[1]/*[{row.index(cell) + 1}]"
+            yield HEADED + extra, Locator(xpath=f"{path}/{below}")
+
+
+def icon_of(page: Page, index: int) -> Element | None:
+    """The picture that opens a block which has no other text than this run."""
+    runs = view_of(page).runs
+    for block in runs.path(runs.holder(index))[:-3:-1]:
+        opens = len(block) and len(runs.span(block)) == 1 and not (block.text or "").strip()
+        if opens and block[0].tag in ("i", "img", "svg", "span") and not runs.span(block[0]):
+            return block[0]
+    return None
+
+
+def by_icon(page: Page, index: int) -> Iterator[tuple[float, Locator]]:
+    if (icon := icon_of(page, index)) is not None:
+        for attribute in (*ICON_WORDS, "class"):
+            if (
+                (words := icon.get(attribute))
+                and len(words) <= LONGEST_LABEL
+                and not _OWN_WORDS.search(words)
+            ):
+                yield HEADED, Locator(xpath=f'//{xpath_step(icon)}[@{attribute}="{words}"]/..')
 
 
 def by_landmark(page: Page, index: int, node: Element) -> Iterator[tuple[float, Locator]]:
@@ -110,9 +154,10 @@ def cuts(text: str, value: str, words: int = 1) -> Iterator[str]:
     >>> list(cuts("Knopf June 2010", "Knopf"))
     ['^(.+?)(?: June|$)', '^(.+?)\\s+\\w+\\s+\\d+$']
     """
-    start = text.casefold().find(value.casefold())
-    if start < 0 or len(value) == len(text):
+    whole_words = re.search(rf"(?!(?<=[a-z])[a-z]){re.escape(value)}(?!(?<=[a-z])[a-z])", text, re.IGNORECASE)
+    if not whole_words or len(value) == len(text):
         return
+    start = whole_words.start()
     for opening in _openings(text[:start], words):
         yield from (opening + closing for closing in _closings(value, text[start + len(value) :]))
 
@@ -122,6 +167,19 @@ def by_shape(page: Page, node: Element, value: str) -> Iterator[tuple[float, Loc
     if not any(map(str.isalpha, value)) and len(re.findall(r"\d+", value)) >= FEWEST_GROUPS:
         for cost, css in containers(page, node)[:4]:
             yield cost * 0.5 + SHAPED, Locator(css=css, regex=_shape(value))
+
+
+def trimmed(locator: Locator, read: str, wanted: str) -> Locator:
+    r"""The locator, less a mark that it reads before or after the wanted value.
+
+    >>> trimmed(Locator(label="Cuisine"), "- Thai", "Thai").regex
+    '^\\-?\\s*(.+)'
+    """
+    before, found, after = (part.strip() for part in read.partition(wanted))
+    if locator.regex or not found or not (before or after) or len(before) > 1 or len(after) > 1:
+        return locator
+    opening = rf"^{re.escape(before)}?\s*" if before else "^"
+    return replace(locator, regex=opening + (rf"(.+?)\s*{re.escape(after)}?$" if after else "(.+)"))
 
 
 def framed(text: str, value: str) -> str:

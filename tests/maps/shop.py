@@ -27,7 +27,7 @@ def book_page(number, price=PRICE, more="", head="", rows=""):
 <header><a href="/">Quill</a> <a href="/basket">Basket</a> <span class="total">£0.00</span></header>
 <ul class="breadcrumb"><li><a href="/">Home</a></li><li><a href="/s{number}/">Shelf {number}</a></li>
 <li>{book["name"]}</li></ul>
-<article><div class="book-main"><h1>{book["name"]}</h1><p class="byline">{book["author"]}</p>
+<article><div class="book-main"><h1>{book["name"]}</h1><p class="lead">{book["author"]}</p>
 {price.format(**book)}<p class="availability">In stock</p><p class="stars {book["stars"]}"></p>
 <button>Add to basket</button>{more.format(**book)}</div>
 <table class="specs">{rows}<tr><th>Item number</th><td>{book["sku"]}</td></tr>

@@ -97,7 +97,7 @@ def test_a_custom_field_is_learned_from_one_example(cascade, tmp_path, markup, e
     pages = save(tmp_path, range(4), more=markup)
     for page in pages:
         text = page.read_text(encoding="utf-8")
-        page.write_text(text.replace('<p class="byline">', "<p hidden>"), encoding="utf-8")
+        page.write_text(text.replace('<p class="lead">', "<p hidden>"), encoding="utf-8")
     cascade("genmap", *pages[:3], "--field", "it", "--expect", f"it={expected}")
     assert crawl(cascade, pages[3:])[0]["extra"] == {"it": value}
 

@@ -46,7 +46,7 @@ def test_each_kind_of_locator(read, key, locator, field, value):
 
 
 def test_custom_fields_are_text_lists_or_null(read):
-    extra = {"author": ".byline", "others": {"css": ".tile a", "all": True}, "series": ".series"}
+    extra = {"author": ".lead", "others": {"css": ".tile a", "all": True}, "series": ".series"}
     record = read({"format": 1, "templates": [{"fields": BASE, "extra": extra}]})
     others = ["Winter Bread", "Small Engines", "Maps of Nowhere"]
     assert record["extra"] == {"author": "Ines Varga", "others": others, "series": None}
@@ -112,7 +112,7 @@ def test_templates_that_disagree_need_when(read):
 
 
 def test_crawl_and_probe_use_the_hosts_map(cascade, tmp_path):
-    write_map(tmp_path, BASE | {"brand": ".byline"})
+    write_map(tmp_path, BASE | {"brand": ".lead"})
     pages = save(tmp_path, [3])
     assert crawl(cascade, pages)[0]["brand"] == "Ravi Dorn"
     assert json.loads(cascade("probe", pages[0], "--json").stdout)["record"]["source"] == "map"

@@ -159,5 +159,5 @@ def _shown_claims(key: str, sample: Sample) -> Iterator[tuple[str, Claim]]:
         return
     for claim in sample.reading.claims:
         if claim.field == field_of(key) and claim.source == "visible" and claim.node is not None:
-            text = visible_text(claim.node)
+            text = str(claim.value) if claim.locator.label else visible_text(claim.node)
             yield text if sample.parsed(key, text) == claim.value else str(claim.value), claim
