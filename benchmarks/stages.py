@@ -6,7 +6,6 @@ A page keeps what each stage found, so the stages are run in turn and none is co
 """
 
 import argparse
-import gc
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
@@ -57,7 +56,6 @@ def main() -> None:
     parser.add_argument("folders", nargs="*", type=Path, help="pages to read with no map")
     parser.add_argument("--mapped", nargs="+", type=Path, default=[], help="shops to read with a map")
     args = parser.parse_args()
-    gc.disable()  # as it is while a worker reads a page
     if args.folders:
         report("no map", [(saved(row), None) for folder in args.folders for row in rows_in(folder)])
     if args.mapped:

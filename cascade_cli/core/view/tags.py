@@ -6,7 +6,7 @@ from itertools import islice
 from cascade_cli.core.addresses import leads_away
 from cascade_cli.core.page import Element, Page
 from cascade_cli.core.view.amounts import Amounts, ShownAmount
-from cascade_cli.core.view.cues import CUES, ends_with
+from cascade_cli.core.view.cues import CUES, ends_with, starts_with
 from cascade_cli.core.view.elements import BLOCK_TAGS, names_of
 from cascade_cli.core.view.labels import words_beside
 from cascade_cli.core.view.marks import BESIDE, FAR, NEAR, Mark, PriceTag
@@ -103,12 +103,17 @@ class TagReader:
             if own or not 0 <= at < len(runs) or len(runs.texts[at].split()) > MOST_WORDS_IN_A_LOOSE_LINE:
                 continue
             is_control = any(node.tag in ("a", "button", "label") for node in runs.path(runs.holder(at))[-2:])
-            if (
-                not is_control
-                and not runs.is_hidden(runs.holder(at))
-                and self._amounts.pull(at, at - step, step) >= 0
-            ):
+            if is_control or runs.is_hidden(runs.holder(at)):
+                continue
+            if self._amounts.pull(at, at - step, step) >= 0 or self._says_a_saving(at + step):
                 yield runs.texts[at]
+
+    def _says_a_saving(self, at: int) -> bool:
+        """A line that goes with a saving is also about the price that the saving leads to."""
+        return any(
+            starts_with(amount.after, "price_saving_after")
+            for amount in self._amounts.within(range(at, at + 1))
+        )
 
     def _own_names(self, amount: ShownAmount) -> str:
         """A wrapper's name describes an amount only if it holds little else; of others, only "price" counts."""

@@ -48,6 +48,11 @@ ON_OFFER = {
     "not the one with a line about members": product_page(
         "<div>$21.00</div><div>with club card</div><div>Regular price $24.50</div>", head=json_ld("21.00")
     ),
+    "not the one that a members' saving leads to": product_page(
+        "<div><span>Regular price</span> <b>$24.50</b></div>"
+        "<div><p><b>$3.50 off</b><b>Members only</b></p><p class='price'>$21.00</p></div>",
+        head=json_ld("21.00"),
+    ),
     "the new one, beside the used one in the markup": product_page(
         "<div><h3>New</h3><b>$24.50</b></div><div><h3>Used</h3><b>$12.00</b></div>", head=json_ld("12.00")
     ),
