@@ -1,6 +1,6 @@
 """What a page costs, as a ratio to a bare lxml parse of the same bytes.
 
-    python benchmarks/speed.py CORPUS/zyte CORPUS/modern --mapped CORPUS/sites/*
+    python benchmarks/speed.py CORPUS/wild --mapped CORPUS/sites/* [--least-kb 100]
 
 Each folder holds a truth.jsonl. A --mapped folder holds one shop: its first pages give the map.
 """
@@ -96,9 +96,10 @@ def timings(pages: list[tuple[Saved, Map | None]], rounds: int) -> list[tuple[fl
 def report(label: str, times: list[tuple[float, float]]) -> None:
     parse, record = map(sum, zip(*times, strict=True))
     typical = median(ours / bare for bare, ours in times)
+    slowest = max(ours for _, ours in times) * len(times) / parse
     print(
         f"{label}: {len(times)} pages, {1000 * record / len(times):.1f} ms a page, "
-        f"{record / parse:.2f} times a parse (median page {typical:.2f})"
+        f"{record / parse:.2f} times a parse (median page {typical:.2f}; the slowest, {slowest:.0f} mean parses)"
     )
 
 
@@ -142,6 +143,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", nargs="*", type=Path, help="pages to read with no map")
     parser.add_argument("--mapped", nargs="+", type=Path, default=[], help="shops to read with a map")
+    parser.add_argument(
+        "--least-kb", type=int, default=0, help="leave out shops whose median page is smaller"
+    )
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     if pages := [saved(row) for folder in args.folders for row in rows_in(folder)]:
@@ -151,8 +155,10 @@ def main() -> None:
     unmapped: list[tuple[float, float]] = []
     for folder in args.mapped:
         rows = rows_in(folder)
+        pages = [saved(row) for row in rows[SAMPLES:]]
+        if median(len(body) for _, body in pages) < 1000 * args.least_kb:
+            continue
         if map := learned(rows[:SAMPLES]):
-            pages = [saved(row) for row in rows[SAMPLES:]]
             times = timings([(page, map) for page in pages], args.rounds)
             report(f"  {folder.name}", times)
             mapped += times

@@ -1,6 +1,6 @@
 """Where a page's CPU time goes, stage by stage, in bare lxml parses of the same bytes.
 
-    python benchmarks/stages.py CORPUS/zyte CORPUS/modern --mapped CORPUS/sites/*
+    python benchmarks/stages.py CORPUS/wild --mapped CORPUS/sites/*
 
 A page keeps what each stage found, so the stages are run in turn and none is counted twice.
 """

@@ -27,7 +27,7 @@ def shop(tmp_path):
 @pytest.mark.parametrize(
     ("command", "shown"),
     [
-        ("accuracy.py .", "(default)"),
+        ("baseline.py .", "0 wrong"),
         ("speed.py --rounds 1 --mapped .", "with a map: 3 pages"),
         ("stages.py . --mapped .", "with a map: 3 pages"),
         ("learning.py . --orders 1", "never worse"),
