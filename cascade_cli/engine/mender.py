@@ -12,7 +12,6 @@ from cascade_cli.core.assemble import DEFAULT_CONFIDENCE
 from cascade_cli.core.errors import CascadeError, LimitExceeded
 from cascade_cli.core.maps import EXTRA, Map, Template
 from cascade_cli.core.maps.fit import check_template
-from cascade_cli.core.maps.reading import has_its_fields
 from cascade_cli.core.page import Document, Page, T
 from cascade_cli.core.record import PRODUCT
 from cascade_cli.engine.settings import Settings
@@ -172,11 +171,14 @@ def templates_for(
     # A lesser field that stays broken is left to the readers. A custom one has none, and stays.
     lost = {key for key in healing.refusals if not key.startswith(EXTRA)}
     new = replace(new, locators={key: locator for key, locator in new.locators.items() if key not in lost})
-    # Any page has a heading, so only the fields of its kind show that it is one.
-    is_of_its_kind = old.kind == PRODUCT or any(
-        has_its_fields(check_template(one.page, new)) for one in samples
-    )
+    is_of_its_kind = old.kind == PRODUCT or any(_has_half_its_fields(one.page, new) for one in samples)
     return Mended([new] if healing.repairs and is_of_its_kind else [], list(healing.refusals.values()))
+
+
+def _has_half_its_fields(page: Page, template: Template) -> bool:
+    """Any page has a heading, and many have a "Location", so only the fields together show its kind."""
+    custom = {key for key in template.locators if key.startswith(EXTRA)}
+    return 2 * len(custom & check_template(page, template).choices.keys()) >= len(custom)
 
 
 def _is_worth_keeping(template: Template) -> bool:

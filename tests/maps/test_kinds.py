@@ -67,6 +67,15 @@ def test_a_job_board_is_crawled_and_audited(cascade, tmp_path):
     cascade("audit", *BOARD.glob("*-*.html"), *maps)
 
 
+@pytest.mark.parametrize("more", ["", "<p><b>Location:</b> <i>Anywhere</i></p>"])
+def test_a_crawl_does_not_repair_the_map_to_fit_a_list_of_jobs(cascade, tmp_path, more):
+    cascade("genmap", *BOARD.glob("*-*.html"), *JOB)
+    index = (BOARD / "index.html").read_text("utf-8").replace("</main>", f"{more}</main>")
+    (tmp_path / "index.html").write_text(index, "utf-8")
+    assert cascade("crawl", "-", "--llm", "never", stdin="index.html", status=None).stdout == ""
+    assert len(templates(tmp_path, "tideboard.example")) == 1
+
+
 def test_one_url_finds_pages_of_its_own_layout(cascade, serve):
     board = serve({f"/jobs/{page.name}": page.read_bytes() for page in BOARD.iterdir()})
     done = cascade("genmap", f"{board.url}/jobs/harbour-pilot.html", *JOB, "--delay", "0")

@@ -6,7 +6,10 @@ from cascade_cli.core.claims import EMBEDDED, Claim, Locator
 from cascade_cli.core.judge import ranked_tags
 from cascade_cli.core.maps import CORE_FIELDS, UNCONFIRMED, Note, field_of
 from cascade_cli.core.maps.locate import read_locator
+from cascade_cli.core.view import view_of
+from cascade_cli.core.view.places import Place
 from cascade_cli.learn.audits import is_right, value_of
+from cascade_cli.learn.comparison import wording
 from cascade_cli.learn.fingerprints import Fingerprint
 from cascade_cli.learn.heal.candidates import Candidate
 from cascade_cli.learn.heal.stand_ins import is_a_stand_in
@@ -64,7 +67,7 @@ def is_denied(sample: Sample, key: str, example: Example, note: Note | None) -> 
 
 def _labelled(sample: Sample, key: str, old: Locator) -> Claim | None:
     """What follows the old locator's label, wherever that has gone. Other offers have a price's label too."""
-    if not old.label or key == "price":
+    if not old.label or key == "price" or _is_only_elsewhere(sample, old.label):
         return None
     own = replace(old, css=None, xpath=None, about=None)
     found = read_locator(sample.page, key, replace(own, css="body"))
@@ -73,3 +76,10 @@ def _labelled(sample: Sample, key: str, old: Locator) -> Claim | None:
         return None
     node = sample.page.root if found.claim.node is None else found.claim.node
     return Claim(field_of(key), value[0] if isinstance(value, list) else value, "visible", own, node)
+
+
+def _is_only_elsewhere(sample: Sample, label: str) -> bool:
+    """Whether only a menu or a footer has a label's words, as on any page of the site."""
+    view, start = view_of(sample.page), wording(label).removesuffix("s")
+    places = (at for at, text in enumerate(view.runs.texts) if wording(text[:100]).startswith(start))
+    return all(Place.FRAME in view.places.of(view.runs.holder(at)) for at in places)
