@@ -66,8 +66,10 @@ def _advise(learned: Learned, result: Result) -> None:
             advice += ", or start Ollama: a model would look for it"
         say = log.error if key in CORE_FIELDS else log.warning
         say("%s. %s.", findings[0] if findings else key, advice)
-    for findings in learned.fell_back.values():
-        log.warning("The model failed on %s. The draft's locator is used.", findings[0])
+    reasons = {key.removeprefix(EXTRA): findings[0].words for key, findings in learned.fell_back.items()}
+    for reason in dict.fromkeys(reasons.values()):
+        names = ", ".join(name for name in reasons if reasons[name] == reason)
+        log.warning("The model failed on %s: %s. The draft's locator is used.", names, reason)
     price = learned.template.note("price")
     if price and price.chosen_by != "model" and price.confidence < DEFAULT_CONFIDENCE:
         log.warning("The price is a guess, so pages will go to review. Confirm it with --expect price=VALUE.")

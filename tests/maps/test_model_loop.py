@@ -135,6 +135,7 @@ def test_a_hang_costs_one_wait(genmap, tmp_path):
     done, prompts = genmap(save(tmp_path), "--llm", "always", "--llm-timeout", "0.5", script=[hang])
     assert len(prompts) == 1
     assert "without the model" in done.stderr
+    assert done.stderr.count("The model failed on") == 1
     assert map_path(tmp_path).exists()
 
 

@@ -93,7 +93,7 @@ class _Loop:
                     return
                 picking = self._pick(picking)
             except (NoAnswer, PromptTooLong) as error:
-                self.results |= {key: _failed(key, str(error)) for key in picking}
+                self.results |= {key: _failed(key, str(error).removesuffix(".")) for key in picking}
                 return
             except BadAnswer as error:
                 self.results |= {key: _failed(key, str(error)) for key in picking}
