@@ -11,6 +11,7 @@ from cascade_cli.core.addresses import address_of
 from cascade_cli.core.claims import Choice, Claim, Reading, Refusal
 from cascade_cli.core.errors import CascadeError
 from cascade_cli.core.judge.gate import refuse_document
+from cascade_cli.core.maps import EXTRA
 from cascade_cli.core.page import Element, Page
 from cascade_cli.core.record import Meta, Outcome, Provenance, Record, Reject
 from cascade_cli.core.view import Mark, view_of
@@ -23,7 +24,6 @@ _FIELDS = tuple(
     for name in Record.__dataclass_fields__
     if name not in ("url", "extra", "source", "confidence", "kind", "input", "meta")
 )
-_EXTRA = "extra."
 # What a claim with no element was inferred from, if not the address.
 _PLACELESS = {"availability": "the buy button", "brand": "the shop's name"}
 
@@ -80,7 +80,7 @@ def _reason(page: Page, refusal: Refusal) -> str:
 
 def _limit(text: str) -> tuple[str, float]:
     field, _, number = (part.strip() for part in text.rpartition("="))
-    if field and field not in _FIELDS and not field.startswith(_EXTRA):
+    if field and field not in _FIELDS and not field.startswith(EXTRA):
         raise CascadeError(
             f"--min-confidence {text}: a record has no {field!r}. Use one of: {', '.join(_FIELDS)}."
         )
@@ -108,7 +108,7 @@ def _record(page: Page, reading: Reading, leading: Choice) -> Record:
     return Record(
         url=document.url,
         extra={
-            field.removeprefix(_EXTRA): value for field, value in values.items() if field.startswith(_EXTRA)
+            field.removeprefix(EXTRA): value for field, value in values.items() if field.startswith(EXTRA)
         },
         source=leading.claim.source,
         confidence=leading.confidence,

@@ -6,6 +6,7 @@ from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 
 from cascade_cli.core.errors import LimitExceeded
+from cascade_cli.core.media import why_no_page
 from cascade_cli.core.page import Document, Page
 from cascade_cli.core.record import Status
 from cascade_cli.fetch.messages import Failure, Response
@@ -17,14 +18,6 @@ MAX_CHALLENGE_BYTES = 256 << 10
 _CHALLENGE_STATUSES = frozenset({403, 405, 429, 503})
 _STATUSES: dict[int, Status] = {401: "blocked", 403: "blocked", 451: "blocked", 404: "gone", 410: "gone"}
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
-_OTHER_TYPE = re.compile(r"\s*((?:image|audio|video|font)/[\w.+-]+|application/(?:pdf|zip))", re.IGNORECASE)
-_SIGNATURES = {
-    b"%PDF-": "application/pdf",
-    b"\x89PNG": "image/png",
-    b"\xff\xd8\xff": "image/jpeg",
-    b"GIF8": "image/gif",
-    b"PK\x03\x04": "application/zip",
-}
 
 
 def failure_of(response: Response) -> Failure | None:
@@ -45,11 +38,8 @@ def failure_of(response: Response) -> Failure | None:
 
 
 def other_than_page(content_type: str | None, body: bytes) -> Failure | None:
-    """A PDF or an image, by its declared type or, since servers mislabel them, its first bytes."""
-    declared = _OTHER_TYPE.match(content_type or "")
-    sniffed = (kind for signature, kind in _SIGNATURES.items() if body.startswith(signature))
-    kind = declared[1] if declared else next(sniffed, None)
-    return Failure("not_product", f"this is {kind}, not a web page") if kind else None
+    why = why_no_page(content_type, body)
+    return Failure("not_product", why) if why else None
 
 
 def retry_after(response: Response) -> float:

@@ -8,7 +8,7 @@ from statistics import median_low
 from cascade_cli.core.listing.links import Link, links_of
 from cascade_cli.core.page import Element
 from cascade_cli.core.view import PriceTag, View
-from cascade_cli.core.view.elements import names_of
+from cascade_cli.core.view.elements import LESSER_HEADINGS, first, names_of
 from cascade_cli.core.view.tags import TagReader
 
 MOST_RUNS = 250
@@ -17,7 +17,6 @@ MOST_RUNS_ALONE = 30
 """For a card with no twin to show where it ends."""
 MOST_TAGS = 24
 LEAST_FOR_A_BADGE = 4
-HEADINGS = ("h2", "h3", "h4", "h5", "h6")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -54,10 +53,6 @@ def card_tags(view: View, card: Card, name: range = range(0)) -> list[PriceTag]:
     span = view.runs.span(card.node)
     reader = TagReader(view.page, view.amounts, None, None, None, view.is_struck)
     return reader.read_tile(list(islice(view.amounts.within(span), MOST_TAGS)), span, name)
-
-
-def first(block: Element, *tags: str) -> Element | None:
-    return next(block.iter(*tags), None)
 
 
 def _is_facet(view: View, link: Link) -> bool:
@@ -129,8 +124,8 @@ def _merit(cards: list[Card]) -> float:
 def link_weight(link: Link) -> int:
     """How much it looks like the link of a tile."""
     node = link.node
-    near = [node, *islice(node.iterancestors(), 2), *islice(node.iter(*HEADINGS), 1)]
-    is_titled = any(block.tag in HEADINGS or is_named_title(block) for block in near)
+    near = [node, *islice(node.iterancestors(), 2), *islice(node.iter(*LESSER_HEADINGS), 1)]
+    is_titled = any(block.tag in LESSER_HEADINGS or is_named_title(block) for block in near)
     has_picture = first(node, "img", "picture") is not None
     return (
         {"product": 3, "listing": -5}.get(link.kind, 0) + (2 if has_picture else 0) + (1 if is_titled else 0)

@@ -6,12 +6,12 @@ from itertools import chain, islice
 
 from cascade_cli.core.addresses import address_of
 from cascade_cli.core.claims import Claim, Doubt
-from cascade_cli.core.listing.cards import HEADINGS, Card, first, is_named_title
+from cascade_cli.core.listing.cards import Card, is_named_title
 from cascade_cli.core.page import Element
 from cascade_cli.core.values import clean_text, parse_availability
 from cascade_cli.core.values.words import phrase_in
 from cascade_cli.core.view import View, visible_text
-from cascade_cli.core.view.elements import is_disabled
+from cascade_cli.core.view.elements import LESSER_HEADINGS, first, is_disabled
 from cascade_cli.core.view.roles import roles_of
 
 OTHER_NAMES_TRIED = 2
@@ -74,7 +74,7 @@ def _wordings(view: View, card: Card) -> Iterator[tuple[Element, str]]:
 def _titles(view: View, card: Card, own: list[Element]) -> Iterator[Element]:
     """Its headings and the elements that are called a title: first those that go with its own links."""
     runs = view.runs
-    headings = [node for node in card.node.iter(*HEADINGS) if not roles_of(node)]
+    headings = [node for node in card.node.iter(*LESSER_HEADINGS) if not roles_of(node)]
     yield from (node for node in headings if any(_nest(view, node, link) for link in own))
     named = [node for node in islice(card.node.iter(), 1, 120) if runs.span(node) and is_named_title(node)]
     around = {block for node in named for block in runs.path(node)[:-1]}
@@ -86,7 +86,8 @@ def _titles(view: View, card: Card, own: list[Element]) -> Iterator[Element]:
 def _is_all_of(view: View, node: Element, name: str) -> bool:
     """Whether the element holds little but the name. Some links hold their whole tile."""
     return (
-        sum(len(view.runs.texts[at]) for at in view.runs.span(node)) <= 2 * len(name) or node.tag in HEADINGS
+        sum(len(view.runs.texts[at]) for at in view.runs.span(node)) <= 2 * len(name)
+        or node.tag in LESSER_HEADINGS
     )
 
 

@@ -6,10 +6,10 @@ from enum import IntEnum
 from itertools import islice
 
 from cascade_cli.core.addresses import address_of, shape_of
-from cascade_cli.core.listing.cards import Card, card_groups, card_tags, first, link_weight
+from cascade_cli.core.listing.cards import Card, card_groups, card_tags, link_weight
 from cascade_cli.core.page import Element, Page, once_per_page
 from cascade_cli.core.view import Place, View, view_of
-from cascade_cli.core.view.elements import names_of
+from cascade_cli.core.view.elements import first, names_of
 from cascade_cli.core.view.places import Places, is_frame
 
 MOST_BANNERS = 2

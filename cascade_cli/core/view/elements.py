@@ -13,6 +13,7 @@ BLOCK_TAGS = frozenset(
     {"div", "p", "li", "ul", "ol", "tr", "td", "th", "dt", "dd", "dl", "table", "section", "article", "form"}
     | {"h1", "h2", "h3", "h4", "h5", "h6", "header", "footer", "aside", "main", "nav", "option", "br"}
 )
+LESSER_HEADINGS = ("h2", "h3", "h4", "h5", "h6")
 
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 # `visually-hidden` text is read aloud and `overflow-hidden` hides nothing, so neither counts.
@@ -35,6 +36,10 @@ def lineage(node: Element) -> Iterator[Element]:
     """The node, then its ancestors."""
     yield node
     yield from node.iterancestors()
+
+
+def first(block: Element, *tags: str) -> Element | None:
+    return next(block.iter(*tags), None)
 
 
 def hides_itself(node: Element) -> bool:

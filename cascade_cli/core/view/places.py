@@ -8,7 +8,7 @@ from cascade_cli.core.addresses import leads_away
 from cascade_cli.core.page import Element, Page, text_of
 from cascade_cli.core.values.words import pattern
 from cascade_cli.core.view.amounts import Amounts
-from cascade_cli.core.view.elements import names_of
+from cascade_cli.core.view.elements import LESSER_HEADINGS, first, names_of
 from cascade_cli.core.view.marks import NEAR
 from cascade_cli.core.view.runs import Runs
 
@@ -26,7 +26,6 @@ class Place(StrEnum):
 
 FOREIGN = frozenset({Place.TILE, Place.STRIP, Place.FRAME})
 MOST_RUNS_IN_A_TILE = 45
-_HEADINGS = ("h2", "h3", "h4", "h5", "h6")
 _FRAME_TAGS = frozenset({"nav", "footer", "dialog"})
 _NAMED_FRAME = re.compile(
     r" (?:mini ?(?:cart|basket|bag)|cart (?:drawer|total|summary|subtotal|items?|contents?)|modal|popup"
@@ -90,7 +89,7 @@ class Places:
         span = self._runs.span(block)
         below = span.start - self._runs.span(self._title).stop if self._title is not None else -1
         amount = next(self._amounts.within(span[:2]), None) if 0 <= below <= NEAR else None
-        if amount is None or _first(block, "img", "input", *_HEADINGS) is not None:
+        if amount is None or first(block, "img", "input", *LESSER_HEADINGS) is not None:
             return False
         is_linked = any(leads_away(self._url, link.get("href")) for link in block.iter("a"))
         is_in_a_price = any("price" in names_of(above) for above in islice(block.iterancestors(), 2))
@@ -145,7 +144,7 @@ class Places:
 
     def _holds_tiles(self, block: Element) -> bool:
         """A row of priced tiles is no tile itself, and the product's own price may stand beside the row."""
-        pictured = [link for link in islice(block.iter("a"), 6) if _first(link, "img") is not None]
+        pictured = [link for link in islice(block.iter("a"), 6) if first(link, "img") is not None]
         pages = list({link.get("href"): link for link in pictured}.values())
         if len(pages) < 2:
             return False
@@ -155,34 +154,36 @@ class Places:
 
     def _opens(self, link: Element, block: range) -> bool:
         """A tile links from its picture or its name, where an offer links to terms and details."""
-        return self._runs.span(link).start - block.start <= 2 or _first(link, "img", *_HEADINGS) is not None
+        return (
+            self._runs.span(link).start - block.start <= 2 or first(link, "img", *LESSER_HEADINGS) is not None
+        )
 
     def _has_foreign_heading(self, block: Element) -> bool:
         """A heading that repeats the title offers an edition of the same product."""
-        heading = _first(block, *_HEADINGS)
+        heading = first(block, *LESSER_HEADINGS)
         if heading is None or self._title is None:
             return heading is not None
         return text_of(self._title).casefold() not in text_of(heading).casefold()
 
     def _pictures_another_page(self, block: Element, links: list[Element]) -> bool:
-        pictured = {link.get("href") for link in links if _first(link, "img") is not None}
+        pictured = {link.get("href") for link in links if first(link, "img") is not None}
         named = {link.get("href") for link in links if self._runs.span(link)}
         compact = len(self._runs.span(block)) <= 12
-        return compact and bool(pictured & named) and _first(block, "select") is None
+        return compact and bool(pictured & named) and first(block, "select") is None
 
     def _is_twin(self, block: Element, other: Element | None) -> bool:
         if other is None or other.tag != block.tag or other in self._own:
             return False
-        headings = [_first(node, *_HEADINGS) for node in (block, other)]
+        headings = [first(node, *LESSER_HEADINGS) for node in (block, other)]
         terms = pattern("price_member", "price_outright")  # "New" and "Used" head offers of one product
-        if _first(other, "a", *_HEADINGS) is None or any(
+        if first(other, "a", *LESSER_HEADINGS) is None or any(
             heading is not None and terms.fullmatch(text_of(heading)) for heading in headings
         ):
             return False
         span = self._runs.span(other)
         alike = _shape(block) == _shape(other) or (
             block.get("class", "").split()[:1] == other.get("class", "").split()[:1]
-            and all(_first(node, "img") is not None for node in (block, other))
+            and all(first(node, "img") is not None for node in (block, other))
             and _shape(block)[:3] == _shape(other)[:3]
         )
         return alike and len(span) <= MOST_RUNS_IN_A_TILE and self._amounts.any_within(span)
@@ -195,12 +196,8 @@ class Places:
 
     def _heads_a_strip(self, index: int) -> bool:
         text, holders = self._runs.texts[index], self._runs.path(self._runs.holder(index))[-2:]
-        headed = len(text) <= 100 and any(node.tag in _HEADINGS for node in holders)
+        headed = len(text) <= 100 and any(node.tag in LESSER_HEADINGS for node in holders)
         return headed and bool(pattern("other_products").search(text))
-
-
-def _first(block: Element, *tags: str) -> Element | None:
-    return next(block.iter(*tags), None)
 
 
 def _shape(block: Element) -> list[object]:
@@ -213,7 +210,7 @@ def _is_chosen(option: Element) -> bool:
         marked = (node for node in (option, *option.itersiblings()) if node.get("selected") is not None)
         is_first = option.getprevious() is None
         return next(marked, option) is option if is_first else option.get("selected") is not None
-    box = _first(option, "input")
+    box = first(option, "input")
     if box is None and (target := option.get("for")):
         blocks = islice(option.iterancestors(), 2)
         near = (node for block in blocks for node in islice(block.iter("input"), 40))

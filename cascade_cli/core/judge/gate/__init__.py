@@ -8,31 +8,18 @@ from cascade_cli.core.judge.gate.facts import PageFacts
 from cascade_cli.core.judge.gate.features import MAPPED, page_features
 from cascade_cli.core.judge.gate.walls import is_shell, wall_of
 from cascade_cli.core.judge.weights import weigh
+from cascade_cli.core.media import why_no_page
 from cascade_cli.core.page import Page
 from cascade_cli.core.values.words import pattern
 from cascade_cli.core.view import view_of, visible_text
 
 MOST_WORDS_IN_AN_APOLOGY = 4
 
-_SIGNATURES = {
-    b"%PDF-": "a PDF",
-    b"\x89PNG": "an image",
-    b"\xff\xd8\xff": "an image",
-    b"GIF8": "an image",
-    b"RIFF": "an image or a recording",
-    b"PK\x03\x04": "an archive",
-}
-_OTHER_MEDIA = ("image/", "video/", "audio/", "font/", "application/pdf", "application/zip")
-
 
 def refuse_document(page: Page) -> Refusal | None:
     """Before any reader runs: is this a web page at all?"""
-    document = page.document
-    kind = next((kind for start, kind in _SIGNATURES.items() if document.body.startswith(start)), None)
-    media = (document.content_type or "").partition(";")[0].strip().lower()
-    if kind or media.startswith(_OTHER_MEDIA):
-        return Refusal("not_product", f"this is {kind or media}, not a web page")
-    return None
+    why = why_no_page(page.document.content_type, page.document.body)
+    return Refusal("not_product", why) if why else None
 
 
 def refuse_page(facts: PageFacts, weights: Mapping[str, float]) -> Refusal | None:
