@@ -1,11 +1,13 @@
 """The public Python API."""
 
 import doctest
+import gc
 import json
 import pickle
 from decimal import Decimal
 
 import pytest
+from lxml import etree
 
 from cascade_cli import Map, MapError, Record, Reject, extract, load_map
 from tests.crawl.shop import product_page
@@ -21,6 +23,23 @@ def test_a_record_is_the_one_that_crawl_writes(cascade):
     assert isinstance(record, Record) and record.price == Decimal("14.25")
     assert record.to_dict() == written | {"_meta": written["_meta"] | {"line": None}}
     assert pickle.loads(pickle.dumps(record)) == record
+
+
+def test_no_cycle_keeps_a_pages_tree():
+    """Python's collector counts objects, not bytes, so the trees of large pages would pile up."""
+    marked = (
+        "<div itemscope itemtype='https://schema.org/Product'><h1 itemprop='name'>Pan</h1>"
+        "<p itemprop='offers' itemscope><b itemprop='price'>$9.50</b></p><button>Add to cart</button></div>"
+    )
+
+    def elements():
+        return sum(map(etree.iselement, gc.get_objects()))
+
+    gc.collect()
+    before = elements()
+    for page in (marked, *(path.read_bytes() for path in SAMPLES.glob("northloom/*.html"))):
+        extract(page)
+        assert elements() == before
 
 
 def test_bytes_are_read_as_declared_and_text_as_it_is():

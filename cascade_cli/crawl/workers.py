@@ -5,7 +5,6 @@ or run the main module of a program that embeds cascade once more.
 """
 
 import asyncio
-import gc
 import logging
 import os
 import pickle
@@ -35,8 +34,6 @@ WALL_FACTOR = 12
 """A job may take so many times its CPU limit by the clock: it may be stuck but idle, and Windows has no CPU timer."""
 JOBS_FOR_EACH_WORKER = 16
 """One more worker may start after so many jobs, which take about as long as its start."""
-COLLECT_AFTER_BYTES = 12 << 20
-"""Python's collector counts objects, not bytes, so it would let the trees of large pages pile up."""
 
 _PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
@@ -185,16 +182,11 @@ def serve() -> NoReturn:
     """A worker's life. It ends when the crawl's end of the pipe closes, however that comes about."""
     questions, answers = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # what a library prints must not pass for an answer
-    uncollected = 0
     with suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
             job, args, cpu_seconds = pickle.load(questions)
             answers.write(_answer(job, args, cpu_seconds))
             answers.flush()
-            uncollected += sum(len(arg.body) for arg in args if isinstance(arg, Document))
-            if uncollected > COLLECT_AFTER_BYTES:
-                uncollected = 0
-                gc.collect()
     os._exit(0)
 
 

@@ -66,22 +66,22 @@ def _items(root: Element) -> list[Any]:
             owner = next((above for above in node.iterancestors() if above in scopes), None)
             properties.setdefault(owner, []).append(node)
     read: set[Element] = set()
+    return [_item(scope, properties, read) for scope in scopes if scope not in read]
 
-    def item_of(scope: Element) -> Any:
-        read.add(scope)
-        values: dict[str, list[Any]] = {}
-        for node in (*properties.get(scope, ()), *_referred(scope, properties)):
-            is_scope = node.get("itemscope") is not None
-            if value := (None if node in read else item_of(node)) if is_scope else _written(node):
-                for name in node.get("itemprop", "").split():
-                    values.setdefault(name, []).append(value)
-        if not values and scope not in properties:  # a scope with no properties stands for its text
-            return _written(scope)
-        types = scope.get("itemtype", "").split()
-        named = {"@type": types, **values} if types else values
-        return {name: found[0] if len(found) == 1 else found for name, found in named.items()}
 
-    return [item_of(scope) for scope in scopes if scope not in read]
+def _item(scope: Element, properties: dict[Element | None, list[Element]], read: set[Element]) -> Any:
+    read.add(scope)
+    values: dict[str, list[Any]] = {}
+    for node in (*properties.get(scope, ()), *_referred(scope, properties)):
+        is_scope = node.get("itemscope") is not None
+        if value := (None if node in read else _item(node, properties, read)) if is_scope else _written(node):
+            for name in node.get("itemprop", "").split():
+                values.setdefault(name, []).append(value)
+    if not values and scope not in properties:  # a scope with no properties stands for its text
+        return _written(scope)
+    types = scope.get("itemtype", "").split()
+    named = {"@type": types, **values} if types else values
+    return {name: found[0] if len(found) == 1 else found for name, found in named.items()}
 
 
 def _referred(scope: Element, properties: dict[Element | None, list[Element]]) -> Iterator[Element]:

@@ -36,10 +36,14 @@ MOST_OFFERS = 20_000
 
 
 class OfferData:
-    """A product, a variant or an offer, with the variants or offers that it holds in turn."""
+    """A product, a variant or an offer, with the variants or offers that it holds in turn.
+
+    None refers to itself or its parent: such a cycle would keep the page in memory until a full collection.
+    """
 
     def __init__(self, page: Page, cursor: Cursor, parent: "OfferData | None" = None) -> None:
-        self.page, self.cursor, self.parent = page, cursor, parent
+        self.page, self.cursor = page, cursor
+        self._held_by = parent.cursor if parent else None
         self.depth: int = parent.depth + 1 if parent else 0
         self._made: Iterator[int] = parent._made if parent else count()
         if next(self._made) > MOST_OFFERS:
@@ -69,7 +73,7 @@ class OfferData:
             return _cheapest(named), "default"
         return _cheapest(self.choices), "cheapest"
 
-    @cached_property
+    @property
     def levels(self) -> list["OfferData"]:
         """The selected offer, then what holds it, up to this one."""
         selected = self.selection[0]
@@ -108,7 +112,7 @@ class OfferData:
 
     @cached_property
     def options(self) -> dict[str, str]:
-        return options_of(self.cursor, self.parent.cursor) if self.parent else {}
+        return options_of(self.cursor, self._held_by) if self._held_by else {}
 
     @property
     def variants(self) -> list["OfferData"]:
