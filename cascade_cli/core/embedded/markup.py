@@ -63,11 +63,11 @@ class Markup:
 
         def add_others(view: dict[str, Any]) -> None:
             others = [node for node in outermost(scopes) if node not in sold]
-            for name, items in by_type(microdata_items(others)).items():
+            for name, items in by_type(microdata_items(page, others)).items():
                 view.setdefault(name, items)
 
         def read() -> Any:
-            return schema_view(page, microdata_items(sold))
+            return schema_view(page, microdata_items(page, sold))
 
         size = _size(sold or scopes[:1])
         return Blob("microdata", "microdata", size, read, "microdata", add_others) if self._scopes else None

@@ -187,7 +187,7 @@ class ProductReader:
         locator = Locator(
             blob=self.blob.name, path=test.format(cursor.path), scale=scale if scale > 1 else None
         )
-        node = cursor.value.node if isinstance(cursor.value, Written) else None
+        node = cursor.value.node(self.offer.page) if isinstance(cursor.value, Written) else None
         doubts = self.product.doubts + doubts
         return Claim(field, value, self.blob.source, locator, node, doubts, selection=self._selection)
 
