@@ -91,7 +91,8 @@ async def _probe(
     loaded = await load_entry(page_entry(page, url), fetcher)
     if isinstance(loaded, Reject):
         if loaded.status != "blocked":
-            raise CascadeError(f"{page}: {loaded.reason}.")
+            advice = " Check the address." if loaded.status == "gone" else ""
+            raise CascadeError(f"{page}: {loaded.reason}.{advice}")
         return loaded.url, probe_of_reject(loaded)
     parsed = Page(loaded)
     try:

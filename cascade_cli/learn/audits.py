@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from cascade_cli.core.claims import EMBEDDED, Claim, Locator
 from cascade_cli.core.maps import CORE_FIELDS, EXTRA, describe, field_of
-from cascade_cli.core.maps.fit import agrees, as_field
+from cascade_cli.core.maps.fit import agrees, as_field, is_another_variants_price
 from cascade_cli.core.maps.locate import Found, hits, price_or_text, read_locator
 from cascade_cli.core.page import Element
 from cascade_cli.core.record import PRODUCT
@@ -54,7 +54,7 @@ def audit_locator(
     """`examples` are the right values, where they are known. By default they are the samples' own."""
     if examples is None:
         examples = {sample: each for sample in samples if (each := _independent(sample, key))}
-    found = {sample: read_locator(sample.page, key, locator) for sample in samples}
+    found = {sample: _read(sample, key, locator) for sample in samples}
     values = {
         sample: value for sample in samples if (value := value_of(sample, key, found[sample])) is not None
     }
@@ -72,6 +72,12 @@ def audit_locator(
     ]
     findings += [Finding("cross-page", key, f'"{describe(locator)}" {words}') for words in across]
     return Audited(values, tuple(findings))
+
+
+def _read(sample: Sample, key: str, locator: Locator) -> Found:
+    found = read_locator(sample.page, key, locator)
+    may_give_way = key == "price" and key not in sample.expected and not sample.has_no_reader(key)
+    return Found() if may_give_way and is_another_variants_price(sample.page, found) else found
 
 
 def is_distinct(key: str) -> bool:
@@ -151,7 +157,9 @@ def _on_page(
 ) -> Iterator[tuple[Audit, str]]:
     if drift := found.drift:
         lacking = drift.kind == "no_match" or (drift.kind == "unparsed" and key == "price")
-        excused = (read_on or key == "regular_price") and not has_field(sample, key)
+        # A platform's reply has a place for a brand, say, that a shop may never fill.
+        is_optional = key == "regular_price" or (locator.blob == "api" and not is_distinct(key))
+        excused = (read_on or is_optional) and not has_field(sample, key)
         if not (lacking and excused):
             yield "structural" if drift.kind in ("no_match", "several") else "value", drift.detail
         return

@@ -74,7 +74,8 @@ class Sample:
         return None if key in self.overruled else self.trusted(key)
 
     def trusted(self, key: str) -> Example | None:
-        guess = self.guess(key)
+        """The price of a page that is held for review is only a guess, whatever its confidence."""
+        guess = None if key == "price" and self.reading.held else self.guess(key)
         return guess if guess and guess.confidence >= DEFAULT_CONFIDENCE else None
 
     def guess(self, key: str) -> Example | None:

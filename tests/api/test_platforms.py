@@ -175,6 +175,7 @@ def test_woocommerce_gives_its_units_and_leaves_variable_products_to_the_page(ca
         }
     )
     genmap(cascade, f"{shop.url}/product/cup/")
+    assert "passes" in cascade("audit", f"{shop.url}/product/cup/", "--delay=0", "--llm=never").stderr
     records, rejects, said = crawl(
         cascade, [f"{shop.url}/product/{slug}/" for slug in ("cup", "jug", "set", "old")]
     )

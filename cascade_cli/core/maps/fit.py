@@ -63,6 +63,13 @@ def check_template(page: Page, template: Template) -> Checked:
     return replace(checked, drift=(*checked.drift, drift))
 
 
+def is_another_variants_price(page: Page, found: Found) -> bool:
+    """Whether a price locator reads, say, the low end of a range, where a crawl takes the selected variant's."""
+    return bool(
+        found.claim and MappedPrice(unaided(page), found.claim, found.amount, False).is_another_variants
+    )
+
+
 def agrees(field: str, one: Any, other: Any) -> bool:
     """A shop words one name in several ways; other values must be the same."""
     return same_value(field, one, other) or (field == "name" and likeness(one, other) >= ALIKE)

@@ -198,7 +198,7 @@ def _fault(text: str, request: ApiRequest, values: dict[str, str]) -> Unserved |
         if not echoes(said, values[name]):
             return Unserved(f"it answered with another product ({path} is {str(said)[:60]})")
     if request.unless and _at(request.unless, data):
-        return Unserved(f"its reply has {request.unless}", "not_meant")
+        return Unserved(f"it is not meant for this product, whose reply has {request.unless}", "not_meant")
     return None
 
 

@@ -1,5 +1,7 @@
 """OpenCart's options and image."""
 
+import json
+
 import pytest
 
 from tests.core.invented import NAME, outcome_of, shop_page, told
@@ -53,3 +55,13 @@ def test_a_surcharge_that_may_repeat_a_fixed_tax_is_for_review():
 
 def test_an_option_that_may_be_left_out_adds_nothing():
     assert outcome_of(page(["Gift box (+$12.00)", "Crate (+$24.00)"], 100, "form-group"))["price"] == 120
+
+
+def test_a_held_page_does_not_veto_the_locator_of_the_others(cascade, tmp_path):
+    pages = [page(["Small (+$14.00)"], 98), *(page([], price=f"<h2>${n}.00</h2>") for n in (30, 45))]
+    for number, html in enumerate(pages):
+        (tmp_path / f"{number}.html").write_text(html.replace(NAME, f"Pan {number}"), encoding="utf-8")
+    rows = (json.dumps({"url": f"https://shop.example/p/{n}", "file": f"{n}.html"}) for n in range(3))
+    (tmp_path / "pages.jsonl").write_text("\n".join(rows))
+    assert "No template reads" not in cascade("genmap", "--pages", "pages.jsonl", "--llm=never").stderr
+    assert "1 review" in cascade("crawl", "pages.jsonl", "--frozen", "-o", "out.jsonl").stderr

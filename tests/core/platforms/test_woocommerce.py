@@ -165,3 +165,16 @@ def test_a_map_that_has_lost_its_price_does_not_hold_a_variation_back():
     document = page_of(page(form()), f"{URL}?attribute_pa_size=m").document
     record = extract_document(document, stale, Thresholds()).outcome.to_dict()
     assert record["price"] == 18 and "drift" in record["_meta"]["warnings"][0]
+
+
+def test_a_range_is_no_fault_of_a_map_whose_price_gives_way_to_the_default(cascade, tmp_path):
+    simple = "<button>Add to basket</button>"
+    pages = [page(form(default="l")), *(page(simple, amount(price), price, price) for price in (7, 9))]
+    for number, html_page in enumerate(pages):
+        (tmp_path / f"{number}.html").write_text(html_page.replace(NAME, f"Pan {number}"), encoding="utf-8")
+    rows = (json.dumps({"url": f"{URL}-{number}", "file": f"{number}.html"}) for number in range(3))
+    (tmp_path / "pages.jsonl").write_text("\n".join(rows))
+    assert "No template reads" not in cascade("genmap", "--pages", "pages.jsonl", "--llm=never").stderr
+    cascade("audit", "--pages", "pages.jsonl", "--llm=never")
+    records = map(json.loads, cascade("crawl", "pages.jsonl", "--frozen").stdout.splitlines())
+    assert sorted(record["price"] for record in records) == [7, 9, 30]
