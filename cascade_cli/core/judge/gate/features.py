@@ -129,6 +129,8 @@ DEAR_ANOTHER_KIND: dict[str, Test] = {
     "it has the sorting and filters of a listing": listings.has_listing_controls,
 }
 """These scan the whole page, so they are left out where a page plainly sells what its data describes."""
+OF_THE_SURROUNDINGS = ("most of its prices are other products'", "it has the counted filters of a listing")
+"""A sidebar or long strips give these to a product with no button. Its address and a map together answer them."""
 
 
 def page_features(facts: PageFacts) -> Features:
@@ -137,6 +139,8 @@ def page_features(facts: PageFacts) -> Features:
     is_plain = is_described and facts.is_for_sale and facts.has_cart_button and not facts.address.is_listing
     if not is_plain or not found.keys().isdisjoint(ANOTHER_KIND):
         found |= _fired(facts, DEAR_FOR_OR_AGAINST | DEAR_ANOTHER_KIND)
+    if facts.is_mapped and facts.address.is_product and facts.has_price_by_its_name:
+        found = {name: value for name, value in found.items() if name not in OF_THE_SURROUNDINGS}
     if facts.is_mapped and found.keys().isdisjoint(ANOTHER_KIND | DEAR_ANOTHER_KIND):
         is_elsewhere = facts.address.is_editorial or facts.address.is_listing
         if facts.has_cart_button or (facts.has_price_by_its_name and not is_elsewhere):
