@@ -155,7 +155,7 @@ def _is_needed(
     """Where a map that a person made or checked in has lost its name or price, only two witnesses replace it.
 
     But samples are often alike, all on sale or all sold out. So one plain price will do for a learned locator,
-    on a page that differs from them in nothing but its offer.
+    on a page that differs from them in nothing but its offer. Not if the price's place is there and has none.
     """
     choice = reading.choices.get(lost.key)
     is_replaced = choice and (
@@ -164,8 +164,8 @@ def _is_needed(
     if lost.key not in CORE_FIELDS or template.yields(lost.key) or is_replaced:
         return False
     is_same_layout = all(one.key in OF_THE_OFFER for one in drift) and not _is_renamed(page, template)
-    is_learned = template.standing(lost.key) == "learned"
-    return not (is_same_layout and is_learned and is_beyond_doubt(unaided(page)))
+    may_differ = template.standing(lost.key) == "learned" and lost.kind != "unparsed"
+    return not (is_same_layout and may_differ and is_beyond_doubt(unaided(page)))
 
 
 def _is_renamed(page: Page, template: Template) -> bool:

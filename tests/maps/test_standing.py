@@ -135,6 +135,13 @@ def test_no_map_makes_a_record_of_what_is_no_product(crawl):
     assert_as_with_no_map(shops, shops["none"], "price")
 
 
+def test_a_sidebar_of_filters_does_not_make_a_mapped_product_a_listing(crawl):
+    filters = "".join(f'<li><a href="/c/{n}">Series {n} ({n + 3})</a></li>' for n in range(14))
+    html = kettle(31, stock="", after=f"<ul>{filters}</ul>").replace("SKU: K-31-S", "")
+    shops = crawl({"/product/kettle-31": html, "/kettles": html}, ("hand", "genmap"), "--frozen")
+    assert [list(answers(rows).values()) for rows in shops.values()] == [[31.5, "not_product"]] * 2
+
+
 FINAL = '<p class="price-final">£{price}</p>'
 MISLEADING = {
     "/struck": kettle(31, '<s class="price">£{was}</s>' + FINAL),
@@ -160,6 +167,12 @@ def test_another_amount_in_the_mapped_element_is_never_the_price(crawl):
         wrong = {(shop, path) for shop, path, price in found if price not in (31.5, "review")}
         assert not wrong
         assert right.items() <= answers(shops["crawl"]).items()
+
+
+def test_no_other_amount_fills_a_price_box_that_has_none(crawl):
+    offer = '<p class="price">Collect in store</p><p class="sale-price">£{was}</p>'
+    for rows in crawl({"/p/31": kettle(31, offer)}, ("hand", "genmap"), "--frozen").values():
+        assert answers(rows) == {"/p/31": "review"}
 
 
 def test_a_person_overrules_the_readers(crawl):
@@ -192,6 +205,7 @@ def test_a_pinned_currency_only_settles_an_ambiguous_sign(crawl, cascade, tmp_pa
 UNPRICED = {
     "/ask": kettle(31, "<p>Price on request</p>", "<button>Contact us</button>"),
     "/in-place": kettle(32, '<p class="price">Call for price</p>', ""),
+    "/call": kettle(37, "<p>Call us for a price</p>", "").replace("SKU: K-37-S", ""),
     "/with-tile": kettle(33, "<p>Price on request</p>", "", after=TILE),
     "/sold-out": kettle(34, "", SOLD_OUT, after=TILE),
     "/struck": kettle(35, '<s class="price">£{was}</s>', SOLD_OUT),
