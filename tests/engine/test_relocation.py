@@ -129,6 +129,17 @@ def test_the_first_of_several_offers_stays_the_first(heal, mapped, read, tmp_pat
     assert read(renamed(with_bundles(UNSEEN))).price == 26.5
 
 
+def test_the_first_offer_is_free_and_only_a_class_said_so(heal, mapped, read):
+    def offers(n):
+        own = '<p class="price">' + ("Free" if n % 2 == 0 else "${price}") + "</p><a href=/get>Get it now</a>"
+        hire = f'<h2>Or hire it</h2><div class="deal"><p class="price">$1{n}.00 per month</p></div>'
+        return tool(n, own, more=hire)
+
+    mapped(offers, {"name": "h1", "price": {"xpath": first_of("deal")}})
+    heal([renamed(offers(n)) for n in NEW])
+    assert [read(renamed(offers(n))).price for n in (UNSEEN, 7)] == [0, 27.5]
+
+
 def test_a_price_that_has_moved(heal, mapped, read):
     def moved(n):
         return renamed(

@@ -94,6 +94,8 @@ def _named(key: str, old: Locator, known: Fingerprint | None, examples: Examples
                 costs[replace(own, css=css)] = min(cost, costs.get(replace(own, css=css), cost))
             if known and (same := _translated(old, _renamings(known, claim.node))):
                 costs[replace(own, css=same.css, xpath=same.xpath)] = 0
+                if inner := _narrowed(same, claim.node):
+                    costs[replace(own, css=None, xpath=inner)] = UNSCOPED
     ranked = sorted(costs, key=costs.__getitem__)
     found = (
         locator
@@ -115,6 +117,14 @@ def _translated(old: Locator, renamed: Mapping[str, str]) -> Locator | None:
     if not is_named or not renamed.keys() >= set(_NAME.findall(css)):
         return None
     return Locator(css=_NAME.sub(lambda name: renamed[name[0]], css))
+
+
+def _narrowed(first: Locator, node: Element) -> str | None:
+    """The XPath of an element in the first of several boxes, for a value that only its class told from the rest."""
+    name = "".join(node.get("class", "").split()[:1])
+    if not (first.xpath and _NAME.fullmatch(f".{name}")):
+        return None
+    return first.xpath + first_of(name).removeprefix("(").removesuffix(")[1]")
 
 
 def _renamings(known: Fingerprint, node: Element) -> dict[str, str]:
