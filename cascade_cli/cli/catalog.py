@@ -23,7 +23,7 @@ def command(
     context: Context,
     pages: Annotated[
         list[str] | None,
-        Argument(metavar="[PAGE]...", help="Home pages, listings or saved listings.", show_default=False),
+        Argument(metavar="PAGE", help="Home pages, listings or saved listings.", show_default=False),
     ] = None,
     *,
     files: Files,

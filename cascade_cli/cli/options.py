@@ -47,7 +47,7 @@ class PageOptions:
     """The pages of a command that works on maps."""
 
     pages: Annotated[
-        list[str] | None, Argument(metavar="[PAGE]...", help="URLs or saved pages.", show_default=False)
+        list[str] | None, Argument(metavar="PAGE", help="URLs or saved pages.", show_default=False)
     ] = None
     listed: Annotated[str | None, Option("--pages", metavar="LIST", help="A list of more pages.")] = None
     url: UrlOption = None

@@ -14,9 +14,7 @@ from cascade_cli.learn.model.settings import OLLAMA_CONTEXT
 
 
 def command(
-    pages: Annotated[
-        list[str], Argument(metavar="PAGE...", help="URLs, saved pages, or - for standard input.")
-    ],
+    pages: Annotated[list[str], Argument(metavar="PAGE", help="URLs, saved pages, or - for standard input.")],
     *,
     show: Annotated[
         Literal["cleaned", "markdown", "region"] | None,

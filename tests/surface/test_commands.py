@@ -16,7 +16,8 @@ def surface():
     for name, command in {"cascade": group, **group.commands}.items():
         for parameter in command.params:
             if not isinstance(parameter, TyperOption):
-                yield f"{name} {parameter.metavar}"
+                word = parameter.metavar if parameter.required else f"[{parameter.metavar}]"
+                yield f"{name} {word}{'...' * (parameter.nargs == -1)}"
                 continue
             kind = parameter.type_descriptor.annotation
             values = get_args(kind) if get_origin(kind) is Literal else ["" if parameter.is_flag else "VALUE"]
