@@ -45,6 +45,8 @@ class Meaning:
     """What the page is about: "job" adds nothing to "job location"."""
     head: str
     """The noun of the name as it was typed: `date` in `date_posted`. Empty if a number narrows the name."""
+    aliases: tuple[tuple[str, ...], ...] = ()
+    """What the description offers beside the name: "the brand or maker". "New or used" lists values."""
 
     @property
     def is_vague(self) -> bool:
@@ -73,7 +75,8 @@ class Meaning:
             return Fit.EXACT
         is_narrowed = name < set(said) and said[-1] == self.name[-1] and len(said) <= len(name) + 1
         is_the_gist = said == [term for term in self.name if term not in _vocabulary().vague]
-        if is_the_gist or (is_narrowed and not self.is_vague and not is_about_others(text)):
+        is_an_alias = tuple(said) in self.aliases
+        if is_the_gist or is_an_alias or (is_narrowed and not self.is_vague and not is_about_others(text)):
             return Fit.LONGER
         if said == [self.head]:
             return Fit.SHORTER
@@ -89,7 +92,9 @@ def meaning_of(key: str, about: str | None, kind: str) -> Meaning:
     described = tuple(term for term in terms_of(about or "") if term not in subject)
     nouns = [word for word in typed if not word.endswith("ed")]
     head = nouns[-1] if nouns and all(map(str.isalpha, typed)) else ""
-    return Meaning(name, described, subject, head)
+    parts = map(terms_of, (about or "").split(" or "))
+    either = tuple(tuple(term for term in part if term not in subject) for part in parts)
+    return Meaning(name, described, subject, head, either if name in either else ())
 
 
 @lru_cache(maxsize=8192)

@@ -136,6 +136,14 @@ def test_a_description_that_fits_nothing_clearly_writes_nothing(cascade, tmp_pat
 
 
 @pytest.mark.parametrize(
+    ("field", "extra"),
+    [("director=the director or maker", {"director": "Ravi Dorn"}), ("role=star or maker", {})],
+)
+def test_a_description_may_give_another_word_for_the_name(cascade, tmp_path, field, extra):
+    assert fourth(cascade, films(tmp_path, "<p>Maker: {who}</p>"), "--field", field)["extra"] == extra
+
+
+@pytest.mark.parametrize(
     ("markup", "example", "value"),
     [
         ("<p>{who} {month} {year}</p>", "Ines Varga", "Ravi Dorn"),
