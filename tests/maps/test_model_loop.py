@@ -59,6 +59,12 @@ def test_two_fields_never_get_one_place_and_the_finding_goes_back(genmap, tmp_pa
     assert templates(tmp_path)[0]["extra"]["length"]["label"] == "Pages"
 
 
+def test_a_value_given_to_two_fields_goes_to_the_one_that_its_unit_names(genmap, tmp_path):
+    pages = save(tmp_path, more="<p>{stars} volumes</p>")
+    genmap(pages, "--field", "series", "--field", "volumes", script=[pick("volumes"), pick()])
+    assert list(templates(tmp_path)[0]["extra"]) == ["volumes"]
+
+
 def test_what_another_field_holds_is_not_offered(genmap, tmp_path):
     flags = (*AUTHOR, "--expect", "author=Ines Varga", "--field", "publisher")
     _, prompts = genmap(save(tmp_path), *flags, script=[pick("Ines Varga", "The Salt Road")])

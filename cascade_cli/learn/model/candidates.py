@@ -70,7 +70,7 @@ def candidates(key: str, about: str | None, slots: Sequence[Slot], samples: Sequ
         for slot in slots
         if (support(meaning, slot) > 0 or (is_open and not _is_composite(slot))) and _can_be(key, slot)
     ]
-    return [*claimed, *sorted(fitting, key=lambda slot: -_promise(meaning, slot))]
+    return [*claimed, *sorted(fitting, key=lambda slot: -promise(meaning, slot))]
 
 
 def _can_be(key: str, slot: Slot) -> bool:
@@ -105,7 +105,8 @@ def _cut(text: str, longest: int) -> str:
     return text if len(text) <= longest else text[:longest].rstrip() + "…"
 
 
-def _promise(meaning: Meaning, slot: Slot) -> float:
+def promise(meaning: Meaning, slot: Slot) -> float:
+    """How likely a slot is to hold the field, by signs too weak for code to act on."""
     signs = {
         "support": support(meaning, slot),
         "worded": len(slot.values[0]) <= LONGEST_SHOWN and meaning.fit(slot.values[0]) > Fit.NONE,

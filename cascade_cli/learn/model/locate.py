@@ -9,8 +9,8 @@ from cascade_cli.core.maps import EXTRA, UNVERIFIED, describe, field_of
 from cascade_cli.learn.audits import Finding, audit_locator, is_distinct, is_right, shared_values
 from cascade_cli.learn.described import support
 from cascade_cli.learn.draft import Drafted, draft_field, examples_of
-from cascade_cli.learn.meanings import meaning_of
-from cascade_cli.learn.model.candidates import Line, candidates, lines_for, quoted, values_of
+from cascade_cli.learn.meanings import Meaning, meaning_of
+from cascade_cli.learn.model.candidates import Line, candidates, lines_for, promise, quoted, values_of
 from cascade_cli.learn.model.client import Model
 from cascade_cli.learn.model.fields import described
 from cascade_cli.learn.model.read import read_directly
@@ -104,13 +104,12 @@ class _Loop:
         """Ask once, and give the keys that are worth asking about again."""
         chosen, again = self._chosen(keys), []
         self.results |= {key: _failed(key, "the model finds no such value") for key in keys}
-        for key in sorted(chosen, key=lambda key: -self._support(key, chosen[key])):
+        # Of two fields that are given one slot, it goes to the one that the page names.
+        for key in sorted(chosen, key=lambda key: -promise(self._meaning(key), chosen[key])):
             slot = chosen[key]
             sample, shown = next(iter(slot.examples.items()))
-            if (
-                not self._accept(key, sample, shown, is_named=bool(slot.label or self._support(key, slot)))
-                and key not in self._settled
-            ):
+            is_named = bool(slot.label or support(self._meaning(key), slot))
+            if not self._accept(key, sample, shown, is_named=is_named) and key not in self._settled:
                 self._offered[key] = [
                     other for other in self._offered[key] if values_of(other) != values_of(slot)
                 ]
@@ -199,9 +198,8 @@ class _Loop:
         values = audit_locator(key, locator, self._samples, {}).values.values()
         return tuple(letters(str(value[0] if isinstance(value, list) else value)) for value in values)
 
-    def _support(self, key: str, slot: Slot) -> float:
-        """Of two fields that are given one slot, it goes to the one that the page names."""
-        return support(meaning_of(key, self._fields[key], self._samples[0].kind), slot)
+    def _meaning(self, key: str) -> Meaning:
+        return meaning_of(key, self._fields[key], self._samples[0].kind)
 
 
 def _failed(key: str, words: str) -> Drafted:
