@@ -40,9 +40,9 @@ def test_woocommerce_gives_the_same_prices_with_its_api_closed(cascade, tmp_path
     finally:
         robots.unlink()
     assert "api" not in {record["source"] for record in records.values()}
-    assert {
-        url: price(record["price"]) for url, record in records.items() if record["price"] is not None
-    } == {row["url"]: price(row["price"]) for row in woocommerce.truth() if row["price"]}
+    assert {url: price(record["price"]) for url, record in records.items()} == {
+        row["url"]: price(row["price"]) for row in woocommerce.truth()
+    }
 
 
 def test_opencart_gives_each_product_once_and_discover_finds_the_same(cascade, tmp_path, opencart):
