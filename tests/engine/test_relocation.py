@@ -151,6 +151,15 @@ def test_a_price_that_has_moved(heal, mapped, read):
     assert read(moved(UNSEEN)).price == 26.5
 
 
+def test_a_price_that_has_changed_places_with_another_amount(heal, mapped, read):
+    price, credit = '<p id="price">${price}</p>', "<p>or 12 payments of $3.10</p>"
+    more = "<p>Sharpened</p><p>Oiled</p><p>Boxed</p>"
+    mapped(lambda n: tool(n, price + credit + more))
+    heal([renamed(tool(n, credit + more)) for n in NEW], status=1)
+    heal([renamed(tool(n, credit + price + more)) for n in NEW])
+    assert read(renamed(tool(UNSEEN, credit + price + more))).price == 26.5
+
+
 @pytest.mark.parametrize("former", ["<del>${was}</del>", '<span class="old-price">${was}</span>'])
 def test_a_map_of_sale_pages_heals_on_ordinary_ones(heal, mapped, read, former):
     mapped(

@@ -53,15 +53,29 @@ def _was_another_amount(page: Page, tag: PriceTag, known: Fingerprint) -> bool:
 
 
 def _vacant(page: Page, tag: PriceTag, known: Fingerprint) -> list[Place]:
-    """The other amounts' places that this one could hold: those that no other amount now fits far better."""
+    """The other amounts' places that this one could hold: those that no other amount now holds."""
     rivals = [other for other in view_of(page).tags_within(_around(tag, NEAR)) if other.value != tag.value]
     places = (other for other in known.others if other.element.partition(".")[0] not in CROSSING_OUT)
+    form = _form(place_of(page, tag.node, tag.span))
+    is_as_the_price = form in map(_form, known.places)
+
+    def is_held(place: Place, fit: float, rival: PriceTag) -> bool:
+        """Two amounts that changed places each fit the other's, and only their forms tell them apart."""
+        is_its_own = is_as_the_price and form != _form(place) == _form(place_of(page, rival.node, rival.span))
+        return _fit_as(page, rival, [place]) > fit + (-FAR_BETTER if is_its_own else FAR_BETTER)
+
     fits = ((place, _fit_as(page, tag, [place])) for place in places)
     return [
         place
         for place, fit in fits
-        if fit >= FAMILIAR and not any(_fit_as(page, rival, [place]) > fit + FAR_BETTER for rival in rivals)
+        if fit >= FAMILIAR and not any(is_held(place, fit, rival) for rival in rivals)
     ]
+
+
+def _form(place: Place) -> tuple[str, str, int]:
+    """How an amount is written and marked up, which renaming its classes leaves alone."""
+    tag, *classes = place.element.split(".")
+    return place.text, tag, len(classes)
 
 
 def _around(tag: PriceTag, reach: int) -> range:
@@ -100,12 +114,12 @@ def _has_old_classes(tag: PriceTag, known: Fingerprint) -> bool:
 
 
 def _has_moved_whole(page: Page, tag: PriceTag, known: Fingerprint) -> bool:
-    """Whether a plain amount by the title is written as the price was, and is like none that the old pages had.
+    """Whether a plain amount by the title or button is written as the price was, and is like no old one.
 
     Version 1 of a fingerprint may not list the amount that wins without the price, so it cannot tell.
     """
     text = place_of(page, tag.node, tag.span).text
-    is_placed = tag.is_plain and tag.has(Mark.NEAR_TITLE) and not tag.has(Mark.LINKED)
+    is_placed = tag.is_plain and tag.has(Mark.NEAR_TITLE, Mark.NEAR_BUTTON) and not tag.has(Mark.LINKED)
     is_new = known.version > 1 and not _vacant(page, tag, known)
     return is_placed and is_new and any(old.text == text for old in known.places)
 
