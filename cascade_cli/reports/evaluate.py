@@ -132,8 +132,7 @@ class Evaluation:
         if key == "availability":
             self.tallies[SOLD_OUT].add(given=got == SOLD_OUT, right=right, expected=want == [SOLD_OUT])
         if not right and (want or got is not None):
-            why = None if isinstance(guess, Record) else f"{guess.status}: {guess.reason}"
-            self.misses.append(Miss(page.id, name, got, want, why))
+            self.misses.append(Miss(page.id, name, got, want, _why_missed(page, guess)))
 
     def _deliver(self, page: Labelled, delivered: Outcome) -> None:
         counts, price = self.delivery, _value_of(delivered, "price")
@@ -158,6 +157,8 @@ def read_truth(path: Path) -> list[Labelled]:
 def _labelled(row: dict[str, Any], path: Path, line: int) -> Labelled:
     where = f"{path}, line {line}"
     url, file, kind = row.get("url"), row.get("file"), row.get("kind", PRODUCT)
+    if (folded := str(kind).strip().casefold()) in (PRODUCT, *_NO_RECORD):
+        kind = folded
     truth = row.get("truth", {} if kind in _NO_RECORD else None)
     if kind not in (PRODUCT, *_NO_RECORD) and not (isinstance(kind, str) and truth):
         kinds = f'{PRODUCT}, {", ".join(_NO_RECORD)}, or a map\'s kind with labels in "truth"'
@@ -186,6 +187,12 @@ def _labels(name: str, values: object, where: str, kind: str) -> list[str]:
         if kind == PRODUCT and name in _NUMBERS and _number(label) is None:
             raise CascadeError(f"{where}: {name} is {label!r}. Write it as a plain number, such as 1299.50.")
     return labels
+
+
+def _why_missed(page: Labelled, guess: Outcome) -> str | None:
+    if not isinstance(guess, Record):
+        return f"{guess.status}: {guess.reason}"
+    return f"its kind is {guess.kind}, and the label's is {page.kind!r}" if guess.kind != page.kind else None
 
 
 def _value_of(outcome: Outcome, name: str) -> object:

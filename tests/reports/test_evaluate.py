@@ -77,6 +77,17 @@ def test_records_of_another_kind_are_scored_and_exported(cascade, tmp_path):
     assert (tmp_path / "flat.csv").read_text("utf-8-sig").startswith("url,name,company,price,kind,")
 
 
+@pytest.mark.parametrize(("kind", "said"), [(" Product", "1 right"), ("prodcut", "the label's is 'prodcut'")])
+def test_a_kind_as_people_type_it(cascade, tmp_path, kind, said):
+    row = {
+        "file": str(SAMPLES / "inkwell" / "the-salt-road.html"),
+        "kind": kind,
+        "truth": {"price": ["14.25"]},
+    }
+    done = cascade("eval", write_list(tmp_path, [json.dumps(row)], "truth.jsonl"), "-v")
+    assert said in " ".join((done.stdout + done.stderr).split())
+
+
 def test_every_value_of_the_sample_shops_is_right(cascade):
     assert "0 wrong prices" in cascade("eval", SAMPLES, "--fail-under", 1).stdout
 
