@@ -22,6 +22,7 @@ from cascade_cli.core.judge.price_features import (
 )
 from cascade_cli.core.judge.weights import weigh
 from cascade_cli.core.view import Mark, PriceTag
+from cascade_cli.core.view.cues import has_unknown_label
 
 CONFIRMED, ONE_WITNESS, HELD = 0.99, 0.98, 0.6
 """The most confidence that a price has with two witnesses, with one, and under a `Hold`."""
@@ -176,7 +177,8 @@ def _hold(answer: Answer) -> Hold | None:
 
 def _has_a_twin(evidence: Evidence, tag: PriceTag) -> bool:
     """Another bare amount in the same currency stands at most one run away, and no label or sale sets them apart."""
-    if not tag.has(Mark.ALONE) or tag.has(Mark.REDUCED, Mark.LOWER_TWIN, Mark.LABELLED_PRICE, Mark.WITH_TAX):
+    is_the_price = tag.has(Mark.LABELLED_PRICE) and not has_unknown_label(tag)
+    if is_the_price or not tag.has(Mark.ALONE) or tag.has(Mark.REDUCED, Mark.LOWER_TWIN, Mark.WITH_TAX):
         return False
     alike = (other for other in evidence.tags if other.sign == tag.sign and other.value != tag.value)
     close = (

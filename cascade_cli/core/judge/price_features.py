@@ -16,9 +16,8 @@ from cascade_cli.core.judge.mismatch import mismatch
 from cascade_cli.core.judge.weights import Features
 from cascade_cli.core.page import Element
 from cascade_cli.core.values import find_amounts
-from cascade_cli.core.values.words import pattern
 from cascade_cli.core.view import Mark, PriceTag
-from cascade_cli.core.view.cues import has_own_label
+from cascade_cli.core.view.cues import has_own_label, is_followed_by_words
 from cascade_cli.core.view.marks import ANOTHER_KIND, ELSEWHERE, FORMER, NEAR
 
 NO_PRICE = "no price"
@@ -104,13 +103,6 @@ def _follows_a_refusal(answer: Answer, tag: PriceTag) -> bool:
     notice = answer.evidence.view.no_offer_notice if has_own_label(tag) else None
     label = tag.span.start if tag.amount.before else tag.span.start - 1
     return notice is not None and notice < label
-
-
-def _is_followed_by_words(answer: Answer, tag: PriceTag) -> bool:
-    """Other than a note on tax or shipping, which goes with any price."""
-    words = tag.after.lstrip("+&,*( ")
-    is_note = pattern("price_gross", "price_shipping", "price_note", "price_free").match(words)
-    return sum(map(str.isalpha, words)) > 3 and not is_note and not tag.has(Mark.WITH_TAX)
 
 
 def _is_dwarfed(answer: Answer, tag: PriceTag) -> bool:
@@ -228,7 +220,7 @@ SHOWN: dict[str, Test] = {
         other.has(*ANOTHER_KIND, Mark.STRUCK, Mark.LABELLED_FORMER) and other is not tag
         for other in answer.own_sightings
     ),
-    "words follow it": _is_followed_by_words,
+    "words follow it": lambda answer, tag: is_followed_by_words(tag),
     "a round amount among words": lambda answer, tag: not tag.has(Mark.ALONE) and tag.value % 5 == 0,
     "has a name of its own, after a notice that there is no offer": _follows_a_refusal,
     "a fraction of another amount": _is_dwarfed,

@@ -6,7 +6,7 @@ from functools import lru_cache
 from cascade_cli.core.record import Availability
 from cascade_cli.core.values.numbers import parse_count
 from cascade_cli.core.values.text import clean_text
-from cascade_cli.core.values.words import pattern
+from cascade_cli.core.values.words import months, pattern
 
 # The terms of schema.org, Open Graph, Google's feeds and the common platforms, less their punctuation.
 _TERMS: dict[Availability, str] = {
@@ -26,7 +26,10 @@ _NUMBER = re.compile(r"(?<![\d.,/$£€-])\d{1,6}(?:[., ]\d{3})*(?![.,/-]?\d)\+?
 _YEAR = re.compile(r"20\d\d")
 _GAP = " :：(>"
 _ENDS_COUNT = re.compile(r"[.!]?\Z|[),]")
-_CLAUSE_END = re.compile(r"[,;!()|。、]|\. | [-–—] ")
+_CLAUSE_END = re.compile(r"[,;!()|。、]|(?<!\d)\. | [-–—] ")
+_DAY = re.compile(
+    r" ?(?:[^\W\d]{1,4} )?(?P<day>\d\d?)(?:(?P<month>[./-]\d\d?[./-]|/\d\d?\b)|\S{0,2} (?:de |of )?)"
+)
 _NEGATION_REACH = re.compile(r"(?:[^\s.,:;!|()]+\s+){0,3}\Z")
 
 
@@ -57,13 +60,29 @@ def is_awaited(text: str) -> bool:
 
 
 def _is_for_later(clause: str) -> bool:
-    if pattern("stock_due", "date_unknown").search(clause):
+    if pattern("stock_due", "date_unknown").search(clause) or _is_dated(clause):
         return True
     later = pattern("stock_later").search(clause)
     stock = later and pattern("in_stock").search(clause)
     if not (later and stock):
         return False
     return later.end() <= stock.start() or (later.start() >= stock.end() and later.start() <= stock.end() + 1)
+
+
+def _is_dated(clause: str) -> bool:
+    """ "Available from 14 March" has a date, and "Available from 14 shops" has none."""
+    stock = pattern("in_stock").search(clause)
+    if stock is None or not any(map(str.isdecimal, clause)):
+        return False
+    words = pattern("stock_from").finditer(clause)
+    placed = (word for word in words if word.start() in (0, stock.end(), stock.end() + 1))
+    return any(_starts_with_a_date(clause[word.end() :]) for word in placed)
+
+
+def _starts_with_a_date(text: str) -> bool:
+    if day := _DAY.match(text):
+        return bool(day["month"] or months().match(text[day.end() :]))
+    return bool(months().match(text.lstrip()))
 
 
 def _number_left(text: str) -> int | None:

@@ -7,6 +7,7 @@ import tomllib
 from collections import defaultdict
 from functools import cache, lru_cache
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 
 from cascade_cli.core.values.phrases import Phrases
 
@@ -34,12 +35,26 @@ def phrase_in(line: str, *kinds: str) -> re.Match[str] | None:
 
 
 @cache
+def months() -> Phrases:
+    """Matches a month's name in any listed language, as a date writes it. Loading the locales is slow."""
+    from babel.dates import get_month_names
+
+    tables = (get_month_names(width, locale=code) for code in _files() for width in ("wide", "abbreviated"))
+    names = {name.rstrip(".").lower() for table in tables for name in table.values()}
+    return Phrases(name for name in names if len(name) > 2)
+
+
+def _files() -> dict[str, Traversable]:
+    found = (files(__package__) / "languages").iterdir()
+    return {file.name.removesuffix(".toml"): file for file in found if file.name.endswith(".toml")}
+
+
+@cache
 def _lists() -> dict[str, list[str]]:
     lists: dict[str, list[str]] = defaultdict(list)
-    for file in (files(__package__) / "languages").iterdir():
-        if file.name.endswith(".toml"):
-            for kind, entries in tomllib.loads(file.read_text(encoding="utf-8")).items():
-                lists[kind] += map(str.lower, entries)
+    for file in _files().values():
+        for kind, entries in tomllib.loads(file.read_text(encoding="utf-8")).items():
+            lists[kind] += map(str.lower, entries)
     for kind in _INTERRUPTED:
         lists[kind] = [entry.replace(" ", "~") for entry in lists[kind]]
     lists["price_now"] += lists["price_own"] + lists["price_sale"]

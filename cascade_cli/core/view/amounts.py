@@ -22,6 +22,7 @@ DASHES = ("-", "–", "—", "~", "〜")
 
 _DIGIT = re.compile(r"\d")
 _BARE_NUMBER = re.compile(r"\d[\d.,'\s]*[-–*]?")
+_WITH_CENTS = re.compile(r"\d[\d.,' ]*[.,]\d\d")
 _SIGNED_NUMBER = re.compile(r"\S{1,3}\s+\d")
 _MODEL = re.compile(r"[A-Z]\d \d")
 _OPENING = re.compile(r"[(（][^()（）]*$")  # what a bracket opens with goes with the amount inside it
@@ -209,12 +210,13 @@ class Amounts:
         return runs.shared_depth(holder, runs.holder(edge)) - runs.shared_depth(holder, runs.holder(other))
 
     def _is_called_price(self, index: int) -> bool:
-        """A number with no sign is money if its element, or the label before it, says price."""
+        """A number with no sign is money if its element, or the label before it, says price, or it is struck."""
         holder = self.runs.holder(index)
         wrapper = holder.getparent()
         is_split = wrapper is not None and len(wrapper) == 2 and wrapper[1].tag == "sup"
         names = names_of(holder) + (names_of(wrapper) if wrapper is not None and is_split else "")
-        if " price |" in names or " price value |" in names:
+        is_struck = holder.tag in ("s", "del", "strike") and _WITH_CENTS.fullmatch(self.runs.texts[index])
+        if is_struck or " price |" in names or " price value |" in names:
             return True
         label = self.runs.texts[index - 1] if index else ""
         kinds = pattern("price_now", "price_was")

@@ -14,6 +14,10 @@ CUE_REACH = 14
 
 Test = Callable[[PriceTag], object]
 
+_USUAL = (
+    *("price_now", "price_from", "price_gross", "price_saving", "price_saving_after", "price_pack"),
+    *("price_per", "tax_name", "in_stock", "buy", "badge"),
+)
 _RATE = re.compile(r" ?\(?\d[\d.,]* ?%\)?")
 _QUANTITIES = re.compile(r"\d+ ?[-–] ?\d+:?")
 _TIMES_BEFORE = re.compile(r"\b\d+ ?[x×](?: \w\w)?$", re.I)
@@ -131,6 +135,28 @@ def is_qualified(tag: PriceTag) -> bool:
     return "%" not in rest and any(map(str.isalpha, rest))
 
 
+def is_followed_by_words(tag: PriceTag) -> bool:
+    """Other than a note on tax or shipping, which goes with any price."""
+    words = tag.after.lstrip("+&,*( ")
+    is_note = pattern("price_gross", "price_shipping", "price_note", "price_free").match(words)
+    return sum(map(str.isalpha, words)) > 3 and not is_note and not tag.has(Mark.WITH_TAX)
+
+
+def has_unknown_caption(tag: PriceTag) -> bool:
+    """Words after it that tell of no sale, unit or stock may well set a condition: "in the app"."""
+    is_a_rate = tag.has(Mark.PER_PIECE, Mark.PER_OTHER)
+    return is_followed_by_words(tag) and not is_a_rate and _has_unusual_words(tag.after)
+
+
+def has_unknown_label(tag: PriceTag) -> bool:
+    """Its label has words that tell of no sale: "App price", "From Friday"."""
+    return _has_unusual_words(tag.before)
+
+
+def _has_unusual_words(label: str) -> bool:
+    return "%" not in label and sum(map(str.isalpha, pattern(*_USUAL).sub("", label))) > 3
+
+
 def is_labelled_former(tag: PriceTag) -> bool:
     """In "was cheap, now" the later cue wins; in "was price" it does not."""
     if is_captioned(tag, "price_was") and tag.amount.last and not tag.before:
@@ -202,11 +228,12 @@ def is_instalment(tag: PriceTag) -> object:
 
 
 def is_unit_price(tag: PriceTag) -> object:
-    is_by_the_piece = ends_with(tag.before, "price_piece", 3)
+    is_as_sold = ends_with(tag.before, "price_piece", 3) or ends_with(tag.before, "price_pack", 3)
+    is_as_sold = is_as_sold or starts_with(_per(tag.after), "price_pack")
     return (
         (starts_with(_per(tag.after), "price_measure") and not is_per_piece(tag))
         or _MEASURE_EQUALS.search(tag.before)
-        or (ends_with(tag.before, "price_unit") and not is_by_the_piece)
+        or (ends_with(tag.before, "price_unit") and not is_as_sold)
     )
 
 
@@ -227,7 +254,7 @@ def is_charge(tag: PriceTag) -> bool:
 def is_conditional(tag: PriceTag) -> object:
     """For members, subscribers, a business or a used item."""
     if ends_with(tag.before, "price_member", 20) or starts_with(tag.after, "price_member"):
-        return not tag.before.lower().startswith("non")
+        return not pattern("price_public").search(f"{tag.before} | {tag.after}")
     return _named_member(tag) and not is_labelled_price(tag)
 
 

@@ -72,6 +72,7 @@ class Mark(StrEnum):
     NET_OF_NEIGHBOUR = "the price beside it less tax"
     CONVERTED = "the price in a second currency"
     SHARE = "the price of one piece of the pack"
+    PACK = "the price of the pack, beside one by the measure"
     RANGE_LOW = "the low end of a range"
     RANGE_TOP = "the top of a range"
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 
 from cascade_cli.core.values import currency_code, find_amounts
 from cascade_cli.core.values.tax import adds_vat, may_add_tax
@@ -15,6 +16,7 @@ from cascade_cli.core.view.marks import ANOTHER_KIND, NEAR, Mark, PriceTag
 MOST_IN_A_PACK = 60
 
 _PERCENT_OFF = re.compile(r"[-−–] ?(\d\d?) ?%|\b(\d\d) ?%")
+_SEVERAL = re.compile(r"(?<![\d.,])(?:[2-9]|[1-9]\d+) ?")
 _MINUS = re.compile(r"(?<!\S)[-−](?=\S)")
 
 
@@ -24,7 +26,7 @@ def compared(tags: list[PriceTag], currency: str | None) -> list[PriceTag]:
         Mark.CONVERTED: lambda tag, other: _is_converted(tag, other, currency),
         **_PAIR_MARKS,
     }
-    tags = [_with(tag, Mark.CONDITIONAL) if _is_for_members(tag, tags) else tag for tag in tags]
+    tags = [_with(tag, _condition(tag, tags)) for tag in tags]
     marked = []
     for index, tag in enumerate(tags):
         around = () if tag.is_other else tags[max(index - 3, 0) : index + 4]
@@ -41,11 +43,29 @@ def _with(tag: PriceTag, mark: Mark | None) -> PriceTag:
     return replace(tag, marks=tag.marks | {mark}) if mark else tag
 
 
-def _is_for_members(tag: PriceTag, tags: list[PriceTag]) -> bool:
-    """A line of its own, such as "With club card", is about the lower of two prices, whichever side it is on."""
-    if not tag.loose or not pattern("price_member").search(tag.loose):
-        return False
-    return any(other.value > tag.value and other.is_plain and other.is_beside(tag) for other in tags)
+def _condition(tag: PriceTag, tags: list[PriceTag]) -> Mark | None:
+    """Words such as "with club card" or "from 10 pieces" are about the lower of two prices, wherever they stand."""
+    labels = f"{tag.before} | {tag.after}"
+    if (
+        not (tag.before or tag.after or tag.loose)
+        or not tag.is_plain
+        or pattern("price_public").search(labels)
+    ):
+        return None
+    if pattern("price_member").search(tag.loose) or pattern("price_member", "price_condition").search(labels):
+        mark = Mark.CONDITIONAL
+    elif any(pattern("count_unit").match(labels[number.end() :]) for number in _SEVERAL.finditer(labels)):
+        mark = Mark.BULK
+    elif "30" in labels and pattern("price_was").search(labels):  # the lowest price of 30 days
+        mark = Mark.LABELLED_FORMER
+    else:
+        return None
+    higher = (other for other in tags if other.value > tag.value and other.is_plain and other.is_beside(tag))
+    return mark if any(map(partial(_is_no_former_price_of, tag), higher)) else None
+
+
+def _is_no_former_price_of(tag: PriceTag, other: PriceTag) -> bool:
+    return not _is_outranked(other, tag) and not _is_undercut(other, tag)
 
 
 def _against_the_first(tag: PriceTag, first: PriceTag) -> Mark | None:
@@ -124,7 +144,16 @@ def _is_lower_twin(tag: PriceTag, other: PriceTag) -> bool:
         tag.span.start == other.span.stop or tag.span.stop == other.span.start or tag.span == other.span
     )
     alike = (tag.sign == other.sign or not other.sign) and other.value / 4 < tag.value < other.value
-    return touching and alike and tag.is_plain and other.is_plain and other.has(Mark.ALONE)
+    is_twin = touching and alike and tag.is_plain and other.is_plain and other.has(Mark.ALONE)
+    return is_twin and not (
+        cues.has_unknown_label(tag) or cues.has_unknown_caption(tag) or _may_be_net(tag.value, other.value)
+    )
+
+
+def _may_be_net(low: Decimal, high: Decimal) -> bool:
+    """The two differ by a rate of VAT, and not as a sale does: by a round share, or to a round amount."""
+    off = 100 * (high - low) / high
+    return adds_vat(low, high) and abs(off - 5 * round(off / 5)) > Decimal("0.3") and bool(low % 1)
 
 
 def _is_range_top(tag: PriceTag, other: PriceTag) -> bool:
@@ -156,6 +185,12 @@ def _is_share(tag: PriceTag, other: PriceTag) -> bool:
     return 1 < pieces <= MOST_IN_A_PACK and abs(other.value / pieces - tag.value) < Decimal("0.01")
 
 
+def _is_of_the_pack(tag: PriceTag, other: PriceTag) -> bool:
+    """Floors are priced by the square metre, and sold by the pack."""
+    is_named = pattern("price_pack").search(f"{tag.before} | {tag.after}")
+    return bool(is_named) and other.has(Mark.UNIT_PRICE) and not other.is_former
+
+
 _PAIR_MARKS: dict[Mark, Callable[[PriceTag, PriceTag], bool]] = {
     Mark.SHARE: _is_share,
     Mark.RANGE_TOP: _is_range_top,
@@ -165,5 +200,6 @@ _PAIR_MARKS: dict[Mark, Callable[[PriceTag, PriceTag], bool]] = {
     Mark.QUALIFIED: _is_qualified,
     Mark.REDUCED: _is_reduced,
     Mark.LOWER_TWIN: _is_lower_twin,
+    Mark.PACK: _is_of_the_pack,
 }
 """Tests of a tag against each one beside it. The first that holds is applied."""

@@ -36,6 +36,7 @@ _NAMED_STRIP = re.compile(
     r" (?:related|recommend\w*(?! (?:retail )?price)|up ?sells?|cross ?sell\w*|xsell|similar|recently"
     r"|accessor\w+|also|add ?ons?|complementary|sponsored|bought together|bestsellers?) "
 )
+_GRADE = re.compile(r" ?(?:[:,(]| [-–—] ).*")  # as in "Used - very good"
 _NAMED_CHOSEN = re.compile(r"(?<!not )(?<!un )\b(?:selected|active|current|checked)\b")
 
 
@@ -177,7 +178,7 @@ class Places:
         headings = [first(node, *LESSER_HEADINGS) for node in (block, other)]
         terms = pattern("price_member", "price_outright")  # "New" and "Used" head offers of one product
         if first(other, "a", *LESSER_HEADINGS) is None or any(
-            heading is not None and terms.fullmatch(text_of(heading)) for heading in headings
+            heading is not None and terms.fullmatch(_GRADE.sub("", text_of(heading))) for heading in headings
         ):
             return False
         span = self._runs.span(other)

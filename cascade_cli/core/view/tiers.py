@@ -6,7 +6,9 @@ from cascade_cli.core.page import Element
 from cascade_cli.core.view.amounts import Amounts, ShownAmount
 
 _WORD = r"[^\W\d]{1,8}\.?"
-_QUANTITY = re.compile(rf"(?:{_WORD} ){{0,2}}[≥>]? ?(\d{{1,5}})(?: ?[-–] ?\d+| ?\+)?(?: {_WORD}){{0,2}}")
+_QUANTITY = re.compile(
+    rf"(?:{_WORD} ){{0,2}}[≥>]? ?(\d{{1,5}})(?: ?(?:[-–]|{_WORD}) ?\d+| ?\+)?(?: {_WORD}){{0,2}}"
+)
 
 Tier = tuple[Element, Element]
 """The cell with a quantity, and the one with its price."""

@@ -25,7 +25,28 @@ def row(quantity, price):
     return f"<tr><th>{quantity}</th><td>{price}</td></tr>"
 
 
+def above(other):
+    return product_page(f"<div>$24.50</div><div>{other}</div>")
+
+
 ON_OFFER = {
+    "not the lower one for members": above("<b>$21.00</b> <span>pour les adhérents</span>"),
+    "not the lower one after cashback": above("<b>$21.00</b> <span>nach Cashback</span>"),
+    "not the lower one for ten pieces": above("<b>$21.00</b> <span>vanaf 10 stuks</span>"),
+    "not the lowest of 30 days": above("<b>$21.00</b> <span>precio más bajo en los últimos 30 días</span>"),
+    "the one for those who are no members": product_page(
+        "<p><span>Mit Kundenkarte</span> <b>$21.00</b></p><p><span>Ohne Kundenkarte</span> <b>$24.50</b></p>"
+    ),
+    "the lower one with a badge": product_page("<p><b>$31.00</b> <b>$24.50</b> <span>Best seller</span></p>"),
+    "the pack's, beside the square metre's": product_page("<p>$9.80 le m²</p><p>soit $24.50 le carton</p>"),
+    "the new one, beside a grade of used": product_page(
+        "<div><h3>Used - very good</h3><b>$12.00</b></div><div><h3>New</h3><b>$24.50</b></div>",
+        head=json_ld("12.00"),
+    ),
+    "the first of tiers in words": product_page(
+        f"<table>{row('1 à 9', '$24.50')}{row('10 à 49', '$22.00')}{row('50 et plus', '$19.00')}</table>",
+        head=json_ld("19"),
+    ),
     "the first tier": product_page(
         f"<table>{row('Up to 24', '$24.50')}{row('Up to 99', '$22.00')}{row('From 100', '$19.00')}</table>",
         head=json_ld(offers={"@type": "AggregateOffer", "lowPrice": 19, "highPrice": 24.5}),
@@ -124,6 +145,18 @@ ON_OFFER = {
 def test_the_price_on_offer(case):
     outcome = outcome_of(ON_OFFER[case])
     assert outcome.get("price") == 24.5, outcome.get("reason")
+
+
+@pytest.mark.parametrize(
+    "lower", ["<b>$21.00</b> <span>on rainy days</span>", "<span>Owl price</span> <b>$21.00</b>", "$20.59"]
+)
+def test_a_lower_price_that_may_be_no_sale_is_for_review(lower):
+    assert outcome_of(above(lower))["status"] == "review"
+
+
+def test_a_struck_number_needs_no_sign():
+    outcome = outcome_of(product_page("<p><s>31,00</s> <b>24<sup>50</sup></b></p>"))
+    assert (outcome["price"], outcome["regular_price"]) == (24.5, 31)
 
 
 NOT_ON_OFFER = {
