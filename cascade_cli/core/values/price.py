@@ -26,7 +26,9 @@ _SIGN_AFTER = re.compile(rf"(?:[.,] ?[-–—]{{1,2}})?(\s*)({_SIGN})(?:(?<!{LET
 _MYRIAD = re.compile(r" ?(?:([万萬만]) ?(\d,\d{3}|\d{1,4}(?!\d))?|([Ll]akh|[Cc]rore)s?\b)")
 _CENTS_AFTER_SIGN = re.compile(r"(\d\d)(?![\d.,]*[\d€])")  # 19€99
 _SPELT_CENTS = re.compile(r" ?(\d\d) ?коп\.?")
-_CENTS_APART = re.compile(r" ?[.,] (\d\d)(?![\d.,%])| [.,]?(\d\d)(?= ?[^\w\s.,%/-]| ?\Z)")  # $19 99
+_CENTS_APART = re.compile(  # $19 99, and Sweden's 19:90 kr
+    r"(?: ?[.,] |:)(\d\d)(?![\d.,:%])| [.,]?(\d\d)(?= ?[^\w\s.,%/-]| ?\Z)"
+)
 _SMALL_CHANGE = re.compile(r"(\d\d?)( ?¢|p)")
 _PERCENT = re.compile(r" ?%")
 _MINUS = re.compile(r"(?<![\w.,$€£)-])-\Z")

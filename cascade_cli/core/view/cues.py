@@ -124,7 +124,9 @@ def has_own_label(tag: PriceTag) -> bool:
     """No word list is complete. Words on an amount's line that do not say price may say anything."""
     if sum(map(str.isalpha, tag.before)) < 4 or "%" in tag.before:
         return False
-    known = pattern("price_now", "price_from", "price_regular", "price_gross", "price_free", "buy")
+    known = pattern(
+        "price_now", "price_from", "price_regular", "price_instead", "price_gross", "price_free", "buy"
+    )
     return not known.search(tag.before)
 
 
@@ -159,7 +161,9 @@ def _has_unusual_words(label: str) -> bool:
 
 def is_labelled_former(tag: PriceTag) -> bool:
     """In "was cheap, now" the later cue wins; in "was price" it does not."""
-    if is_captioned(tag, "price_was") and tag.amount.last and not tag.before:
+    if is_captioned(tag, "price_instead") or (
+        is_captioned(tag, "price_was") and tag.amount.last and not tag.before
+    ):
         return True
     if not ends_with(tag.before, "price_was"):
         return False

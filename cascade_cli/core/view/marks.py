@@ -70,7 +70,7 @@ class Mark(StrEnum):
     LOWER_TWIN = "the lower of two prices side by side"
     QUALIFIED = "has a label of its own, beside a bare price"
     NET_OF_NEIGHBOUR = "the price beside it less tax"
-    CONVERTED = "the price in a second currency"
+    CONVERTED = "the price again, in a second currency or in cents"
     SHARE = "the price of one piece of the pack"
     PACK = "the price of the pack, beside one by the measure"
     RANGE_LOW = "the low end of a range"

@@ -163,6 +163,8 @@ def _is_range_top(tag: PriceTag, other: PriceTag) -> bool:
 
 def _is_converted(tag: PriceTag, other: PriceTag, currency: str | None) -> bool:
     """Of two currencies side by side, the shop charges the one that its markup names, else the first."""
+    if tag.has(Mark.BARE_INTEGER) and other.sign and tag.value == 100 * other.value:
+        return True
     codes = currency_code(tag.sign), currency_code(other.sign)
     if not all(codes) or codes[0] == codes[1] or not other.is_plain:
         return False

@@ -187,6 +187,9 @@ def test_a_price_that_is_not_on_offer_is_not_delivered(case):
     [
         (product_page("<p class=price>.75 USD</p>"), 0.75),
         (product_page("<p class=price>,75 €</p>"), 0.75),
+        (product_page("<p class=price>49:90 kr</p>"), 49.9),
+        (product_page("<p class=js-price>2450</p><p>$24.50</p>"), 24.5),
+        (product_page("<p>31,00 € yerine 24,50 €</p>"), 24.5),
         (product_page("<p class=price><b>68</b><b>¢</b></p>"), 0.68),
         (product_page("<p><s>$31.00</s> <b>$0.00</b></p>", head=json_ld("0")), 0),
         (product_page("", head=json_ld("12.990", currency="CLP")), 12990),
