@@ -13,12 +13,13 @@ from cascade_cli.core.maps.locate import Found, hits, price_or_text, read_locato
 from cascade_cli.core.page import Element
 from cascade_cli.core.record import PRODUCT
 from cascade_cli.core.values import same_value
+from cascade_cli.core.values.names import letters
 from cascade_cli.core.view import view_of
 from cascade_cli.core.view.labels import labels_of
 from cascade_cli.learn.comparison import is_label
 from cascade_cli.learn.meanings import terms_of
 from cascade_cli.learn.names import speaks_of
-from cascade_cli.learn.samples import Example, Sample, letters
+from cascade_cli.learn.samples import Example, Sample
 from cascade_cli.learn.wording import pattern_words, quoted_words
 
 Audit = Literal["structural", "value", "cross-page"]

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from cascade_cli.core.maps import EXTRA
+from cascade_cli.core.values.names import letters
 from cascade_cli.learn.audits import Finding
 from cascade_cli.learn.draft import Drafted, draft_field
 from cascade_cli.learn.meanings import Fit, Meaning, meaning_of
-from cascade_cli.learn.samples import Sample, letters
+from cascade_cli.learn.samples import Sample
 from cascade_cli.learn.slots import Slot
 
 LABEL_SUPPORT = {Fit.EXACT: 4.0, Fit.LONGER: 2.5, Fit.SHORTER: 2.0, Fit.LOOSE: 1.0, Fit.NONE: 0.0}

@@ -12,13 +12,13 @@ from cascade_cli.core.errors import LimitExceeded
 from cascade_cli.core.page import Element, Page
 from cascade_cli.core.urls import host_of
 from cascade_cli.core.values import clean_text
+from cascade_cli.core.values.names import letters
 from cascade_cli.core.view import view_of, visible_text
 from cascade_cli.core.view.elements import BLOCK_TAGS
 from cascade_cli.core.view.labels import LONGEST_LABEL, entries_in, entry_of, is_remark, labels_of, value_runs
 from cascade_cli.learn.comparison import has_peers, is_label, is_marked, is_template, place_of, wording
 from cascade_cli.learn.meanings import WEBSITE, is_about_others, term_by_shape, terms_of
 from cascade_cli.learn.names import own_part
-from cascade_cli.learn.samples import letters
 from cascade_cli.learn.selectors import NAMING_ATTRIBUTES
 from cascade_cli.learn.wording import ICON_WORDS, icon_of
 

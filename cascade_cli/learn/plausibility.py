@@ -7,11 +7,12 @@ from typing import Any
 
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.maps.locate import hits
+from cascade_cli.core.values.names import letters
 from cascade_cli.core.view import view_of
 from cascade_cli.core.view.labels import labels_of
 from cascade_cli.learn.comparison import is_label, unlikeness
 from cascade_cli.learn.meanings import Fit, meaning_of, terms_of
-from cascade_cli.learn.samples import Example, Sample, letters
+from cascade_cli.learn.samples import Example, Sample
 from cascade_cli.learn.wording import quoted_words
 
 UNLIKE = 8.0

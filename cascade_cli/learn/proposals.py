@@ -9,11 +9,12 @@ from cascade_cli.core.claims import Claim, Locator
 from cascade_cli.core.maps import EXTRA
 from cascade_cli.core.page import Element, Page
 from cascade_cli.core.values import same_value
+from cascade_cli.core.values.names import letters
 from cascade_cli.core.view import view_of, visible_text
 from cascade_cli.core.view.elements import names_of
 from cascade_cli.core.view.labels import entry_of
 from cascade_cli.learn.names import speaks_of
-from cascade_cli.learn.samples import PRICES, Example, Sample, letters
+from cascade_cli.learn.samples import PRICES, Example, Sample
 from cascade_cli.learn.selectors import (
     UNSCOPED,
     WHOLE_PATH,

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from typing import Any
-from unicodedata import normalize
 
 from cascade_cli.core.assemble import DEFAULT_CONFIDENCE
 from cascade_cli.core.claims import Choice, Claim, Locator, Reading
@@ -17,6 +16,7 @@ from cascade_cli.core.maps import EXTRA, UNCONFIRMED, field_of
 from cascade_cli.core.page import Element, Page
 from cascade_cli.core.record import PRODUCT
 from cascade_cli.core.values import parse_field, same_value
+from cascade_cli.core.values.names import letters
 from cascade_cli.core.view import view_of, visible_text
 
 MOST_PLACES = 8
@@ -164,11 +164,6 @@ class Sample:
                 rank = (is_away, not is_whole, abs(index - title))
                 ranks[node] = min(rank, ranks.get(node, rank))
         return sorted(ranks, key=ranks.__getitem__)[: MOST_PLACES - 2]
-
-
-def letters(text: str) -> str:
-    """People leave out a code's hyphens, and type names in any case."""
-    return "".join(filter(str.isalnum, normalize("NFKC", text).casefold()))
 
 
 def _has_words(text: str, value: object) -> bool:

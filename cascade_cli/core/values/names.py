@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from unicodedata import normalize
 
 from cascade_cli.core.values.text import clean_text
 
@@ -16,6 +17,11 @@ _WORD = re.compile(r"[぀-鿿가-힣]|[^\W_぀-鿿가-힣]+")  # Chinese and Jap
 @lru_cache(maxsize=1024)
 def words_of(name: str) -> frozenset[str]:
     return frozenset(_WORD.findall((clean_text(name) or "").casefold()))
+
+
+def letters(text: str) -> str:
+    """What spellings of one name or code share: people leave out hyphens, and type in any case."""
+    return "".join(filter(str.isalnum, normalize("NFKC", text).casefold()))
 
 
 def likeness(one: str, other: str) -> float:

@@ -16,7 +16,7 @@ from cascade_cli.core.view.marks import ANOTHER_KIND, NEAR, Mark, PriceTag
 MOST_IN_A_PACK = 60
 
 _PERCENT_OFF = re.compile(r"[-−–] ?(\d\d?) ?%|\b(\d\d) ?%")
-_SEVERAL = re.compile(r"(?<![\d.,])(?:[2-9]|[1-9]\d+) ?")
+_SEVERAL = re.compile(r" ?(?:[1-9]\d+|[2-9]) ?")
 _MINUS = re.compile(r"(?<!\S)[-−](?=\S)")
 
 
@@ -54,7 +54,7 @@ def _condition(tag: PriceTag, tags: list[PriceTag]) -> Mark | None:
         return None
     if pattern("price_member").search(tag.loose) or pattern("price_member", "price_condition").search(labels):
         mark = Mark.CONDITIONAL
-    elif any(pattern("count_unit").match(labels[number.end() :]) for number in _SEVERAL.finditer(labels)):
+    elif _names_a_least_quantity(labels):
         mark = Mark.BULK
     elif "30" in labels and pattern("price_was").search(labels):  # the lowest price of 30 days
         mark = Mark.LABELLED_FORMER
@@ -62,6 +62,14 @@ def _condition(tag: PriceTag, tags: list[PriceTag]) -> Mark | None:
         return None
     higher = (other for other in tags if other.value > tag.value and other.is_plain and other.is_beside(tag))
     return mark if any(map(partial(_is_no_former_price_of, tag), higher)) else None
+
+
+def _names_a_least_quantity(label: str) -> bool:
+    """ "From 10 pieces" does. "For 10 pieces" is the size of the pack."""
+    numbers = (
+        _SEVERAL.match(label, word.end()) for word in pattern("price_from", "stock_from").finditer(label)
+    )
+    return any(pattern("count_unit").match(label[number.end() :]) for number in numbers if number)
 
 
 def _is_no_former_price_of(tag: PriceTag, other: PriceTag) -> bool:

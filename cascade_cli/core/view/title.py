@@ -7,7 +7,7 @@ from itertools import islice
 from cascade_cli.core.addresses import address_of, leads_away
 from cascade_cli.core.claims import Claim
 from cascade_cli.core.page import Element, Page
-from cascade_cli.core.values.names import likeness
+from cascade_cli.core.values.names import letters, likeness
 from cascade_cli.core.view.amounts import Amounts
 from cascade_cli.core.view.elements import names_of, visible_text
 from cascade_cli.core.view.places import is_frame
@@ -36,7 +36,7 @@ def declared_names(page: Page, markup: Sequence[Claim]) -> tuple[str, ...]:
 
 def is_shop_name(page: Page, text: str) -> bool:
     labels = (page.host or "").replace("-", "").split(".")
-    return _letters(text) in (_letters(page.meta.get("og:site_name", "")), "".join(labels), *labels[:-1])
+    return letters(text) in (letters(page.meta.get("og:site_name", "")), "".join(labels), *labels[:-1])
 
 
 class TitleFinder:
@@ -137,10 +137,6 @@ class TitleFinder:
             if is_worded and self._has_price_below(node) and not is_aside:
                 own.append(node)
         return own[0] if len(own) == 1 else None
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def _is_in_a_sentence(node: Element) -> bool:

@@ -9,13 +9,14 @@ from itertools import zip_longest
 from cascade_cli.core.claims import Claim
 from cascade_cli.core.judge import ranked_tags
 from cascade_cli.core.maps import EXTRA, field_of
+from cascade_cli.core.values.names import letters
 from cascade_cli.core.view import price_text, view_of, visible_text
 from cascade_cli.core.view.labels import labels_of
 from cascade_cli.learn.comparison import is_label, place_of
 from cascade_cli.learn.described import support
 from cascade_cli.learn.meanings import Fit, Meaning, meaning_of, terms_of
 from cascade_cli.learn.model.fields import NOT_TEXT, described
-from cascade_cli.learn.samples import PRICES, Example, Sample, letters
+from cascade_cli.learn.samples import PRICES, Example, Sample
 from cascade_cli.learn.slots import Slot
 
 MOST_CLAIMED = 4

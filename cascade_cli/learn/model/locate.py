@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.maps import EXTRA, UNVERIFIED, describe, field_of
+from cascade_cli.core.values.names import letters
 from cascade_cli.learn.audits import Finding, audit_locator, is_distinct, is_right, shared_values
 from cascade_cli.learn.described import support
 from cascade_cli.learn.draft import Drafted, draft_field, examples_of
@@ -15,7 +16,7 @@ from cascade_cli.learn.model.client import Model
 from cascade_cli.learn.model.fields import described
 from cascade_cli.learn.model.read import read_directly
 from cascade_cli.learn.model.server import BadAnswer, NoAnswer, PromptTooLong
-from cascade_cli.learn.samples import PRICES, Example, Sample, letters
+from cascade_cli.learn.samples import PRICES, Example, Sample
 from cascade_cli.learn.slots import Slot, slots_of
 
 log = logging.getLogger(__name__)

@@ -36,7 +36,8 @@ class Change:
             return f"rejected as {self.new}"
         what = self.change.removeprefix("variant_")
         if what in ("added", "removed"):
-            return self._money(self.new if what == "added" else self.old)
+            price = self.new if what == "added" else self.old
+            return "" if price is None else self._money(price)
         if what not in ("price", "regular_price"):
             return " -> ".join("none" if value is None else str(value) for value in (self.old, self.new))
         moved = f"{_amount(self.old)} -> {self._money(self.new)}"

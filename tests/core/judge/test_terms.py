@@ -37,6 +37,12 @@ ON_OFFER = {
     "the one for those who are no members": product_page(
         "<p><span>Mit Kundenkarte</span> <b>$21.00</b></p><p><span>Ohne Kundenkarte</span> <b>$24.50</b></p>"
     ),
+    "the reduced one of a pack": product_page(
+        "<p>Normalpreis $31.00</p><p><b>$24.50</b> <span>für 2 Stück</span></p>"
+    ),
+    "the reduced one that may be paid by card": product_page(
+        "<p>$31.00</p><p><b>$24.50</b> <span>Pay by card</span></p>", head=json_ld("24.50")
+    ),
     "the lower one with a badge": product_page("<p><b>$31.00</b> <b>$24.50</b> <span>Best seller</span></p>"),
     "the pack's, beside the square metre's": product_page("<p>$9.80 le m²</p><p>soit $24.50 le carton</p>"),
     "the new one, beside a grade of used": product_page(

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 from cascade_cli.core.claims import Claim, Doubt
 from cascade_cli.core.values import parse_field
+from cascade_cli.core.values.names import letters
 from cascade_cli.core.values.words import words
 from cascade_cli.core.view import View, visible_text
 from cascade_cli.core.view.title import is_shop_name
@@ -42,9 +43,8 @@ def linked_brand_claims(view: View) -> Iterator[Claim]:
         if link is not None and _BRAND_PAGE.search(link.get("href", "")) and view.shows(link):
             text = visible_text(link)
             # The address spells the brand, where "More from this brand" is only a caption.
-            if 0 < len(text.split()) <= MOST_WORDS and _letters(text) in _letters(
-                unquote(link.get("href", ""))
-            ):
+            spelled = letters(text) if len(text.split()) <= MOST_WORDS else ""
+            if spelled and spelled in letters(unquote(link.get("href", ""))):
                 yield Claim("brand", text, "visible", node=link)
 
 
@@ -62,7 +62,3 @@ def own_brand_claims(view: View) -> Iterator[Claim]:
         if any(map(str.isalpha, text)) and is_shop_name(view.page, text):
             yield Claim("brand", text, "visible", doubts=(Doubt.OWN_BRAND,))
             return
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold())) or text
