@@ -153,15 +153,7 @@ def _is_lower_twin(tag: PriceTag, other: PriceTag) -> bool:
     )
     alike = (tag.sign == other.sign or not other.sign) and other.value / 4 < tag.value < other.value
     is_twin = touching and alike and tag.is_plain and other.is_plain and other.has(Mark.ALONE)
-    return is_twin and not (
-        cues.has_unknown_label(tag) or cues.has_unknown_caption(tag) or _may_be_net(tag.value, other.value)
-    )
-
-
-def _may_be_net(low: Decimal, high: Decimal) -> bool:
-    """The two differ by a rate of VAT, and not as a sale does: by a round share, or to a round amount."""
-    off = 100 * (high - low) / high
-    return adds_vat(low, high) and abs(off - 5 * round(off / 5)) > Decimal("0.3") and bool(low % 1)
+    return is_twin and not cues.has_unknown_label(tag) and not cues.has_unknown_caption(tag)
 
 
 def _is_range_top(tag: PriceTag, other: PriceTag) -> bool:

@@ -154,7 +154,7 @@ def test_the_price_on_offer(case):
 
 
 @pytest.mark.parametrize(
-    "lower", ["<b>$21.00</b> <span>on rainy days</span>", "<span>Owl price</span> <b>$21.00</b>", "$20.59"]
+    "lower", ["<b>$21.00</b> <span>on rainy days</span>", "<span>Owl price</span> <b>$21.00</b>"]
 )
 def test_a_lower_price_that_may_be_no_sale_is_for_review(lower):
     assert outcome_of(above(lower))["status"] == "review"
