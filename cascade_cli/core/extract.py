@@ -13,7 +13,7 @@ from cascade_cli.core.maps import CORE_FIELDS, EXTRA, Map, Template
 from cascade_cli.core.maps.dismissals import dismissal_of, dismissed
 from cascade_cli.core.maps.fit import Checked, check_template, unaided
 from cascade_cli.core.maps.locate import Drift
-from cascade_cli.core.maps.reading import NO_TEMPLATE, OF_THE_OFFER, has_its_fields, read_with
+from cascade_cli.core.maps.reading import NO_TEMPLATE, OF_THE_OFFER, lacks_its_fields, read_with
 from cascade_cli.core.maps.select import select
 from cascade_cli.core.page import Document, Page
 from cascade_cli.core.record import PRODUCT, Outcome, Record, Reject, record_in
@@ -128,8 +128,7 @@ def _misfit(checked: Checked) -> tuple[object, ...]:
     template, price = checked.template, checked.choices.get("price")
     broken = sum(drift.key in CORE_FIELDS for drift in checked.drift)
     standing = ("pinned", "learned", "unverified", None).index(price.claim.standing if price else None)
-    is_empty = template.kind != PRODUCT and not has_its_fields(checked)
-    return is_empty, broken, template.when is None, standing, template.is_provisional
+    return lacks_its_fields(checked), broken, template.when is None, standing, template.is_provisional
 
 
 def _with_no_template(page: Page, map: Map | None) -> Reading:

@@ -7,6 +7,7 @@ from cascade_cli.core.claims import EMBEDDED
 from cascade_cli.core.extract import conflict, fit_templates
 from cascade_cli.core.maps import EXTRA, Map, Template, field_of
 from cascade_cli.core.maps.fit import Checked, agrees
+from cascade_cli.core.maps.reading import lacks_its_fields
 from cascade_cli.learn.audits import Finding, audit_locator, shared_values
 from cascade_cli.learn.model.client import Model
 from cascade_cli.learn.samples import Sample
@@ -43,6 +44,10 @@ def audit_map(map: Map, samples: Sequence[Sample], model: Model | None) -> tuple
         fitting = fit_templates(sample.page, map)
         if not fitting:
             findings.append(Finding("structural", "when", "no template is meant for the page", sample.label))
+            continue
+        if lacks_its_fields(fitting[0]):  # a list of jobs would make the other pages' labels look like data
+            lack = f"none of the fields of a {fitting[0].template.kind} is found"
+            findings.append(Finding("structural", "kind", lack, sample.label))
             continue
         taken.setdefault(fitting[0].template.name, {})[sample] = fitting[0]
         if words := conflict(fitting):

@@ -1,6 +1,6 @@
 """The heal job: hold a host's map against some pages, and repair what no longer fits."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from cascade_cli.core.assemble import Thresholds
@@ -46,7 +46,7 @@ def heal_map(map_: Map, documents: Sequence[Document], model: Callable[[], Model
             reasons[name] = healing
     unhealed = [why for healing in reasons.values() for why in healing.refusals.values()]
     if unhealed and not healed.healings:
-        return Healed(map_, refusals=unhealed, warnings=healed.warnings)
+        return Healed(map_, refusals=unhealed, warnings=[*healed.warnings, *_odd_ones(healed.map, read)])
     unhealed += _heal_lesser_fields(healed, read, model)
     if unhealed and not healed.healings:
         return Healed(map_, refusals=unhealed, warnings=healed.warnings)
@@ -89,6 +89,15 @@ def _usable(healed: Healed, documents: Sequence[Document]) -> list[tuple[Documen
     if not usable:
         healed.refusals.append("none of these pages is one that the map is meant for")
     return usable
+
+
+def _odd_ones(map_: Map, read: Sequence[tuple[Document, Extraction]]) -> Iterator[str]:
+    """The pages that fail where others work, since the fault may be theirs and not the map's."""
+    working = {found.template for _, found in read if not found.broken}
+    for document, found in read:
+        if found.broken and found.template and found.template in working:
+            kind = _named(map_, found.template).kind
+            yield f"{document.url} does not fit the map, though other pages do. If it is no {kind}, leave it out."
 
 
 def _heal_layout(

@@ -67,6 +67,16 @@ def test_a_job_board_is_crawled_and_audited(cascade, tmp_path):
     cascade("audit", *BOARD.glob("*-*.html"), *maps)
 
 
+def test_audit_and_heal_blame_a_list_of_jobs_and_not_the_map(cascade):
+    cascade("genmap", *BOARD.glob("*-*.html"), *JOB)
+    found = cascade("audit", *BOARD.glob("*.html"), status=1).stdout
+    assert [line for line in found.splitlines() if " audit: " in line] == [
+        f"structural audit: kind: none of the fields of a job is found on {BOARD / 'index.html'}"
+    ]
+    said = " ".join(cascade("heal", *BOARD.glob("*.html"), "--llm", "never", status=1).stderr.split())
+    assert "index.html does not fit the map, though other pages do. If it is no job, leave it out" in said
+
+
 @pytest.mark.parametrize("more", ["", "<p><b>Location:</b> <i>Anywhere</i></p>"])
 def test_a_crawl_does_not_repair_the_map_to_fit_a_list_of_jobs(cascade, tmp_path, more):
     cascade("genmap", *BOARD.glob("*-*.html"), *JOB)

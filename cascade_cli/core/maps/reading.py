@@ -12,6 +12,7 @@ from cascade_cli.core.maps import CONTAINERS, EXTRA, Template
 from cascade_cli.core.maps.fit import Checked
 from cascade_cli.core.maps.reply import read_reply
 from cascade_cli.core.page import Page
+from cascade_cli.core.record import PRODUCT
 from cascade_cli.core.values import same_value
 from cascade_cli.core.view import view_of
 
@@ -30,10 +31,10 @@ def read_with(page: Page, checked: Checked) -> Reading:
     return read(page, checked, checked.alone)
 
 
-def has_its_fields(checked: Checked) -> bool:
-    """Whether the page has any of the template's custom fields, if that has some."""
+def lacks_its_fields(checked: Checked) -> bool:
+    """Whether a template for another kind than products has custom fields, and the page has none of them."""
     custom = [key for key in checked.template.locators if key.startswith(EXTRA)]
-    return not custom or any(key in checked.choices for key in custom)
+    return checked.template.kind != PRODUCT and bool(custom) and checked.choices.keys().isdisjoint(custom)
 
 
 def _of_a_reply(page: Page, checked: Checked, alone: Verdict) -> Reading:
@@ -123,4 +124,4 @@ def _of_another_kind(page: Page, checked: Checked) -> Reading:
         return Reading(refusal=NO_TEMPLATE)
     kind = checked.template.kind
     held = f"the page has none of the fields of a {kind}. If it is one, run `cascade heal`"
-    return Reading(checked.choices, held=None if has_its_fields(checked) else held)
+    return Reading(checked.choices, held=held if lacks_its_fields(checked) else None)
