@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property, wraps
 from itertools import compress, repeat
 from typing import Any, TypeVar, cast
-from urllib.parse import urljoin
 
 from lxml import etree
 from w3lib.encoding import html_to_unicode
 
 from cascade_cli.core.addresses import leads_away
 from cascade_cli.core.errors import LimitExceeded
-from cascade_cli.core.urls import host_of, masked, without_login
+from cascade_cli.core.urls import host_of, masked, web_address, without_login
 
 Element = etree._Element
 """Not lxml.html's class, which takes twice as long to make and to free."""
@@ -124,7 +123,7 @@ class Page:
     def canonical(self) -> str | None:
         links = (link.get("href") for link in self.tagged("link") if link.get("rel") == "canonical")
         href = (next(links, None) or self.meta.get("og:url") or "").strip()
-        return joined(self.document.final_url or "https:", href) if href else None
+        return web_address(self.document.final_url or "https:", href) if href else None
 
     @cached_property
     def host(self) -> str | None:
@@ -158,13 +157,13 @@ class Page:
 
     def absolute(self, href: str) -> str | None:
         """A link on this page as an http(s) URL, or None if it is not one."""
-        return joined(self._base, href.strip())
+        return web_address(self._base, href)
 
     @cached_property
     def _base(self) -> str:
         own = self.url or "https:"
         base = next(iter(self.tagged("base")), None)
-        return (joined(own, base.get("href") or "") if base is not None else None) or own
+        return (web_address(own, base.get("href") or "") if base is not None else None) or own
 
 
 def once_per_page(compute: Callable[[Page], T]) -> Callable[[Page], T]:
@@ -201,14 +200,6 @@ def _is_utf8(body: bytes) -> bool:
     except UnicodeDecodeError:
         return False
     return True
-
-
-def joined(base: str, href: str) -> str | None:
-    try:
-        url = urljoin(base, href)
-    except ValueError:
-        return None
-    return url if host_of(url) else None
 
 
 def _empty_head_of_content(root: Element) -> None:

@@ -1,8 +1,8 @@
-"""What cascade means by a URL's host, and a URL with no password in it."""
+"""What cascade means by a URL's host, a link as a URL, and a URL with no password in it."""
 
 import re
 from functools import lru_cache
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _LOGIN = re.compile(r"(?<=://)[^/?#]*@")
@@ -34,6 +34,20 @@ def host_of(url: str) -> str | None:
 def is_same_site(host: str | None, shop: str | None) -> bool:
     """Whether a host is the shop's own or one of its subdomains. Both are as `host_of` gives them."""
     return host is not None and shop is not None and f".{host}".endswith(f".{shop}")
+
+
+def joined(base: str, reference: str) -> str:
+    """A link or a Location header as a URL of any scheme; empty if it is malformed."""
+    try:
+        return urljoin(base, reference.strip())
+    except ValueError:
+        return ""
+
+
+def web_address(base: str, reference: str) -> str | None:
+    """A link as an http(s) URL, or None if it is not one."""
+    url = joined(base, reference)
+    return url if host_of(url) else None
 
 
 def without_login(url: str) -> str:

@@ -9,12 +9,11 @@ from cascade_cli.core.errors import LimitExceeded
 from cascade_cli.core.judge import read_page
 from cascade_cli.core.page import Document, Page
 from cascade_cli.core.record import PRODUCT
-from cascade_cli.core.urls import host_of
+from cascade_cli.core.urls import host_of, joined
 from cascade_cli.core.view import view_of
 from cascade_cli.fetch.discover.sitemaps import read_sitemap
 from cascade_cli.fetch.fetcher import Fetcher
 from cascade_cli.fetch.messages import Request, Response
-from cascade_cli.fetch.targets import joined
 from cascade_cli.learn.comparison import has_same_layout
 from cascade_cli.learn.samples import Sample
 
@@ -22,8 +21,8 @@ SIBLINGS = 3
 MOST_REQUESTS = 10
 MOST_SITEMAPS = 3
 
-# Some shops act on a plain GET.
-_ACTION = re.compile(
+# Some shops act on a plain GET. `kind_of` must not lose a wicker basket, but here any three pages will do.
+_RISKY = re.compile(
     r"\b(?:add|cart|basket|checkout|wishlist|compare|log-?(?:in|out)|sign-?(?:in|out)|account)\b"
     r"|\.(?:jpe?g|png|gif|webp|svg|pdf|zip)$",
     re.I,
@@ -83,7 +82,7 @@ def _links(page: Page, product: Page) -> dict[str, float]:
     region, shape = view_of(page), _shape(product.url or "")
     for link in page.root.iter("a"):
         url = (page.absolute(link.get("href", "")) or "").partition("#")[0]
-        if url and host_of(url) == product.host and not _ACTION.search(" ".join(urlsplit(url)[2:4])):
+        if url and host_of(url) == product.host and not _RISKY.search(" ".join(urlsplit(url)[2:4])):
             alike = sum(one == other for one, other in zip(_shape(url), shape, strict=True))
             settings = region.places.of(link)
             rank = alike + 2 * bool(settings & {"tile", "strip"}) + 0.5 * (link.find(".//img") is not None)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 from cascade_cli.core.errors import CascadeError, LimitExceeded
 from cascade_cli.core.page import Document, Page
-from cascade_cli.core.urls import without_login
+from cascade_cli.core.urls import joined, without_login
 from cascade_cli.fetch.access import HARMLESS_HEADERS
 from cascade_cli.fetch.hops import Hops, Trip
 from cascade_cli.fetch.hosts import Host, Hosts
@@ -18,7 +18,7 @@ from cascade_cli.fetch.refresh import refresh_of
 from cascade_cli.fetch.render.browser import chromium_path
 from cascade_cli.fetch.robots import Robots
 from cascade_cli.fetch.settings import FetchSettings, RenderMode
-from cascade_cli.fetch.targets import Target, header_address, joined, target_of
+from cascade_cli.fetch.targets import Target, header_address, target_of
 from cascade_cli.fetch.verdicts import other_than_page
 
 if TYPE_CHECKING:

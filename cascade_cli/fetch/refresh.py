@@ -4,8 +4,9 @@ import re
 
 from cascade_cli.core.errors import LimitExceeded
 from cascade_cli.core.page import Document, Page
+from cascade_cli.core.urls import joined
 from cascade_cli.fetch.messages import Response
-from cascade_cli.fetch.targets import header_address, joined
+from cascade_cli.fetch.targets import header_address
 
 HEAD_BYTES = 64 << 10
 """How much of a page is searched. One that only leads on is far shorter."""

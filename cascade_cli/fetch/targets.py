@@ -76,14 +76,6 @@ def header_address(value: str) -> str:
     return quote(value, safe="".join(map(chr, range(33, 127))), encoding="latin-1")
 
 
-def joined(base: str, reference: str) -> str:
-    """A link or a Location header as a URL; empty if it is malformed."""
-    try:
-        return urljoin(base, reference.strip())
-    except ValueError:
-        return ""
-
-
 def _without_dots(path: str) -> str:
     """`/a/../cart` is `/cart` to the server, so it must be to robots.txt too."""
     dotted = re.sub("%2[eE]", ".", path)

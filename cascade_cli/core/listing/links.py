@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from cascade_cli.core.addresses import Kind, kind_of, without_tracking
-from cascade_cli.core.page import Element, Page, joined, once_per_page
-from cascade_cli.core.urls import host_of, is_same_site
+from cascade_cli.core.page import Element, Page, once_per_page
+from cascade_cli.core.urls import host_of, is_same_site, web_address
 
 _QUOTED_PATH = re.compile(r"'(/[^'\s]*[^'\s/=])'\s*$")
 
@@ -41,7 +41,7 @@ def _bases(page: Page) -> tuple[str, str, str]:
 
 @lru_cache(maxsize=4096)  # most links of a page are its shop's menu
 def _resolved(base: str, href: str, host: str | None) -> str | None:
-    url = joined(base, href.strip())
+    url = web_address(base, href)
     return without_tracking(url) if url and (not host or _is_of(host_of(url) or "", host)) else None
 
 

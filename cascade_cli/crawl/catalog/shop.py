@@ -8,7 +8,7 @@ from cascade_cli.core.addresses import address_of
 from cascade_cli.core.platforms import shop_catalogues
 from cascade_cli.core.platforms.catalogue import Catalogue
 from cascade_cli.core.record import Reject
-from cascade_cli.core.urls import without_login
+from cascade_cli.core.urls import joined, without_login
 from cascade_cli.crawl.catalog.settle import Settler
 from cascade_cli.crawl.catalog.tally import Tally
 from cascade_cli.crawl.resume import TRIED_AGAIN
@@ -20,7 +20,6 @@ from cascade_cli.fetch.discover.site import Shortfall, Site, failure_of
 from cascade_cli.fetch.discover.survey import Survey
 from cascade_cli.fetch.discover.walk import Walk, folder_of
 from cascade_cli.fetch.messages import Failure
-from cascade_cli.fetch.targets import joined
 
 PAGES_AT_ONCE = 24
 FEW_LEFT = 20

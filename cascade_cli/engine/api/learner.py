@@ -17,12 +17,12 @@ from cascade_cli.core.page import Document, Page
 from cascade_cli.core.platforms import platform_endpoints
 from cascade_cli.core.record import Record
 from cascade_cli.core.request import SECRET, ApiRequest, Call, Endpoint, placeholders
+from cascade_cli.core.urls import joined
 from cascade_cli.engine.api.endpoints import holders, trimmed
 from cascade_cli.engine.api.replay import Replayer, Unserved, is_meant, needs_page
 from cascade_cli.engine.siblings import addresses_like
 from cascade_cli.fetch.fetcher import Fetcher
 from cascade_cli.fetch.messages import Failure, Request
-from cascade_cli.fetch.targets import joined
 from cascade_cli.learn.api.fields import Trial, echo_paths, learn_fields
 from cascade_cli.learn.api.template import generalise
 from cascade_cli.learn.draft import draft_field, examples_of, note_for

@@ -28,10 +28,10 @@ from cascade_cli.core.request import (
     placeholders,
     secret_variable,
 )
-from cascade_cli.core.urls import host_of, is_same_site
+from cascade_cli.core.urls import host_of, is_same_site, joined
 from cascade_cli.fetch.fetcher import Fetcher
 from cascade_cli.fetch.messages import Failure, Request
-from cascade_cli.fetch.targets import joined, named_host, target_of
+from cascade_cli.fetch.targets import named_host, target_of
 
 REPLIES_REMEMBERED = 256
 _ACCEPT = {"accept": "application/json, */*;q=0.8"}

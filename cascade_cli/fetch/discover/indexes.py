@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from urllib.parse import urlsplit
 
 from cascade_cli.core.addresses import Kind, kind_of, language_of
+from cascade_cli.core.urls import joined
 from cascade_cli.fetch.discover import sitemaps
 from cascade_cli.fetch.discover.ledger import Queue
 from cascade_cli.fetch.discover.products import Products
@@ -13,7 +14,6 @@ from cascade_cli.fetch.discover.sieve import Sieve
 from cascade_cli.fetch.discover.site import Site
 from cascade_cli.fetch.discover.sitemaps import Sitemap, read_sitemap
 from cascade_cli.fetch.messages import Failure, Request, Response
-from cascade_cli.fetch.targets import joined
 
 USUAL_SITEMAPS = ("sitemap.xml", "sitemap_index.xml", "sitemap.xml.gz", "wp-sitemap.xml", "sitemap.txt")
 MAX_SITEMAPS = 50_000

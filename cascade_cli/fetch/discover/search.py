@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from cascade_cli.core.addresses import address_of, kind_of
 from cascade_cli.core.platforms import shop_catalogues
 from cascade_cli.core.platforms.catalogue import Catalogue
+from cascade_cli.core.urls import joined
 from cascade_cli.fetch.discover.bulk import Bulk
 from cascade_cli.fetch.discover.indexes import Sitemaps
 from cascade_cli.fetch.discover.ledger import Queue
@@ -16,7 +17,6 @@ from cascade_cli.fetch.discover.survey import Survey
 from cascade_cli.fetch.discover.walk import Walk, folder_of
 from cascade_cli.fetch.fetcher import Fetcher
 from cascade_cli.fetch.messages import Failure
-from cascade_cli.fetch.targets import joined
 
 log = logging.getLogger(__name__)
 

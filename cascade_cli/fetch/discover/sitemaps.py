@@ -8,9 +8,9 @@ from io import BytesIO
 from lxml import etree
 from w3lib.encoding import html_to_unicode
 
+from cascade_cli.core.urls import joined
 from cascade_cli.fetch.bodies import decoded
 from cascade_cli.fetch.messages import Failure
-from cascade_cli.fetch.targets import joined
 
 MAX_BYTES = 50 << 20
 """The protocol's limit, uncompressed. Shops overrun its other one, 50,000 URLs, so that is not enforced."""

@@ -16,7 +16,7 @@ from cascade_cli.core.platforms.woocommerce.pages import stock_count_in
 from cascade_cli.core.platforms.woocommerce.tax import of_one_kind, suffix_in, with_tax
 from cascade_cli.core.record import Availability, Variant
 from cascade_cli.core.request import ApiRequest, Endpoint
-from cascade_cli.core.urls import host_of
+from cascade_cli.core.urls import web_address
 from cascade_cli.core.values import clean_text, currency_code, parse_gtin, parse_rating
 from cascade_cli.core.values.identifiers import parse_code
 from cascade_cli.core.values.text import without_markup
@@ -121,7 +121,7 @@ def _products_at(url: str, page: Page | None) -> str:
 def _batch(api: str, data: Any, headers: Mapping[str, str]) -> Batch | None:
     if not isinstance(data, list) or not all(isinstance(item, dict) and "permalink" in item for item in data):
         return None
-    urls = [_absolute(api, product["permalink"]) or "" for product in data]
+    urls = [_address(api, product["permalink"]) or "" for product in data]
     if not all(urls):
         return None
     listed = (whole_number(row.get("id")) for product in data for row in rows(product.get("variations")))
@@ -170,7 +170,7 @@ def _product(url: str, product: Data, offer: Offer) -> ApiProduct:
         currency=currency_code(table(product.get("prices")).get("currency_code")),
         brand=first("brands", "name"),
         category=first("categories", "name", -1),
-        image=_absolute(url, first("images", "src")),
+        image=_address(url, first("images", "src")),
         description=without_markup(product.get("description") or product.get("short_description")),
         rating=parse_rating(product.get("average_rating")),
         review_count=whole_number(product.get("review_count")) or None,
@@ -209,12 +209,12 @@ def _variation(product: Data, row: Data, data: Data) -> Article:
         for name, value in chosen.items()
     }
     article = _article(data)
-    url = _absolute("", data.get("permalink"))
+    url = _address("", data.get("permalink"))
     return replace(
         article,
         variant=replace(article.variant, options=options, url=url),
         keys={name: key_of(value) for name, value in chosen.items()},
-        image=next((_absolute("", image.get("src")) for image in rows(data.get("images"))), None),
+        image=next((_address("", image.get("src")) for image in rows(data.get("images"))), None),
     )
 
 
@@ -267,9 +267,5 @@ def _count(data: Data) -> int | None:
     return most if most and most < _UNLIMITED and not is_by_rule else None
 
 
-def _absolute(base: str, link: object) -> str | None:
-    try:
-        url = urljoin(base, link) if link and isinstance(link, str) else ""
-    except ValueError:
-        return None
-    return url if host_of(url) else None
+def _address(base: str, link: object) -> str | None:
+    return web_address(base, link) if link and isinstance(link, str) else None
