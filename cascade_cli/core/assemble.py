@@ -126,6 +126,8 @@ def place_of(claim: Claim) -> str:
     """Where a claim was read, for a person: its locator, else a sketch of its element."""
     locator = claim.locator
     place = locator.path or locator.css or locator.xpath
+    if claim.from_platform and not (place and claim.field == "price"):  # an offer's locator is its price's
+        return "platform state"
     if place or claim.node is None:
         return place or ("value" if locator.value else _PLACELESS.get(claim.field, "url"))
     return _sketch(claim.node)

@@ -76,6 +76,11 @@ def test_every_field_is_of_the_selected_variation(query, default, expected):
     assert told(record, "price regular_price availability stock_count sku") == expected
 
 
+def test_only_the_price_is_said_to_come_from_the_path_of_the_prices():
+    fields = outcome_of(page(form(default="m")))["_meta"]["fields"]
+    assert (fields["price"]["at"], fields["sku"]["at"]) == ("[].display_price", "platform state")
+
+
 def test_variations_are_listed_without_the_options_that_they_leave_open():
     assert outcome_of(page(form()))["variants"][1] == {
         **{"sku": "MP-m", "gtin": None, "options": {"Size": "M"}, "price": 18, "regular_price": 24},
