@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
-from cascade_cli.core.addresses import product_address, product_key
+from cascade_cli.core.addresses import tile_key
 from cascade_cli.core.assemble import DEFAULT_CONFIDENCE
 from cascade_cli.core.judge.price_features import NO_PRICE
 from cascade_cli.core.listing.evidence import tile_evidence
@@ -56,9 +56,9 @@ def examples_in(folder: Path) -> Iterator[Example]:
         for item in row["listing"]["items"]:
             if "price" in item:
                 prices = filter(None, (item["price"], *item.get("price_alts", ())))
-                labels[product_key(product_address(item["url"]))].update(map(Decimal, prices))
+                labels[tile_key(item["url"])].update(map(Decimal, prices))
         tiles = tile_evidence(view_of(page))[0]
-        right = [labels.get(product_key(product_address(tile.url))) for tile in tiles]
+        right = [labels.get(tile_key(tile.url)) for tile in tiles]
         yield Example(row["site"], [tile.shown for tile in tiles], right)
 
 

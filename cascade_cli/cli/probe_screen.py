@@ -13,6 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from cascade_cli.cli.console import counted, safe
+from cascade_cli.core.assemble import DEFAULT_CONFIDENCE
 from cascade_cli.core.record import Record, Reject, Variant, record_in
 from cascade_cli.engine.probe import AmountRow, BlobRow, ClaimRow, MatchRow, Probe, RequestRow
 
@@ -80,7 +81,7 @@ def _tiles(console: Console, tiles: Sequence[Record]) -> None:
         table.add_row(
             safe(tile.name or "", limit=max(console.width // 3, 12)),
             safe(price, "bold"),
-            Text(f"{tile.confidence:.2f}", "green" if tile.confidence >= 0.8 else "yellow"),
+            Text(f"{tile.confidence:.2f}", "green" if tile.confidence >= DEFAULT_CONFIDENCE else "yellow"),
             _line(tile.url, "dim"),
         )
     _section(console, "Tiles", table, note=counted(len(tiles), "product"))

@@ -131,7 +131,7 @@ class _Desk:
 
     def _settle(self, review: "Review", page: "Page", entry: "Entry", answer: "Answer") -> bool:
         from cascade_cli.cli.review_screen import show_settled
-        from cascade_cli.engine.review import is_held
+        from cascade_cli.core.record import is_held
         from cascade_cli.reports.answers import add_label
 
         try:

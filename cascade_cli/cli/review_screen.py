@@ -10,9 +10,9 @@ from rich.text import Text
 
 from cascade_cli.cli.console import counted, err, log, out, safe
 from cascade_cli.core.maps import EXTRA, describe
-from cascade_cli.core.record import Outcome, Record, record_in
+from cascade_cli.core.record import Outcome, Record, is_held, record_in
 from cascade_cli.engine.candidates import Candidate, candidates_for
-from cascade_cli.engine.review import Answer, Question, Review, Settled, is_held, value_in
+from cascade_cli.engine.review import Answer, Question, Review, Settled, value_in
 from cascade_cli.reports.answers import in_words, key_of
 
 MOST_SHOWN = 10
@@ -58,8 +58,9 @@ def ask(key: str, candidates: Sequence[Candidate], custom: Collection[str]) -> A
 
 def show_settled(settled: Settled, answer: Answer, path: Path) -> None:
     if settled.map:
-        used = (one.locators for one in settled.map.templates if one.name == settled.template)
-        pinned = [(key, locator) for key, locator in next(used, {}).items() if key in answer.values]
+        used = settled.map.named(settled.template)
+        locators = used.locators if used else {}
+        pinned = [(key, locator) for key, locator in locators.items() if key in answer.values]
         said = [f"{key.removeprefix(EXTRA)} is {describe(locator)}" for key, locator in pinned]
         said += (
             ["no price" if answer.dismissal == "no_price" else "not a product"] if answer.dismissal else []

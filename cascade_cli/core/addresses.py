@@ -269,6 +269,11 @@ def product_key(url: str) -> str:
     ).rstrip("?")
 
 
+def tile_key(link: str) -> str:
+    """What the links of one product's tiles share, wherever each was clicked."""
+    return product_key(product_address(link))
+
+
 def _parts(url: str) -> tuple[str, str, str]:
     """The host, the path and the query of an absolute URL, less a referrer in its path."""
     address, _, query = url.partition("#")[0].partition("?")

@@ -63,7 +63,7 @@ def extract_page(page: Page, map: Map | None, thresholds: Thresholds) -> tuple[E
         return extraction, reading
     reading = dismissed(reading, dismissal)
     outcome = assemble(page, reading, replace(thresholds, record=0))
-    used = next((template for template in map.templates if template.name == extraction.template), None)
+    used = map.named(extraction.template)
     return Extraction(_of_template(outcome, used) if used else outcome, extraction.template), reading
 
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from cascade_cli.core.claims import Claim, Locator, Selection
-from cascade_cli.core.record import Availability, Source, Variant
+from cascade_cli.core.record import UNAVAILABLE, Availability, Source, Variant
 
 OF_A_VARIANT = ("price", "regular_price", "availability", "stock_count", "sku", "gtin", "mpn")
 """The fields that differ from variant to variant. A record takes them all from one."""
@@ -110,7 +110,7 @@ def cheapest(articles: Sequence[Article]) -> Article:
 
     def order(article: Article) -> tuple[bool, bool, Decimal]:
         variant = article.variant
-        is_gone = variant.availability in ("out_of_stock", "discontinued")
+        is_gone = variant.availability in UNAVAILABLE
         return variant.price is None, is_gone, variant.price or Decimal(0)
 
     return min(articles, key=order)

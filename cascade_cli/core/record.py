@@ -8,6 +8,8 @@ from cascade_cli.core.urls import masked
 
 Source = Literal["json-ld", "microdata", "rdfa", "opengraph", "hydration", "visible", "listing", "map", "api"]
 Availability = Literal["in_stock", "out_of_stock", "preorder", "backorder", "discontinued"]
+UNAVAILABLE: tuple[Availability, ...] = ("out_of_stock", "discontinued")
+"""The states in which a product cannot be ordered."""
 Status = Literal[
     "review", "not_product", "blocked", "gone", "disallowed", "fetch_error", "bad_input", "error"
 ]
@@ -124,6 +126,11 @@ Outcome = Record | Reject
 def record_in(outcome: Outcome) -> Record | None:
     """The record itself, or a reject's best guess."""
     return outcome if isinstance(outcome, Record) else outcome.record
+
+
+def is_held(outcome: Outcome) -> bool:
+    """Whether the page waits for review."""
+    return isinstance(outcome, Reject) and outcome.status == "review"
 
 
 def plain(value: object) -> Any:

@@ -95,8 +95,7 @@ class Mender:
             self.save(host, lambda now: now.with_template(noted) if template in now.templates else now)
 
     def _template_of(self, need: Need) -> Template | None:
-        templates = self._map_of(need.host).templates
-        return next((template for template in templates if template.name == need.template), None)
+        return self._map_of(need.host).named(need.template)
 
     def _map_of(self, host: str) -> Map:
         return self._store.get(host) or Map(host)

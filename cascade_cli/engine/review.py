@@ -16,7 +16,7 @@ from cascade_cli.core.maps import CORE_FIELDS, EXTRA, Dismissal, Map, field_of
 from cascade_cli.core.maps.dismissals import look_of
 from cascade_cli.core.maps.fit import agrees
 from cascade_cli.core.page import Page
-from cascade_cli.core.record import PRODUCT, Outcome, Record, Reject, record_in
+from cascade_cli.core.record import PRODUCT, Outcome, Record, Reject, is_held, record_in
 from cascade_cli.engine.genmap import Genmap
 from cascade_cli.engine.sampling import MOST_SAMPLES
 from cascade_cli.engine.store import MemoryStore
@@ -170,10 +170,6 @@ class Review:
 
     def _outcome(self, page: Page, map_: Map) -> Outcome:
         return extract_page(page, map_, self._limits)[0].outcome
-
-
-def is_held(outcome: Outcome) -> bool:
-    return isinstance(outcome, Reject) and outcome.status == "review"
 
 
 def value_in(record: Record, key: str) -> Any:

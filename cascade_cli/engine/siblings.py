@@ -10,7 +10,7 @@ from cascade_cli.core.judge import read_page
 from cascade_cli.core.page import Document, Page
 from cascade_cli.core.record import PRODUCT
 from cascade_cli.core.urls import host_of, joined
-from cascade_cli.core.view import view_of
+from cascade_cli.core.view import Place, view_of
 from cascade_cli.fetch.discover.sitemaps import read_sitemap
 from cascade_cli.fetch.fetcher import Fetcher
 from cascade_cli.fetch.messages import Request, Response
@@ -85,7 +85,11 @@ def _links(page: Page, product: Page) -> dict[str, float]:
         if url and host_of(url) == product.host and not _RISKY.search(" ".join(urlsplit(url)[2:4])):
             alike = sum(one == other for one, other in zip(_shape(url), shape, strict=True))
             settings = region.places.of(link)
-            rank = alike + 2 * bool(settings & {"tile", "strip"}) + 0.5 * (link.find(".//img") is not None)
+            rank = (
+                alike
+                + 2 * bool(settings & {Place.TILE, Place.STRIP})
+                + 0.5 * (link.find(".//img") is not None)
+            )
             ranks[url] = max(rank, ranks.get(url, 0))
     return ranks
 

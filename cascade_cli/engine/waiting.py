@@ -43,8 +43,7 @@ class Read:
 
     @property
     def template(self) -> Template | None:
-        templates = self.map.templates if self.map else ()
-        return next((template for template in templates if template.name == self.extraction.template), None)
+        return self.map.named(self.extraction.template) if self.map else None
 
     @property
     def need(self) -> Need | None:

@@ -21,7 +21,7 @@ from cascade_cli.core.errors import CascadeError
 from cascade_cli.core.extract import Extraction
 from cascade_cli.core.maps import Map
 from cascade_cli.core.page import Document
-from cascade_cli.core.record import Outcome, Reject
+from cascade_cli.core.record import Outcome, Reject, is_held
 from cascade_cli.crawl.backlog import SAVED, Failures, lane_of
 from cascade_cli.crawl.local import LocalRunner, Plan, visit
 from cascade_cli.crawl.patience import Attempt
@@ -203,12 +203,12 @@ async def _crawl_batch(batch: _Batch) -> _Result:
     async def extract(document: Document, map_: Map | None) -> Extraction:
         with fetcher.room.unread(len(document.body)):
             extraction = await workers(document, map_)
-        if batch.return_unsettled and _is_review(extraction.outcome) and document.api is None:
+        if batch.return_unsettled and is_held(extraction.outcome) and document.api is None:
             doubted[document.line] = document, extraction
         return extraction
 
     def emit(outcome: Outcome) -> None:
-        if isinstance(outcome, Reject) and _is_review(outcome) and outcome.line in doubted:
+        if isinstance(outcome, Reject) and is_held(outcome) and outcome.line in doubted:
             document, extraction = doubted.pop(outcome.line)
             result.unsettled.append(document)
             cascade.work[extraction.host or host].fallbacks -= extraction.broken  # the driver will count it
@@ -232,7 +232,3 @@ async def _crawl_batch(batch: _Batch) -> _Result:
                 (attempt, end if isinstance(end, Failure) else Failure("error", reason_for(end)))
             )
     return replace(result, map=store.get(host), work=dict(cascade.work))
-
-
-def _is_review(outcome: Outcome) -> bool:
-    return isinstance(outcome, Reject) and outcome.status == "review"

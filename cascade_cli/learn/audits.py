@@ -11,7 +11,7 @@ from cascade_cli.core.maps import CORE_FIELDS, EXTRA, describe, field_of
 from cascade_cli.core.maps.fit import agrees, as_field, is_another_variants_price
 from cascade_cli.core.maps.locate import Found, hits, price_or_text, read_locator
 from cascade_cli.core.page import Element
-from cascade_cli.core.record import PRODUCT
+from cascade_cli.core.record import PRODUCT, UNAVAILABLE
 from cascade_cli.core.values import same_value
 from cascade_cli.core.values.names import letters
 from cascade_cli.core.view import view_of
@@ -131,9 +131,7 @@ def has_field(sample: Sample, key: str) -> bool:
     example = sample.example(key)
     if key == "price":
         stock = choices["availability"].claim.value if "availability" in choices else None
-        return key in choices and (
-            stock not in ("out_of_stock", "discontinued") or bool(example and example.is_shown)
-        )
+        return key in choices and (stock not in UNAVAILABLE or bool(example and example.is_shown))
     return bool(example and example.is_shown)
 
 

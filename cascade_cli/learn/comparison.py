@@ -1,11 +1,12 @@
 """Pages of one site, compared: what stays the same is the template, and what varies is data."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice, takewhile
 from math import log2
 
 from cascade_cli.core.page import Element, Page, once_per_page
 from cascade_cli.core.view import view_of
+from cascade_cli.core.view.elements import lineage
 from cascade_cli.learn import names
 
 NEARLY_ALL = 0.8
@@ -49,12 +50,12 @@ def is_marked(page: Page, index: int) -> bool:
     runs = view_of(page).runs
     following = runs.texts[index + 1] if index + 1 < len(runs) else ""
     has_colon = runs.texts[index].endswith((":", "：")) or following.startswith((":", "："))
-    return has_colon or any(node.tag in ("th", "dt") for node in _nearest(runs.holder(index), 2))
+    return has_colon or any(node.tag in ("th", "dt") for node in islice(lineage(runs.holder(index)), 2))
 
 
 def place_of(node: Element) -> Place:
     """An element and its nearest ancestors, by the names that they have on any page of the template."""
-    return tuple(map(_step, _nearest(node, PLACE_DEPTH)))
+    return tuple(map(_step, islice(lineage(node), PLACE_DEPTH)))
 
 
 def has_same_layout(page: Page, other: Page) -> bool:
@@ -99,7 +100,7 @@ def has_peers(page: Page, index: int, pages: Sequence[Page]) -> bool:
 
     def form(at: int) -> tuple[Place, bool, bool]:
         holder = runs.holder(at)
-        rows = (runs.span(node) for node in _nearest(holder, 3))
+        rows = (runs.span(node) for node in islice(lineage(holder), 3))
         row = next((span for span in rows if len(span) > 1), range(0))
         return place_of(holder), ":" in wording(runs.texts[at]), row.start == at and len(row) <= 3
 
@@ -125,11 +126,6 @@ def _labels(page: Page) -> frozenset[str]:
     return frozenset(
         wording(runs.texts[at]) for at in marked if not view_of(page).is_foreign(runs.holder(at))
     )
-
-
-def _nearest(node: Element, count: int) -> Iterator[Element]:
-    yield node
-    yield from islice(node.iterancestors(), count - 1)
 
 
 def _step(node: Element) -> str:

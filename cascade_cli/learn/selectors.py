@@ -240,7 +240,7 @@ def _named_steps(page: Page, node: Element, cues: frozenset[str]) -> list[_Step]
     index = _index(page)
     named = [_Step(css, names.cost_of(name, cues) + extra, index[css]) for css, name, extra in names_in(node)]
     named.sort(key=lambda step: (step.cost, step.css))
-    tag = str(node.tag) if _IDENTIFIER.fullmatch(str(node.tag)) else "*"
+    tag = xpath_step(node)
     bare = _Step(tag, TAG_COSTS.get(tag, OTHER_TAG), index[tag] or frozenset(page.root.iter()))
     narrower = [
         _Step(one.css + other.css, max(one.cost, other.cost) + 0.4, both)

@@ -19,6 +19,7 @@ from cascade_cli.core.judge.tax import choose_tax_included
 from cascade_cli.core.judge.variants import choose_variants, of_the_priced_variant
 from cascade_cli.core.judge.weights import Weights, fitted, weigh
 from cascade_cli.core.page import Page
+from cascade_cli.core.record import UNAVAILABLE
 from cascade_cli.core.values.words import pattern
 from cascade_cli.core.view import PriceTag, view_of
 from cascade_cli.core.view.marks import BESIDE
@@ -112,7 +113,7 @@ def unread_price(verdict: Verdict, choices: Mapping[str, Choice]) -> str | None:
         return f"no price was read, though {verdict.ranked[0].answer.value} may be it. See `cascade probe`"
     stock = choices["availability"].claim.value if "availability" in choices else None
     is_withheld = any(pattern("price_withheld").search(view.runs.texts[at][:120]) for at in view.near)
-    if is_withheld or view.no_offer_notice is not None or stock in ("out_of_stock", "discontinued"):
+    if is_withheld or view.no_offer_notice is not None or stock in UNAVAILABLE:
         return None
     has_offer = view.buy_button is not None and (
         stock or view.price_gap is not None or verdict.evidence.options

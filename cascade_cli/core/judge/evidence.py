@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import Decimal
 from functools import cached_property
 
 from cascade_cli.core.claims import Claim, Doubt, Locator
@@ -12,10 +12,9 @@ from cascade_cli.core.page import Page, once_per_page
 from cascade_cli.core.platforms import platform_offer
 from cascade_cli.core.values import machine_price
 from cascade_cli.core.values.names import UNLIKE, likeness
+from cascade_cli.core.values.price import to_cents
 from cascade_cli.core.view import Mark, PriceTag, View, view_of
 from cascade_cli.core.view.options import options_offer, variant_claim
-
-CENT = Decimal("0.01")
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,11 @@ class Evidence:
 
     def said(self, field: str) -> list[Claim]:
         return [claim for claim in self.embedded if claim.field == field]
+
+    def said_with(self, price: Claim, field: str) -> list[Claim]:
+        """The claims to a field by the sources that state this price."""
+        sources = {claim.locator.blob for claim in self.stated if claim.value == price.value}
+        return [claim for claim in self.said(field) if claim.locator.blob in sources]
 
     @cached_property
     def stated(self) -> list[Claim]:
@@ -178,5 +182,5 @@ def _about_this_product(view: View, claims: Sequence[Claim]) -> list[Claim]:
 
 def _as_charged(claim: Claim, shown: set[Decimal]) -> Claim:
     """Shops that add tax to a net price leave 24.496 in their data, and charge 24.50."""
-    cents = claim.value.quantize(CENT, ROUND_HALF_UP)
+    cents = to_cents(claim.value)
     return replace(claim, value=cents) if claim.value not in shown and cents in shown else claim

@@ -11,9 +11,7 @@ from cascade_cli.core.view.marks import ANOTHER_KIND, BESIDE, FOR_SOME
 
 def choose_regular_price(evidence: Evidence, price: Claim, tags: Sequence[PriceTag]) -> Choice | None:
     """The higher price that the page crosses out beside the price, else the one that its data gives with it."""
-    sources = {claim.locator.blob for claim in evidence.stated if claim.value == price.value}
-    stated = [claim for claim in evidence.said("regular_price") if claim.locator.blob in sources]
-    stated = [claim for claim in stated if claim.value > price.value]
+    stated = [claim for claim in evidence.said_with(price, "regular_price") if claim.value > price.value]
     shown = [tag.claim("regular_price") for tag in _former_tags(evidence, price, tags)]
     is_derived = evidence.offer is not None and evidence.offer.base_price is not None
     if price.from_platform and (price.selection != "alone" or is_derived):  # the page may show another's

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 from cascade_cli.core.claims import Choice, Claim, Doubt
 from cascade_cli.core.judge.witnesses import witnessed
+from cascade_cli.core.record import UNAVAILABLE
 from cascade_cli.core.values.availability import is_awaited, is_ruled_out
 from cascade_cli.core.view import View
 from cascade_cli.core.view.details.stock import button_claim, said_in
-
-_GONE = ("out_of_stock", "discontinued")
 
 
 def choose_availability(
@@ -28,7 +27,9 @@ def _ruling(
     view: View, stated: Claim | None, lines: Sequence[Claim], button: Claim | None
 ) -> tuple[Claim, str | None] | None:
     """ "Cannot be ordered" and "Delivery date unknown" beat a live button, unless the page also has stock."""
-    if any(line.value not in _GONE for line in lines) or (button and Doubt.IMPLIED not in button.doubts):
+    if any(line.value not in UNAVAILABLE for line in lines) or (
+        button and Doubt.IMPLIED not in button.doubts
+    ):
         return None
     for line in lines:
         if is_ruled_out(said := said_in(view, line)):
@@ -43,9 +44,9 @@ def _winner(
 ) -> tuple[Claim | None, str | None]:
     if button and Doubt.IMPLIED not in button.doubts:
         exact = next((line for line in lines if line.value == "discontinued"), button)
-        return exact if button.value in _GONE else button, "the buy button says so"
-    offered = [line for line in lines if line.value not in _GONE]
-    gone = [line for line in lines if line.value in _GONE]
+        return exact if button.value in UNAVAILABLE else button, "the buy button says so"
+    offered = [line for line in lines if line.value not in UNAVAILABLE]
+    gone = [line for line in lines if line.value in UNAVAILABLE]
     if button is None:
         if gone and lines[0] is gone[0]:
             return gone[0], "the page says so, and offers no way to buy"

@@ -14,8 +14,7 @@ LONGEST_NOTE = 90
 
 
 def choose_tax_included(evidence: Evidence, price: Claim, tags: Sequence[PriceTag]) -> Choice | None:
-    sources = {claim.locator.blob for claim in evidence.stated if claim.value == price.value}
-    stated = [claim for claim in evidence.said("tax_included") if claim.locator.blob in sources]
+    stated = evidence.said_with(price, "tax_included")
     own = [tag for tag in tags if tag.value == price.value and not tag.is_other]
     shown = [
         Claim("tax_included", included, "visible", node=tag.node)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import floor
 
-from cascade_cli.core.addresses import product_address, product_key
+from cascade_cli.core.addresses import product_address, tile_key
 from cascade_cli.core.assemble import Thresholds, provenance_of
 from cascade_cli.core.claims import Choice, Claim, Doubt
 from cascade_cli.core.judge.currency import currency_of_tag
@@ -129,7 +129,7 @@ def _each_once(tiles: list[Tile]) -> tuple[Tile, ...]:
     by_product: dict[str, dict[object, Tile]] = defaultdict(dict)
     for tile in tiles:
         looks = tile.record.name, tile.record.price, tile.record.image
-        same = by_product[product_key(product_address(tile.url))]
+        same = by_product[tile_key(tile.url)]
         twin = next((key for key, other in same.items() if other.url == tile.url), looks)
         if twin not in same or tile.record.confidence > same[twin].record.confidence:
             same[twin] = tile

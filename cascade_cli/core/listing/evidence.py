@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from cascade_cli.core.addresses import product_address, product_key
+from cascade_cli.core.addresses import tile_key
 from cascade_cli.core.claims import Claim
 from cascade_cli.core.listing.cards import Card, card_tags
 from cascade_cli.core.listing.declared import Entry, in_json_ld, in_state
@@ -37,21 +37,20 @@ def tile_evidence(view: View) -> tuple[list[TileEvidence], int | None]:
     if not is_stated and priced < max(FEW_CARDS, len(cards) // 2):
         shown = {amount.value for card in cards for amount in view.amounts.within(view.runs.span(card.node))}
         declared = max(in_state(page, shown), declared, key=lambda found: len(found.entries))
-    entries = {_key(entry.url): entry for entry in declared.entries}
-    keys = [_key(card.link.url) if entries else "" for card in cards]
+    entries = {tile_key(entry.url): entry for entry in declared.entries}
+    keys = [tile_key(card.link.url) if entries else "" for card in cards]
     names = name_claims(view, cards)
     parts = zip(cards, names, stock_claims(view, cards, names), map(entries.get, keys), strict=True)
     found = [_of_card(view, *part) for part in parts]
     # The data may go on where scripts have yet to draw the tiles, or else it is about other products.
     if 2 * sum(key in entries for key in keys) >= len(cards) or len(cards) < FEW_CARDS <= len(entries):
-        drawn = {*keys, *(_key(link.url) for link in links_of(page) if entries and len(cards) >= FEW_CARDS)}
+        drawn = {
+            *keys,
+            *(tile_key(link.url) for link in links_of(page) if entries and len(cards) >= FEW_CARDS),
+        }
         found += [_of_entry(entry) for key, entry in entries.items() if key not in drawn]
     total = stated_total(view, cards) if cards else None
     return found, total or (declared.total if found and (declared.total or 0) > len(found) else None)
-
-
-def _key(url: str) -> str:
-    return product_key(product_address(url))
 
 
 def _of_card(

@@ -14,7 +14,7 @@ from math import exp
 
 from cascade_cli.core.claims import Claim, Doubt
 from cascade_cli.core.judge.price_features import NO_PRICE
-from cascade_cli.core.judge.weights import Features
+from cascade_cli.core.judge.weights import Features, weigh
 from cascade_cli.core.values.words import pattern
 from cascade_cli.core.view import Mark, PriceTag, cues
 from cascade_cli.core.view.marks import ANOTHER_KIND
@@ -182,7 +182,7 @@ def _answers(tile: Shown, layout: Mapping[object, Slot]) -> list[Answer]:
 def _verdict(answers: list[Answer], weights: Mapping[str, float]) -> Verdict:
     best: dict[Decimal, tuple[float, Answer]] = {}
     for answer in answers:
-        score = sum(strength * weights.get(words, 0) for words, strength in answer.features.items())
+        score = sum(weigh(answer.features, weights).values())
         if answer.value not in best or score > best[answer.value][0]:
             best[answer.value] = score, answer
     if not best:

@@ -110,6 +110,9 @@ class Map:
     templates: tuple[Template, ...] = ()
     dismissed: tuple[Dismissal, ...] = ()
 
+    def named(self, name: str | None) -> Template | None:
+        return next((template for template in self.templates if template.name == name), None)
+
     def with_template(self, template: Template) -> Self:
         """This map with the template in place of its namesake, or else at the end."""
         named = {each.name: each for each in (*self.templates, template)}

@@ -18,7 +18,7 @@ from cascade_cli.core.maps.locate import Drift, Found, read_locator
 from cascade_cli.core.maps.reply import is_sold_out, reply_product
 from cascade_cli.core.offers import OF_A_VARIANT
 from cascade_cli.core.page import Page, once_per_page
-from cascade_cli.core.record import PRODUCT
+from cascade_cli.core.record import PRODUCT, UNAVAILABLE
 from cascade_cli.core.values import same_value
 from cascade_cli.core.values.names import ALIKE, likeness
 from cascade_cli.core.view import Mark, view_of
@@ -286,7 +286,7 @@ def _is_absent(page: Page, template: Template, drift: Drift) -> bool:
         return False
     choices = _unaided_choices(page)
     stock = choices["availability"].claim.value if "availability" in choices else None
-    if stock in ("out_of_stock", "discontinued"):
+    if stock in UNAVAILABLE:
         return True
     if "price" in choices or unread_price(verdict, choices):
         return False

@@ -20,6 +20,7 @@ from cascade_cli.core.offers import OF_A_VARIANT
 from cascade_cli.core.page import Page, once_per_page
 from cascade_cli.core.platforms import platform_product
 from cascade_cli.core.platforms.catalogue import ApiProduct
+from cascade_cli.core.record import UNAVAILABLE
 from cascade_cli.core.request import ApiRequest
 
 UNMAPPED = 0.85
@@ -119,7 +120,7 @@ def is_sold_out(page: Page, request: ApiRequest) -> bool:
         return True
     read = reply_claims(page, request)
     stock = read["availability"].value if "availability" in read else None
-    return "price" not in read and stock in ("out_of_stock", "discontinued")
+    return "price" not in read and stock in UNAVAILABLE
 
 
 def _filled(read: dict[str, Claim]) -> dict[str, Choice]:

@@ -6,7 +6,7 @@ Up to 1.6 a page holds every combination. Later ones hold only the one that is s
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import Decimal
 from typing import Any
 
 from cascade_cli.core.claims import Locator
@@ -30,6 +30,7 @@ from cascade_cli.core.platforms.state import (
 from cascade_cli.core.record import Availability, Variant
 from cascade_cli.core.values import clean_text, parse_gtin
 from cascade_cli.core.values.identifiers import parse_code
+from cascade_cli.core.values.price import to_cents
 from cascade_cli.core.view import View
 from cascade_cli.core.view.elements import is_disabled
 
@@ -209,9 +210,8 @@ def _prices(state: Data, combination: Data, shown: Data) -> tuple[Decimal | None
     if _is_taxed(state):
         step *= 1 + _number(state.get("taxRate")) / 100
     kept = 1 - cut[1] if cut[2] == "percentage" else 1
-    cent = Decimal("0.01")
-    former = (regular + step).quantize(cent, ROUND_HALF_UP) if regular else None
-    return (price + step * kept).quantize(cent, ROUND_HALF_UP), former
+    former = to_cents(regular + step) if regular else None
+    return to_cents(price + step * kept), former
 
 
 def _cut(specific: Data) -> tuple[Decimal, Decimal, object]:

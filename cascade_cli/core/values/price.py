@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 from itertools import pairwise
 
 from cascade_cli.core.values.currency import SIGNS, currency_code, is_sign
@@ -15,6 +15,7 @@ _MYRIADS = {"万": 10_000, "萬": 10_000, "만": 10_000, "l": 100_000, "c": 10_0
 """By their first letter; India counts in lakhs and crores."""
 _LONGEST_SIGN = max(map(len, SIGNS)) + 2
 _LONGEST_PRICE_TEXT = 500
+CENT = Decimal("0.01")
 _HIGHEST = Decimal(10) ** 13
 
 _SIGN = rf"(?i:{any_of(sign.lower() for sign in SIGNS)})|[A-Z]{{3}}"
@@ -45,6 +46,11 @@ class Amount:
     sign: str
     start: int
     end: int
+
+
+def to_cents(amount: Decimal) -> Decimal:
+    """Rounded as a till rounds."""
+    return amount.quantize(CENT, ROUND_HALF_UP)
 
 
 def machine_price(value: object) -> Decimal | None:

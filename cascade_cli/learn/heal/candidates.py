@@ -17,6 +17,7 @@ from cascade_cli.learn.fingerprints import TITLE, Fingerprint, Place, place_of
 from cascade_cli.learn.heal.likeness import best_fit, edges, is_beside_a_gap
 from cascade_cli.learn.heal.stand_ins import has_moved_up, has_new_label, is_vouched_for
 from cascade_cli.learn.samples import Sample
+from cascade_cli.learn.selectors import text_step
 
 MOST_COMPARED = 80
 LEAST_FIT = 0.2
@@ -186,8 +187,7 @@ def _read(sample: Sample, key: str, own: Locator, node: Element, span: range) ->
     runs = view_of(sample.page).runs
     path = _path(node)
     if span != runs.span(node):
-        rank = sum(runs.holder(at) is node for at in range(runs.span(node).start, span.stop))
-        path += f"/text()[normalize-space()][{rank}]"
+        path += f"/{text_step(sample.page, span.start)}"
     found = read_locator(sample.page, key, replace(own, xpath=path))
     if (value := value_of(sample, key, found)) is None:
         return None

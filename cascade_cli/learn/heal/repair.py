@@ -61,9 +61,7 @@ def heal_template(template: Template, samples: Sequence[Sample], model: Ask = la
 
     The samples are pages that failed alike. Those of a layout other than most may stay unserved.
     """
-    samples = [
-        sample if sample.kind == template.kind else replace(sample, kind=template.kind) for sample in samples
-    ]
+    samples = _of_its_kind(template, samples)
     faults = faults_of(template, samples)
     mends = _by_code(template, faults, samples)
     served = mend.samples if isinstance(mend := mends.get("price"), Mend) else samples
@@ -96,14 +94,16 @@ def heal_template(template: Template, samples: Sequence[Sample], model: Ask = la
 
 def adopted(template: Template, samples: Sequence[Sample]) -> Template:
     """With a note on each hand-written locator that works on the samples. It stays its writer's."""
-    samples = [
-        sample if sample.kind == template.kind else replace(sample, kind=template.kind) for sample in samples
-    ]
+    samples = _of_its_kind(template, samples)
     notes = {}
     for key, locator in template.locators.items():
         if template.note(key) is None and (read := working(template, key, samples)):
             notes[key] = replace(note_for(key, locator, read, "user"), confidence=UNCONFIRMED)
     return template.with_notes(notes)
+
+
+def _of_its_kind(template: Template, samples: Sequence[Sample]) -> list[Sample]:
+    return [one if one.kind == template.kind else replace(one, kind=template.kind) for one in samples]
 
 
 def _by_code(template: Template, faults: Mapping[str, str], samples: Sequence[Sample]) -> Mends:

@@ -6,6 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from cascade_cli.core.record import UNAVAILABLE
 from cascade_cli.core.urls import host_of
 from cascade_cli.crawl.outputs.sink import Row
 from cascade_cli.reports.feeds import Feed
@@ -63,5 +64,5 @@ def _item(row: Row) -> Item:
 
 
 def _filled(row: Row) -> int:
-    excused = _NOT_WHEN_SOLD_OUT if row.get("availability") in ("out_of_stock", "discontinued") else ()
+    excused = _NOT_WHEN_SOLD_OUT if row.get("availability") in UNAVAILABLE else ()
     return sum(bit for name, bit in _BITS.items() if row.get(name) is not None or name in excused)

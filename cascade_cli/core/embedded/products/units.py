@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Collection
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import Decimal
 
 from cascade_cli.core.claims import Doubt
 from cascade_cli.core.embedded.products.prices import Pricing
 from cascade_cli.core.values import minor_digits
+from cascade_cli.core.values.price import to_cents
 
 _SHOPIFY_KEYS = ("compare_at_price", "public_title", "option1", "price_min", "price_varies")
 _TOO_SMALL_FOR_CENTS = 500
@@ -18,7 +19,7 @@ def as_charged(amount: Decimal) -> Decimal:
     """A platform that adds the tax itself keeps 19.990001. Three decimals may be meant, as may a tiny price's."""
     if amount <= 1 or amount == round(amount, 3):
         return amount
-    return amount.quantize(Decimal("0.01"), ROUND_HALF_UP)
+    return to_cents(amount)
 
 
 def grouped_thousands(written: object, currency: str | None) -> Decimal | None:

@@ -13,6 +13,7 @@ from cascade_cli.core.embedded.products.identity import identity_of
 from cascade_cli.core.embedded.products.prices import Pricing, is_conditional, pricing_of
 from cascade_cli.core.errors import LimitExceeded
 from cascade_cli.core.page import Page
+from cascade_cli.core.record import UNAVAILABLE
 
 VARIANT_KEYS: tuple[str, ...] = (
     "hasvariant",
@@ -124,7 +125,7 @@ class OfferData:
 
 
 def is_orderable(stock: Stock | None) -> bool:
-    return stock is None or stock.state not in ("out_of_stock", "discontinued")
+    return stock is None or stock.state not in UNAVAILABLE
 
 
 def _listed(cursor: Cursor) -> list[Cursor]:

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import Decimal
 
 from lxml import etree
 
 from cascade_cli.core.offers import Article
 from cascade_cli.core.page import Element, text_of
 from cascade_cli.core.platforms.state import amounts_in, classed
+from cascade_cli.core.values.price import CENT, to_cents
 from cascade_cli.core.values.tax import may_add_tax
 from cascade_cli.core.values.words import pattern
 
 SUFFIX = "woocommerce-price-suffix"
-_CENT = Decimal("0.01")
 
 
 def suffix_in(price_html: object) -> Element | None:
@@ -60,12 +60,10 @@ def _taxed(net: Decimal | None, price: Decimal, gross: Decimal) -> Decimal | Non
         return None
     for step in (Decimal("0.005"), Decimal("0.001")):
         nearest = round(gross / price / step)
-        rates = [rate for n in range(nearest - 3, nearest + 4) if _cents(gross / (rate := n * step)) == price]
-        near = [(_cents(net * rate) + off * _CENT, rate) for rate in rates for off in (-1, 0, 1)]
-        if fitting := {amount for amount, rate in near if _cents(amount / rate) == net}:
+        rates = [
+            rate for n in range(nearest - 3, nearest + 4) if to_cents(gross / (rate := n * step)) == price
+        ]
+        near = [(to_cents(net * rate) + off * CENT, rate) for rate in rates for off in (-1, 0, 1)]
+        if fitting := {amount for amount, rate in near if to_cents(amount / rate) == net}:
             return fitting.pop() if len(fitting) == 1 else None
     return None
-
-
-def _cents(amount: Decimal) -> Decimal:
-    return amount.quantize(_CENT, ROUND_HALF_UP)

@@ -6,7 +6,7 @@ from itertools import islice
 
 from cascade_cli.core.claims import Claim, Doubt, Locator
 from cascade_cli.core.page import Element
-from cascade_cli.core.record import Availability
+from cascade_cli.core.record import UNAVAILABLE, Availability
 from cascade_cli.core.values import parse_availability, parse_stock_count
 from cascade_cli.core.values.words import pattern, phrase_in
 from cascade_cli.core.view import View, visible_text
@@ -177,7 +177,7 @@ def _holds_button(view: View, block: Element) -> bool:
 def _is_an_add_ons(view: View, button: Element, lines: Sequence[Claim]) -> bool:
     """Where the offer by the title is sold out, a button far below it sells something else."""
     runs = view.runs
-    gone = (line.node for line in lines[:1] if line.value in ("out_of_stock", "discontinued"))
+    gone = (line.node for line in lines[:1] if line.value in UNAVAILABLE)
     return any(
         node is not None and runs.span(button).start - runs.span(node).stop > FAR_APART for node in gone
     )

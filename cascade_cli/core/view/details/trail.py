@@ -7,7 +7,7 @@ from itertools import islice
 from cascade_cli.core.claims import Claim
 from cascade_cli.core.page import Element
 from cascade_cli.core.values import clean_text
-from cascade_cli.core.values.names import likeness
+from cascade_cli.core.values.names import ALIKE, likeness
 from cascade_cli.core.values.words import pattern, words
 from cascade_cli.core.view import View, visible_text
 from cascade_cli.core.view.labels import crumbs
@@ -52,7 +52,7 @@ def names_product(step: str, name: str) -> bool:
 def _is_current(view: View, trail: Element, step: str, name: str) -> bool:
     """A last step that links nowhere needs less likeness to be the product."""
     links = (link for link in trail.iter("a") if view.leads_away(link))
-    return likeness(step, name) >= 0.55 and not any(visible_text(link) == step for link in links)
+    return likeness(step, name) >= ALIKE and not any(visible_text(link) == step for link in links)
 
 
 def _trails(view: View) -> Iterator[Element]:
