@@ -37,16 +37,12 @@ _PICK = """Values on a {kind} page, with those at the same place on other pages 
 {keys}"""
 
 
-def locate(model: Model, key: str, about: str | None, samples: Sequence[Sample]) -> Drafted:
-    """One field's locator that has passed the audits or, failing that, the findings on the last answer."""
-    return locate_all(model, {key: about}, samples, {})[key]
-
-
 def locate_all(
     model: Model, fields: Mapping[str, str | None], samples: Sequence[Sample], settled: Mapping[str, Locator]
 ) -> dict[str, Drafted]:
-    """As `locate`, for fields with their descriptions. No answer may share a place with a `settled` locator.
+    """For each described field, a locator that has passed the audits or else the findings on the last answer.
 
+    No answer may share a place with a `settled` locator.
     A field that is itself settled is asked about once, and gets that locator back if the model agrees.
     """
     loop = _Loop(model, fields, samples, settled)

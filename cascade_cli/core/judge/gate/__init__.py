@@ -53,7 +53,7 @@ def refuse_any_kind(page: Page) -> Refusal | None:
         return _blocked(wall)
     headings = (*re.split(r" [|–—:-] ", page.title), *map(visible_text, page.tagged("h1")[:2]))
     for heading in headings:
-        rest, found = pattern("page_missing").subn("", heading.replace("’", "'"))
+        rest, found = pattern("page_missing").subn("", heading)
         if found and len(rest.split()) <= MOST_WORDS_IN_AN_APOLOGY:
             return Refusal("not_product", "it says that the page is missing or failed")
     if not view_of(page).runs.texts:

@@ -35,7 +35,7 @@ class PageFacts:
 
     @cached_property
     def headline(self) -> str:
-        return f"{self.view.page.title} | {self.view.title_text}".replace("’", "'")
+        return f"{self.view.page.title} | {self.view.title_text}"
 
     @cached_property
     def has_clear_price(self) -> bool:

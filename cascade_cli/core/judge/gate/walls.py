@@ -54,13 +54,13 @@ _WALLS = {"wall_challenge": "a bot challenge", "wall_queue": "a waiting room"}
 def wall_of(page: Page) -> str | None:
     """What kind of wall the page is, in words."""
     text = " ".join(view_of(page).runs.texts)
-    headline = _plain(" | ".join([page.title, *map(visible_text, page.tagged("h1"))]))
+    headline = " | ".join([page.title, *map(visible_text, page.tagged("h1"))])
     is_small = len(text) <= WALL_TEXT
     if is_small and (vendor := _vendor(page, is_bare=len(text) <= SHELL_TEXT)):
         return vendor
     if is_small and pattern("page_missing").search(headline):
         return None
-    said = f"{headline} | {_plain(_without_small_print(page))}" if is_small else headline
+    said = f"{headline} | {_without_small_print(page)}" if is_small else headline
     for kind, wall in _WALLS.items():
         if pattern(kind).search(said):
             return wall
@@ -70,7 +70,7 @@ def wall_of(page: Page) -> str | None:
 def is_shell(page: Page) -> bool:
     """Scripts, and next to no text of its own: the rest would come with a browser."""
     runs = view_of(page).runs
-    if pattern("page_missing").search(_plain(page.title)):
+    if pattern("page_missing").search(page.title):
         return False
     if next(page.root.iter("script"), None) is None:
         return not runs.texts
@@ -107,7 +107,3 @@ def _gateway(page: Page, headline: str, said: str) -> str | None:
 def _without_small_print(page: Page) -> str:
     """A form's "protected by hCaptcha" is no challenge."""
     return " ".join(text for text in view_of(page).runs.texts if "protected by" not in text.lower())
-
-
-def _plain(text: str) -> str:
-    return text.replace("’", "'")
