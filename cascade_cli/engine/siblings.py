@@ -46,8 +46,8 @@ async def siblings_of(document: Document, fetcher: Fetcher, kind: str = PRODUCT)
             continue
         try:
             ranks = _links(page, own) | ranks
-            if _is_sibling(page, own, kind) and _name(page, kind) not in names:
-                names.add(_name(page, kind))
+            if _is_sibling(page, own, kind) and (name := _name(page, kind)) not in names:
+                names.add(name)
                 found.append(fetched)
         except LimitExceeded:
             continue

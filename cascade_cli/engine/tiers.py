@@ -89,7 +89,8 @@ class Tiers:
         answered: Document | Unserved = Unserved("the page moved to another host", "not_meant")
         for template in templates if host_of(document.final_url or "") == map.host else ():
             assert template.request
-            checks = self._checks.setdefault((map.host, template.name), SpotChecks(template.request))
+            key = map.host, template.name
+            checks = self._checks[key] = self._checks.get(key) or SpotChecks(template.request)
             if checks.fault and is_meant(template.request, document.final_url):
                 return Unserved(checks.fault, "contradicted")
             answered = await self._replayer.reply(template.request, document, url)

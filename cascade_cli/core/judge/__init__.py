@@ -18,7 +18,7 @@ from cascade_cli.core.judge.regular_price import choose_regular_price
 from cascade_cli.core.judge.tax import choose_tax_included
 from cascade_cli.core.judge.variants import choose_variants, of_the_priced_variant
 from cascade_cli.core.judge.weights import Weights, fitted, weigh
-from cascade_cli.core.page import Page
+from cascade_cli.core.page import Page, once_per_page
 from cascade_cli.core.record import UNAVAILABLE
 from cascade_cli.core.values.words import pattern
 from cascade_cli.core.view import PriceTag, view_of
@@ -82,13 +82,14 @@ def choose_fields(
     found["variants"] = given.get("variants") or choose_variants(evidence)
     details, read = choose_details(evidence, given, thorough)
     choices = {name: choice for name, choice in found.items() if choice} | details | dict(given)
-    shown = [title_claim(evidence.view), *(tag.claim() for tag in evidence.offered)]
+    shown = [title_claim(evidence.view.page), *(tag.claim() for tag in evidence.offered)]
     for choice in filter(None, map(choices.get, ("price", "regular_price", "currency"))):
         shown += [claim for claim in (choice.claim, *choice.confirmed_by) if claim.source == "visible"]
     return choices, (*evidence.embedded, *filter(None, shown), *read)
 
 
-def ranked_tags(page: Page) -> list[PriceTag]:
+@once_per_page
+def ranked_tags(page: Page) -> Sequence[PriceTag]:
     """Every amount that the page shows, the likeliest to be its price first."""
     evidence, weights = replace(evidence_of(page), tags=view_of(page).tags), fitted().price
     shown = (answer for answer in answers(evidence) if answer.tag)

@@ -2,26 +2,26 @@
 
 from cascade_cli.core.claims import Choice, Claim
 from cascade_cli.core.judge.evidence import Evidence
+from cascade_cli.core.page import Page, once_per_page
 from cascade_cli.core.values import clean_text, same_value
 from cascade_cli.core.values.names import ALIKE, likeness, words_of
-from cascade_cli.core.view import View
+from cascade_cli.core.view import View, view_of
 from cascade_cli.core.view.details.heading import heading_name, without_calls
 from cascade_cli.core.view.roles import roles_of
 
 _BELOW_BRAND = 3
 
 
-def title_claim(view: View) -> Claim | None:
-    if title_claim not in view.page.memo:
-        name = None if view.title is None else heading_name(view, view.title)
-        view.page.memo[title_claim] = Claim("name", name, "visible", node=view.title) if name else None
-    claim: Claim | None = view.page.memo[title_claim]
-    return claim
+@once_per_page
+def title_claim(page: Page) -> Claim | None:
+    view = view_of(page)
+    name = None if view.title is None else heading_name(view, view.title)
+    return Claim("name", name, "visible", node=view.title) if name else None
 
 
 def choose_name(evidence: Evidence) -> Choice | None:
     view, page = evidence.view, evidence.view.page
-    shown, stated = title_claim(view), evidence.said("name")
+    shown, stated = title_claim(page), evidence.said("name")
     products = [claim for claim in stated if claim.source != "opengraph"]  # og:title names any page
     if shown is None:
         return Choice(products[0], 0.9, why=("the page has no title",)) if products else _from_head(view)
