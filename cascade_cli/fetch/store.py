@@ -30,7 +30,7 @@ PRAGMA user_version = {FORMAT};
 """
 _VALIDATORS = {"etag": "if-none-match", "last-modified": "if-modified-since"}
 _KEPT_HEADERS = (
-    *("content-type", "location", "refresh", "access-control-allow-origin", "x-wp-totalpages"),
+    *("content-type", "location", "refresh", "access-control-allow-origin", "x-wp-total"),
     *_VALIDATORS,
 )
 

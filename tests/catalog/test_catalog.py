@@ -300,3 +300,12 @@ def test_a_grid_that_scripts_draw_is_rendered(catalog, serve):
         )
     )
     assert catalog(shop, "/category/pans", "--render", "auto").prices == right(2)
+
+
+def test_a_stored_catalogue_is_as_whole_offline(cascade, serve, tmp_path):
+    """Only the stated total shows that a full page is the last."""
+    command = ("catalog", serve(Pans(200, api="woocommerce")).url, "--delay=0", "--store", "store")
+    cascade(*command, "-o", "live.jsonl")
+    cascade(*command, "-o", "replayed.jsonl", "--offline")
+    assert len(json_lines(tmp_path / "replayed.jsonl")) == 200
+    assert json_lines(tmp_path / "replayed.rejects.jsonl") == []
