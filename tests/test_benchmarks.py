@@ -31,6 +31,7 @@ def shop(tmp_path):
         ("speed.py --rounds 1 --mapped .", "with a map: 3 pages"),
         ("stages.py . --mapped .", "with a map: 3 pages"),
         ("learning.py . --orders 1", "never worse"),
+        ("outcomes.py compare . . --sets .", "0 changes on"),
         ("heal_speed.py .", "Scrapling"),
         ("redesigns.py .. --scrapling --others 2", "all removals"),
     ],
