@@ -8,8 +8,8 @@ from dataclasses import replace
 from cascade_cli.core.assemble import DEFAULT_CONFIDENCE
 from cascade_cli.core.judge.currency import may_mean
 from cascade_cli.core.record import Outcome, Provenance, Record, record_in
+from cascade_cli.core.verifier import spread
 from cascade_cli.fetch.discover.products import Find
-from cascade_cli.fetch.discover.sieve import spread
 
 DOUBT_LEFT = 0.25
 """The share of the doubt in a record that stays once pages have confirmed its source."""
@@ -86,7 +86,7 @@ class Check:
     def _more(self, priced: dict[str, Find], samples: list[str]) -> list[str]:
         room = min(self._pages - self._agreed, self._pages * TRIES_FOR_EACH - len(self._tried)) - len(samples)
         others = [url for url in priced if url not in samples]
-        return spread(others, room) if others and room > 0 else []
+        return [others[at] for at in spread(len(others), room)]
 
     def _weigh(self, find: Find, outcome: Outcome) -> None:
         said, page = find.record, record_in(outcome)

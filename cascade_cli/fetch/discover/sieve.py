@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 
 from cascade_cli.core.addresses import kind_of, shape_of
+from cascade_cli.core.verifier import spread
 
 SAMPLES, SAMPLES_BEFORE_LEAVING_MANY = 6, 16
 MOST_READ_ONE_BY_ONE = 60
@@ -14,9 +15,9 @@ MOST_UNREADABLE = 12
 log = logging.getLogger(__name__)
 
 
-def spread(urls: list[str], count: int) -> list[str]:
+def _spread(urls: list[str], count: int) -> list[str]:
     """So many, from the first to the last: shops tend to sort their pages by kind."""
-    return list(dict.fromkeys(urls[step * (len(urls) - 1) // max(count - 1, 1)] for step in range(count)))
+    return [urls[at] for at in spread(len(urls), count)]
 
 
 class Sieve:
@@ -74,9 +75,9 @@ class Sieve:
     async def _sampled(self, shape: tuple[str, bool], urls: list[str]) -> set[bool]:
         if shape in self._product_shapes:
             return {True}
-        read = [await self._read(url) for url in spread(urls, SAMPLES)]
+        read = [await self._read(url) for url in _spread(urls, SAMPLES)]
         if True not in read and len(urls) > MOST_READ_ONE_BY_ONE and kind_of(urls[0]) != "listing":
-            read += [await self._read(url) for url in spread(urls, SAMPLES_BEFORE_LEAVING_MANY)]
+            read += [await self._read(url) for url in _spread(urls, SAMPLES_BEFORE_LEAVING_MANY)]
         if read == [True] * SAMPLES:
             self._product_shapes.add(shape)
         return {verdict for verdict in read if verdict is not None}
