@@ -6,7 +6,6 @@ Each folder holds a truth.jsonl, as `cascade eval` reads it. The same folders al
 """
 
 import argparse
-import json
 import tomllib
 from collections import defaultdict
 from collections.abc import Sequence
@@ -18,8 +17,8 @@ from cascade_cli.core.judge import choose_fields
 from cascade_cli.core.judge.evidence import Evidence, evidence_of
 from cascade_cli.core.judge.gate.facts import PageFacts
 from cascade_cli.core.judge.gate.features import page_features
-from cascade_cli.core.judge.price import judge_price
-from cascade_cli.core.judge.price_features import answers, features_of, features_of_no_price
+from cascade_cli.core.judge.price import candidates, judge_price
+from cascade_cli.core.judge.price_features import features_of, features_of_no_price
 from cascade_cli.core.judge.weights import Features, Weights
 from fitting.invented import FOLDER as INVENTED
 from fitting.invented import invented
@@ -57,7 +56,7 @@ def questions_of(example: Example) -> Asked:
 def _price_question(example: Example, evidence: Evidence) -> Question:
     """Once the price is deleted, a former price that nothing marks as one cannot be told from a price."""
     by_value: dict[Decimal, list[Features]] = defaultdict(list)
-    for answer in answers(evidence):
+    for answer in candidates(evidence):
         by_value[answer.value].append(features_of(answer))
     right = example.amounts("price")
     is_none = not right or right.isdisjoint(by_value)
@@ -98,7 +97,7 @@ def as_toml(weights: Weights) -> str:
     text = HEAD
     for name, table in (("price", weights.price), ("gate", weights.gate)):
         ranked = sorted(table.items(), key=lambda pair: (-pair[1], pair[0]))
-        text += f"\n[{name}]\n" + "".join(f"{json.dumps(words)} = {weight}\n" for words, weight in ranked)
+        text += f"\n[{name}]\n" + "".join(f"{feature} = {weight}\n" for feature, weight in ranked)
     return text
 
 

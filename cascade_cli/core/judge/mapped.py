@@ -11,10 +11,11 @@ from functools import cached_property
 
 from cascade_cli.core.assemble import DEFAULT_CONFIDENCE
 from cascade_cli.core.claims import Claim
-from cascade_cli.core.judge.price import Hold, Scored, Verdict
+from cascade_cli.core.judge.price import Verdict
 from cascade_cli.core.judge.price_features import LEARNED, PINNED, Answer, is_undercut
-from cascade_cli.core.judge.weights import weigh
+from cascade_cli.core.judge.vetoes import Veto
 from cascade_cli.core.page import Element
+from cascade_cli.core.scoring import Scored
 from cascade_cli.core.view import Mark, PriceTag, View
 from cascade_cli.core.view.marks import FOR_SOME, OTHER
 
@@ -75,20 +76,24 @@ class MappedPrice:
         own = self._own
         others = [scored for scored in self.verdict.ranked if scored is not own]
         if self.claim.standing != "learned":  # an unverified one is put before a person as it is
-            own = Scored(own.answer, own.reasons | weigh({PINNED: 1}, weights))
+            own = Scored(own.answer, own.reasons | {PINNED: weights[PINNED]}, own.score + weights[PINNED])
         elif self._is_open:
             lead = max(self.verdict.none_score - own.score, 0.0)  # a locator may see what the readers cannot
-            own = Scored(own.answer, own.reasons | {LEARNED: weights[LEARNED] + lead})
+            own = Scored(
+                own.answer,
+                own.reasons | {LEARNED: weights[LEARNED] + lead},
+                own.score + weights[LEARNED] + lead,
+            )
         elif own not in self.verdict.ranked:
             return None
         ranked = sorted([own, *others], key=lambda scored: -scored.score)
         return replace(self.verdict, ranked=ranked, mapped=self.claim) if ranked[0] is own else None
 
     @cached_property
-    def _own(self) -> Scored:
+    def _own(self) -> Scored[Answer]:
         value = self.claim.value
         known = next((scored for scored in self.verdict.ranked if scored.answer.value == value), None)
-        return known or Scored(Answer(self.verdict.evidence, value, self.pointed_at, ()), {})
+        return known or Scored(Answer(self.verdict.evidence, value, self.pointed_at, ()), {}, 0)
 
     @cached_property
     def _tag(self) -> PriceTag | None:
@@ -129,7 +134,7 @@ class MappedPrice:
         if tag and self.is_watched and tag.has(Mark.OPTION):
             return False
         hold = replace(self.verdict, ranked=[self._own]).hold
-        if hold is Hold.TWINS:
+        if hold is Veto.TWINS:
             return not self.is_watched or (tag is not None and self._is_the_sale_price(tag))
         return hold is None
 

@@ -1,14 +1,10 @@
 """The price. Claims are grouped by value, "no price" competes with them, and a softmax gives the confidence."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from enum import StrEnum
-from functools import cached_property
-from math import exp, floor
 
-from cascade_cli.core.addresses import address_of
-from cascade_cli.core.claims import Choice, Claim, Doubt, Weighed
+from cascade_cli.core.claims import Choice, Claim, Weighed
 from cascade_cli.core.judge.evidence import Evidence
 from cascade_cli.core.judge.mismatch import mismatch
 from cascade_cli.core.judge.price_features import (
@@ -18,66 +14,29 @@ from cascade_cli.core.judge.price_features import (
     answers,
     features_of,
     features_of_no_price,
-    is_undercut,
 )
-from cascade_cli.core.judge.weights import weigh
-from cascade_cli.core.view import Mark, PriceTag
-from cascade_cli.core.view.cues import has_unknown_label
+from cascade_cli.core.judge.vetoes import Effect, Veto, veto_of
+from cascade_cli.core.judge.weights import in_words
+from cascade_cli.core.scoring import Ranking, Scored, rank
+from cascade_cli.core.view import Mark
 
 CONFIRMED, ONE_WITNESS, HELD = 0.99, 0.98, 0.6
-"""The most confidence that a price has with two witnesses, with one, and under a `Hold`."""
+"""The most confidence that a price has with two witnesses, with one, and under a veto."""
 WORTH_NAMING = 0.02
 """The probability from which a value is named as a rival."""
 
 
-class Hold(StrEnum):
-    """Why a price is for a person to check, however it scores."""
-
-    CONFLICT = "the page and its embedded data disagree"
-    TWINS = "the page shows two prices side by side, and nothing tells them apart"
-    VARIANT = "the address selects a variant, and the page gives only the lowest price"
-    UNITS = "the data gives a whole number that may be in cents, and nothing on the page says"
-
-
-@dataclass(frozen=True, slots=True)
-class Scored:
-    answer: Answer
-    reasons: dict[str, float]
-
-    @property
-    def score(self) -> float:
-        return sum(self.reasons.values())
-
-
 @dataclass(frozen=True)
-class Verdict:
+class Verdict(Ranking[Answer]):
     """The answers to "what is the price?", weighed."""
 
     evidence: Evidence
-    ranked: Sequence[Scored]
-    """The best answer for each value, best first."""
-    none_score: float
     mapped: Claim | None = None
 
     @property
-    def winner(self) -> Answer | None:
-        return self.ranked[0].answer if self.ranked and self.ranked[0].score > self.none_score else None
-
-    def probability(self, score: float) -> float:
-        top, total = self._scale
-        return exp(score - top) / total
-
-    @cached_property
-    def _scale(self) -> tuple[float, float]:
-        """The highest score, and the sum of the exponentials of all scores less that one."""
-        scores = [self.none_score, *(scored.score for scored in self.ranked)]
-        top = max(scores)
-        return top, sum(exp(score - top) for score in scores)
-
-    @property
-    def hold(self) -> Hold | None:
+    def hold(self) -> Veto | None:
         is_unsettled = self.ranked and self.ranked[0].reasons.keys().isdisjoint((PINNED, LEARNED))
-        return _hold(self.ranked[0].answer) if is_unsettled else None
+        return veto_of(self.ranked[0].answer, Effect.HOLDS) if is_unsettled else None
 
     def weighed(self) -> tuple[Weighed, ...]:
         return tuple(
@@ -86,7 +45,7 @@ class Verdict:
                 self._claims(scored.answer)[0],
                 self.probability(scored.score),
                 scored.score - self.none_score,
-                scored.reasons,
+                {in_words(feature): weight for feature, weight in scored.reasons.items()},
                 bool(scored.answer.sightings) and all(tag.is_other for tag in scored.answer.sightings),
             )
             for scored in self.ranked
@@ -99,15 +58,15 @@ class Verdict:
         best, hold = self.ranked[0], self.hold
         claim, *witnesses = self._claims(best.answer)
         ceiling = HELD if hold else CONFIRMED if witnesses else ONE_WITNESS
-        confidence = min(floor(100 * self.probability(best.score)) / 100, ceiling)
+        confidence = min(self.confidence, ceiling)
         others = [scored for scored in self.ranked[1:] if scored.answer.stated or self._is_close(scored)]
         rivals = tuple(self._claims(scored.answer)[0] for scored in others)
-        reasons = sorted(best.reasons, key=lambda words: -abs(best.reasons[words]))
+        reasons = map(in_words, sorted(best.reasons, key=lambda feature: -abs(best.reasons[feature])))
         return Choice(
             claim, confidence, tuple(witnesses), rivals, (hold or self._summary(witnesses), *reasons)
         )
 
-    def _is_close(self, scored: Scored) -> bool:
+    def _is_close(self, scored: Scored[Answer]) -> bool:
         return self.probability(scored.score) >= WORTH_NAMING
 
     def _claims(self, answer: Answer) -> list[Claim]:
@@ -148,50 +107,15 @@ class Verdict:
 
 
 def judge_price(evidence: Evidence, weights: Mapping[str, float]) -> Verdict:
-    best: dict[Decimal, Scored] = {}
-    for answer in answers(evidence):
-        scored = Scored(answer, weigh(features_of(answer), weights))
-        if answer.value not in best or scored.score > best[answer.value].score:
-            best[answer.value] = scored
-    none_score = sum(weigh(features_of_no_price(evidence), weights).values())
-    return Verdict(evidence, sorted(best.values(), key=lambda scored: -scored.score), none_score)
+    """Return the page's possible prices, weighed."""
+    featured = ((answer, features_of(answer)) for answer in candidates(evidence))
+    ranking = rank(featured, features_of_no_price(evidence), weights)
+    return Verdict(ranking.ranked, ranking.none_score, evidence)
 
 
-def _hold(answer: Answer) -> Hold | None:
-    evidence, tag = answer.evidence, answer.tag
-    is_selected = any(claim.selection == "url" for claim in answer.stated)
-    is_lowest = any(Doubt.RANGE_LOW in claim.doubts for claim in answer.stated) and not (tag and tag.is_plain)
-    is_lowest = is_lowest or (tag is not None and tag.has(Mark.RANGE_LOW))
-    if is_lowest and not is_selected and address_of(evidence.view.page.url).variant:
-        return Hold.VARIANT
-    if any(Doubt.UNMATCHED not in claim.doubts for claim in answer.unexplained):
-        return Hold.CONFLICT
-    if tag is None and all(Doubt.UNKNOWN_UNITS in claim.doubts for claim in answer.stated) and answer.stated:
-        return Hold.UNITS
-    if answer.plain_rival:
-        return Hold.CONFLICT
-    if tag and (is_undercut(answer, tag) or (not answer.stated and _has_a_twin(evidence, tag))):
-        return Hold.TWINS
-    return None
-
-
-def _has_a_twin(evidence: Evidence, tag: PriceTag) -> bool:
-    """Another bare amount in the same currency stands at most one run away, and no label or sale sets them apart."""
-    is_the_price = tag.has(Mark.LABELLED_PRICE) and not has_unknown_label(tag)
-    if is_the_price or not tag.has(Mark.ALONE) or tag.has(Mark.REDUCED, Mark.LOWER_TWIN, Mark.WITH_TAX):
-        return False
-    alike = (other for other in evidence.tags if other.sign == tag.sign and other.value != tag.value)
-    close = (
-        other
-        for other in alike
-        if max(other.span.start - tag.span.stop, tag.span.start - other.span.stop) < 2
-    )
-    return any(
-        other.is_plain
-        and other.has(Mark.ALONE)
-        and not other.has(Mark.QUALIFIED, Mark.FROM, Mark.PER_OTHER, Mark.BRACKETED, Mark.LINKED)
-        for other in close
-    )
+def candidates(evidence: Evidence) -> Iterator[Answer]:
+    """Yield the answers that no veto rules out."""
+    return (answer for answer in answers(evidence) if not veto_of(answer, Effect.RULES_OUT))
 
 
 def _is_worth_a_look(answer: Answer) -> bool:

@@ -1,6 +1,6 @@
-"""What speaks for and against each answer to "what is the price?". Each feature is a test and its words.
+"""What speaks for and against each answer to "what is the price?". Each feature is an id and a test.
 
-A tag's marks are features as well, under their own words. `fitting/fit.py` gives each feature its weight.
+A tag's marks are features as well. `reasons.toml` has each feature's words, and `fitting/fit.py` gives it its weight.
 """
 
 import re
@@ -13,16 +13,22 @@ from math import log1p
 from cascade_cli.core.claims import Claim, Doubt
 from cascade_cli.core.judge.evidence import Evidence
 from cascade_cli.core.judge.mismatch import mismatch
-from cascade_cli.core.judge.weights import Features
-from cascade_cli.core.page import Element
+from cascade_cli.core.scoring import Features
 from cascade_cli.core.values import find_amounts
 from cascade_cli.core.view import Mark, PriceTag
 from cascade_cli.core.view.cues import has_own_label, is_followed_by_words
 from cascade_cli.core.view.marks import ANOTHER_KIND, ELSEWHERE, FORMER, NEAR
 
-NO_PRICE = "no price"
-PINNED = "a pinned locator reads it"
-LEARNED = "a learned locator reads it, and nothing contests it"
+NO_PRICE = "no_price"
+PINNED = "pinned"
+LEARNED = "learned"
+
+MARKS = {
+    mark: mark.name.lower()
+    for mark in Mark
+    if mark not in (Mark.NO_SIGN, Mark.PER_PIECE, Mark.RANGE_LOW, Mark.WITH_TAX)
+}
+"""The marks that are features, with their ids. The others only serve further tests."""
 
 _PLACEHOLDER = re.compile(r"1(?:\.00?)?|9{5,}(?:\.(?:00?|99))?")
 _EMPHASIS = frozenset({"h1", "h2", "h3", "h4", "strong", "b", "big", "ins"})
@@ -85,12 +91,6 @@ class Answer:
 
 
 Test = Callable[[Answer, PriceTag], object]
-
-
-def _apart(answer: Answer, tag: PriceTag, other: Element | None) -> float:
-    """How much text the smallest block around both holds."""
-    runs = answer.evidence.view.runs
-    return 0 if other is None else log1p(len(runs.span(runs.common_ancestor(tag.node, other))) / 10)
 
 
 def _is_under_another_heading(answer: Answer, tag: PriceTag) -> bool:
@@ -184,116 +184,73 @@ def _is_explained_away(answer: Answer) -> bool:
     return rival is not None and all(mismatch(answer.evidence, claim, rival) for claim in answer.stated)
 
 
-def _is_another_variants(answer: Answer, tag: PriceTag) -> bool:
-    """Many shops send the default variant's page for any address, and switch variants in the browser."""
-    chosen = [claim for claim in answer.evidence.stated if claim.selection == "url" or claim.from_platform]
-    is_variants = tag.value in answer.evidence.variant_prices or tag.has(Mark.RANGE_LOW)
-    return bool(chosen) and is_variants and all(claim.value != tag.value for claim in chosen)
-
-
 SHOWN: dict[str, Test] = {
-    "in the product's box": lambda answer, tag: (
-        tag.span.start in answer.evidence.view.runs.span(answer.evidence.view.box)
-    ),
-    "runs from the title": lambda answer, tag: log1p(abs(tag.below_title or 0) / 4),
-    "above the title": lambda answer, tag: (tag.below_title or 0) < 0,
-    "blocks from the title": lambda answer, tag: _apart(answer, tag, answer.evidence.view.title),
-    "blocks from the buy button": lambda answer, tag: _apart(answer, tag, answer.evidence.view.buy_button),
-    "right by the buy button": lambda answer, tag: (
-        tag.above_button is not None and 0 <= tag.above_button <= 8
-    ),
-    "after the buy button, which follows the title": lambda answer, tag: (
-        0 < -(tag.above_button or 0) < (tag.below_title or 0)
-    ),
-    "under another heading": _is_under_another_heading,
-    "set in bold or as a heading": lambda answer, tag: any(
+    "runs_from_title": lambda answer, tag: log1p(abs(tag.below_title or 0) / 4),
+    "by_button": lambda answer, tag: tag.above_button is not None and 0 <= tag.above_button <= 8,
+    "after_button": lambda answer, tag: 0 < -(tag.above_button or 0) < (tag.below_title or 0),
+    "under_other_heading": _is_under_another_heading,
+    "emphasised": lambda answer, tag: any(
         node.tag in _EMPHASIS for node in answer.evidence.view.runs.path(tag.node)[-2:]
     ),
-    "nothing speaks against it": lambda answer, tag: tag.is_offered,
-    "the only price on offer": lambda answer, tag: (
-        {other.value for other in answer.evidence.offered} == {tag.value}
-    ),
-    "shown more than once": lambda answer, tag: (
+    "only_offer": lambda answer, tag: {other.value for other in answer.evidence.offered} == {tag.value},
+    "repeated": lambda answer, tag: (
         sum(other.is_plain and not other.is_beside(tag) for other in answer.sightings) > 0
     ),
-    "also shown as something else": lambda answer, tag: any(
-        other.has(*ANOTHER_KIND, Mark.STRUCK, Mark.LABELLED_FORMER) and other is not tag
-        for other in answer.own_sightings
-    ),
-    "words follow it": lambda answer, tag: is_followed_by_words(tag),
-    "a round amount among words": lambda answer, tag: not tag.has(Mark.ALONE) and tag.value % 5 == 0,
-    "has a name of its own, after a notice that there is no offer": _follows_a_refusal,
-    "a fraction of another amount": _is_dwarfed,
-    "a lower price stands right beside it": is_undercut,
-    "the cheapest available option, and nothing else is priced": _is_cheapest_option,
-    "after a former price that stands alone": _follows_a_lone_former_price,
-    "after a price's element that is empty": _follows_a_gap,
-    "it is free, and the data says 0": _is_free,
-    "the page and its embedded data agree": lambda answer, tag: answer.witnesses,
-    "shown in the element that marks it up": lambda answer, tag: (
-        answer.stated and answer.is_plain and not answer.witnesses
-    ),
-    "the data gives it to a variant": lambda answer, tag: (
-        not answer.stated and tag.value in answer.evidence.variant_prices
-    ),
-    "another variant's than the one selected": _is_another_variants,
-    "the data errs in a known way": lambda answer, tag: (
+    "words_follow": lambda answer, tag: is_followed_by_words(tag),
+    "after_refusal": _follows_a_refusal,
+    "dwarfed": _is_dwarfed,
+    "undercut": is_undercut,
+    "cheapest_option": _is_cheapest_option,
+    "after_lone_former": _follows_a_lone_former_price,
+    "after_gap": _follows_a_gap,
+    "free": _is_free,
+    "confirmed": lambda answer, tag: answer.witnesses,
+    "marked_up_here": lambda answer, tag: answer.stated and answer.is_plain and not answer.witnesses,
+    "variant_price": lambda answer, tag: not answer.stated and tag.value in answer.evidence.variant_prices,
+    "data_excused": lambda answer, tag: (
         answer.evidence.stated and tag.is_offered and not (answer.stated or answer.unexplained)
     ),
-    "the data states another price": lambda answer, tag: answer.unexplained,
+    "data_differs": lambda answer, tag: answer.unexplained,
 }
 """For a value on the word of a tag."""
 
 UNSHOWN: dict[str, Callable[[Answer], object]] = {
-    "only the data gives it": lambda answer: True,
-    "the page holds it hidden": lambda answer: any(
+    "data_only": lambda answer: True,
+    "held_hidden": lambda answer: any(
         tag.has(Mark.HIDDEN, Mark.IN_FRAME) and not tag.has(Mark.IN_TILE) for tag in answer.sightings
     ),
-    "the page shows it only as a former price": _is_shown_only_as_former,
-    "the page shows it only as another kind of amount": _shown_only(*ANOTHER_KIND),
-    "the page shows it only for some buyers": _shown_only(Mark.CONDITIONAL, Mark.BULK),
-    "the page shows it only before tax": _shown_only(Mark.BEFORE_TAX, Mark.NET_OF_NEIGHBOUR),
-    "the page offers another price": lambda answer: answer.rival,
-    "the page offers another, as plain as a price can be": lambda answer: answer.plain_rival,
-    "the page shows what is wrong with it": _is_explained_away,
+    "shown_as_former": _is_shown_only_as_former,
+    "shown_as_other": _shown_only(*ANOTHER_KIND),
+    "shown_for_some": _shown_only(Mark.CONDITIONAL, Mark.BULK),
+    "shown_before_tax": _shown_only(Mark.BEFORE_TAX, Mark.NET_OF_NEIGHBOUR),
+    "plain_rival": lambda answer: answer.plain_rival,
+    "explained_away": _is_explained_away,
 }
 """For a value on the word of the embedded data alone."""
 
 EITHER: dict[str, Callable[[Answer], object]] = {
-    "the embedded data states it": lambda answer: answer.stated,
-    "schema.org markup states it": _stated_by("json-ld", "microdata", "rdfa"),
-    "OpenGraph states it": _stated_by("opengraph"),
-    "the page's state holds it": _stated_by("hydration"),
-    "the data's first choice": lambda answer: answer.stated and answer.stated[0] is answer.evidence.stated[0],
-    "the platform's state gives it": lambda answer: any(claim.from_platform for claim in answer.stated),
-    "the address selects its variant": lambda answer: any(
-        claim.selection == "url" for claim in answer.stated
-    ),
-    "the page and its data agree on another": lambda answer: (
-        answer.evidence.agreed not in (None, answer.value)
-    ),
-    "the page's head mentions it": _is_in_the_head,
-    "looks like a placeholder": _is_a_placeholder,
-    "in the data, not tied to this page": _doubted(Doubt.UNMATCHED),
-    "in the data, the cheapest of several offers": _doubted(Doubt.CHEAPEST),
-    "in the data, the low end of a range": _doubted(Doubt.RANGE_LOW),
-    "in the data, one of several prices": _doubted(Doubt.SEVERAL),
-    "in the data, perhaps in cents": _doubted(Doubt.UNKNOWN_UNITS),
-    "in the data, past its date": _doubted(Doubt.EXPIRED),
-    "in the data, not for every buyer": _doubted(Doubt.RESTRICTED),
+    "stated": lambda answer: answer.stated,
+    "in_schema": _stated_by("json-ld", "microdata", "rdfa"),
+    "in_opengraph": _stated_by("opengraph"),
+    "in_state": _stated_by("hydration"),
+    "first_stated": lambda answer: answer.stated and answer.stated[0] is answer.evidence.stated[0],
+    "from_platform": lambda answer: any(claim.from_platform for claim in answer.stated),
+    "url_selects": lambda answer: any(claim.selection == "url" for claim in answer.stated),
+    "other_agreed": lambda answer: answer.evidence.agreed not in (None, answer.value),
+    "in_head": _is_in_the_head,
+    "placeholder": _is_a_placeholder,
+    "data_several": _doubted(Doubt.SEVERAL),
+    "data_in_cents": _doubted(Doubt.UNKNOWN_UNITS),
+    "data_expired": _doubted(Doubt.EXPIRED),
+    "data_restricted": _doubted(Doubt.RESTRICTED),
 }
 
 ABSENT: dict[str, Callable[[Evidence], object]] = {
     NO_PRICE: lambda evidence: True,
-    "a notice says that there is no offer": lambda evidence: evidence.view.no_offer_notice is not None,
-    "there is no buy button": lambda evidence: evidence.view.buy_button is None,
-    "there is no title": lambda evidence: evidence.view.title is None,
-    "the data says 0": lambda evidence: evidence.stated_zero and not evidence.stated,
-    "a price's element is empty": lambda evidence: (
-        not evidence.is_agreed and evidence.view.price_gap is not None
-    ),
+    "stated_zero": lambda evidence: evidence.stated_zero and not evidence.stated,
+    "price_gap": lambda evidence: not evidence.is_agreed and evidence.view.price_gap is not None,
 }
-"""For the answer "no price"."""
+"""For the answer "no_price"."""
 
 
 def answers(evidence: Evidence) -> Iterator[Answer]:
@@ -311,14 +268,14 @@ def answers(evidence: Evidence) -> Iterator[Answer]:
 
 
 def features_of(answer: Answer) -> Features:
-    found = [(words, test(answer)) for words, test in EITHER.items()]
+    found = [(feature, test(answer)) for feature, test in EITHER.items()]
     if tag := answer.tag:
-        found += [(mark.value, True) for mark in sorted(tag.marks)]
-        found += [(words, test(answer, tag)) for words, test in SHOWN.items()]
+        found += [(MARKS[mark], True) for mark in sorted(tag.marks) if mark in MARKS]
+        found += [(feature, test(answer, tag)) for feature, test in SHOWN.items()]
     else:
-        found += [(words, test(answer)) for words, test in UNSHOWN.items()]
-    return {words: result if isinstance(result, float) else 1.0 for words, result in found if result}
+        found += [(feature, test(answer)) for feature, test in UNSHOWN.items()]
+    return {feature: result if isinstance(result, float) else 1.0 for feature, result in found if result}
 
 
 def features_of_no_price(evidence: Evidence) -> Features:
-    return {words: 1.0 for words, test in ABSENT.items() if test(evidence)}
+    return {feature: 1.0 for feature, test in ABSENT.items() if test(evidence)}

@@ -1,13 +1,16 @@
-"""The judge's weights. `weights.toml` is written by `fitting/fit.py`, and not by hand."""
+"""Each feature's weight and words. `weights.toml` is written by `fitting/fit.py`, and not by hand."""
 
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
-Features = dict[str, float]
-"""The features that something has, by their words. Most are 1; a distance or a count is more or less."""
+from cascade_cli.core.scoring import Features, weigh
+from cascade_cli.core.view import Mark
+
+__all__ = ["Features", "Weights", "fitted", "in_words", "weigh"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,9 +23,19 @@ class Weights:
 
 @cache
 def fitted() -> Weights:
-    return Weights(**tomllib.loads((files(__package__) / "weights.toml").read_text(encoding="utf-8")))
+    return Weights(**_table("weights.toml"))
 
 
-def weigh(features: Features, weights: Mapping[str, float]) -> dict[str, float]:
-    """What each feature adds to the score. One that has not been fitted yet adds nothing."""
-    return {words: strength * weights.get(words, 0) for words, strength in features.items()}
+def in_words(feature: str) -> str:
+    """Return what a feature's id means, for a person."""
+    return _words()[feature]
+
+
+@cache
+def _words() -> dict[str, str]:
+    listed = {feature: words for group in _table("reasons.toml").values() for feature, words in group.items()}
+    return {mark.name.lower(): mark.value for mark in Mark} | listed
+
+
+def _table(name: str) -> dict[str, Any]:
+    return tomllib.loads((files(__package__) / name).read_text(encoding="utf-8"))
