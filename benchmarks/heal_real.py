@@ -17,7 +17,8 @@ from pathlib import Path
 
 from redesign_cases import Product
 
-from cascade_cli.core.page import Document, Page
+from cascade_cli.core.page import Document
+from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.urls import host_of
 
 
@@ -37,7 +38,7 @@ def right(folder: Path, rows: list[dict]) -> int:
 
 def classes_of_price(row: dict) -> str:
     document = Document(row["url"], gzip.decompress(Path(row["file"]).read_bytes()), row["url"])
-    shown = Product(document, frozenset(map(Decimal, row["truth"]["price"]))).shown(Page(document))
+    shown = Product(document, frozenset(map(Decimal, row["truth"]["price"]))).shown(Analysis(document))
     assert shown
     return "".join(f'[class~="{name}"]' for name in shown.nodes[0].get("class", "").split())
 

@@ -27,7 +27,8 @@ from scrapling.parser import Selector
 
 from cascade_cli.core.maps import Template
 from cascade_cli.core.maps.fit import check_template
-from cascade_cli.core.page import Document, Page
+from cascade_cli.core.page import Document
+from cascade_cli.core.pipeline import Analysis
 from cascade_cli.learn.draft import draft_field, examples_of, note_for
 from cascade_cli.learn.fingerprints import read_fingerprint
 from cascade_cli.learn.heal.relocate import relocate
@@ -43,14 +44,14 @@ def products(folder: Path, step: int) -> Iterator[Product]:
 
 
 def timings(product: Product) -> dict[str, float]:
-    samples = [Sample(Page(product.document))]
+    samples = [Sample(Analysis(product.document))]
     locator = draft_field("price", examples_of("price", samples), samples).locator
     if not (locator and locator.css and product.shown(samples[0].page)):
         return {}
     note = note_for("price", locator, samples, "draft")
     template, known = Template("product", {}).with_notes({"price": note}), read_fingerprint(note.fingerprint)
     changed, theirs = product.changed(rename).document, scrapling_fingerprint(Shop("", "", [product], []))
-    if not (known and heal_template(template, [Sample(Page(changed))]).repairs):  # this also warms up
+    if not (known and heal_template(template, [Sample(Analysis(changed))]).repairs):  # this also warms up
         return {}
     fresh, read, other, plain = (parsed(changed) for _ in range(4))
     check_template(read, template)
@@ -63,8 +64,8 @@ def timings(product: Product) -> dict[str, float]:
     }
 
 
-def parsed(document: Document) -> Page:
-    page = Page(document)
+def parsed(document: Document) -> Analysis:
+    page = Analysis(document)
     _ = page.root
     return page
 

@@ -16,9 +16,8 @@ from typing import Any
 from lxml import etree
 from redesign_pages import Shown, flatten_headings, strip_embedded
 
-from cascade_cli.core.judge import ranked_tags
-from cascade_cli.core.page import Document, Element, Page
-from cascade_cli.core.view import view_of
+from cascade_cli.core.page import Document, Element
+from cascade_cli.core.pipeline import Analysis
 
 LEARNED_FROM = 3
 FEWEST_OTHERS = 2
@@ -31,19 +30,19 @@ class Product:
     """Every value that the labels accept."""
     name: str = ""
 
-    def shown(self, page: Page) -> Shown | None:
+    def shown(self, page: Analysis) -> Shown | None:
         """Where the labelled price stands. The label picks the amounts; the reader only lists them."""
-        amounts = [each for each in ranked_tags(page) if each.value in self.prices]
+        amounts = [each for each in page.ranked_tags if each.value in self.prices]
         if not amounts:
             return None
-        runs, value = view_of(page).runs, amounts[0].value
+        runs, value = page.view.runs, amounts[0].value
         whole, _, cents = f"{value:.2f}".partition(".")
         written = re.compile(rf"(?<![\d.,]){'[.,  ]?'.join(whole)}[.,]{cents}(?!\d)")
         mentions = [runs.holder(index) for index, text in enumerate(runs.texts) if written.search(text)]
         return Shown(value, list(dict.fromkeys([*(each.node for each in amounts), *mentions])))
 
     def changed(self, change: Callable[[Element, Shown], None]) -> "Product":
-        page = Page(self.document)
+        page = Analysis(self.document)
         shown = self.shown(page)
         assert shown
         change(page.root, shown)
@@ -68,7 +67,9 @@ def shops(
     for site, rows in _rows_by_site(folders).items():
         if len(rows) < fewest_pages or not wanted(site):
             continue
-        priced = (product for product in map(_product, rows) if product.shown(Page(_bare(product).document)))
+        priced = (
+            product for product in map(_product, rows) if product.shown(Analysis(_bare(product).document))
+        )
         products = list(islice(priced, LEARNED_FROM + most_others))
         if len(products) < fewest_pages:
             continue
@@ -100,7 +101,7 @@ def _product(row: dict[str, Any]) -> Product:
 
 
 def _bare(product: Product) -> Product:
-    root = copy.deepcopy(Page(product.document).root)
+    root = copy.deepcopy(Analysis(product.document).root)
     strip_embedded(root)
     return replace(product, document=_saved(root, product.document))
 

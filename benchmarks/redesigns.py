@@ -25,7 +25,7 @@ from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.errors import Refused
 from cascade_cli.core.extract import extract_document
 from cascade_cli.core.maps import Map
-from cascade_cli.core.page import Page
+from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.record import Record
 from cascade_cli.core.values import parse_field
 from cascade_cli.core.view import price_text
@@ -59,7 +59,7 @@ def healed_verdicts(map_: Map, products: Sequence[Product], heal_from: int) -> l
 
 def scrapling_fingerprint(shop: Shop) -> dict[str, Any]:
     """Of the element that holds the labelled price on the first page, saved by Scrapling itself."""
-    page = Page(shop.learned_from[0].document)
+    page = Analysis(shop.learned_from[0].document)
     shown = shop.learned_from[0].shown(page)
     assert shown
     selector = Selector("<p></p>", adaptive=True, storage_args={"storage_file": ":memory:"})
@@ -68,7 +68,7 @@ def scrapling_fingerprint(shop: Shop) -> dict[str, Any]:
 
 
 def scrapling_verdict(known: dict[str, Any], product: Product) -> str:
-    page = Page(product.document)
+    page = Analysis(product.document)
     found = Selector(root=page.root).relocate(known)
     if not found:
         return "refused"

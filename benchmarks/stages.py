@@ -15,21 +15,20 @@ import lxml.html
 from speed import SAMPLES, Saved, forget_texts, learned, rows_in, saved, seconds
 
 from cascade_cli.core.assemble import Thresholds
-from cascade_cli.core.embedded import markup_of
 from cascade_cli.core.extract import extract_page
 from cascade_cli.core.maps import Map
-from cascade_cli.core.page import Document, Page
-from cascade_cli.core.view import view_of
+from cascade_cli.core.page import Document
+from cascade_cli.core.pipeline import Analysis
 
-STAGES: dict[str, Callable[[Page, Map | None], object]] = {
+STAGES: dict[str, Callable[[Analysis, Map | None], object]] = {
     "decode and parse": lambda page, _: page.root,
-    "walk the text": lambda page, _: view_of(page).runs,
-    "read the markup": lambda page, _: markup_of(page).claims,
-    "find the title and region": lambda page, _: view_of(page).box,
-    "judge the amounts near it": lambda page, _: view_of(page).near_tags,
+    "walk the text": lambda page, _: page.view.runs,
+    "read the markup": lambda page, _: page.embedded.markup.claims,
+    "find the title and region": lambda page, _: page.view.box,
+    "judge the amounts near it": lambda page, _: page.view.near_tags,
     "the rest of the record": lambda page, map: extract_page(page, map, Thresholds())[0].outcome.to_dict(),
-    "free the tree": lambda page, _: page.forget(),
 }
+FREEING = "free the tree"
 
 
 def spent_on(pages: list[tuple[Saved, Map | None]]) -> dict[str, float]:
@@ -37,9 +36,12 @@ def spent_on(pages: list[tuple[Saved, Map | None]]) -> dict[str, float]:
     spent: dict[str, float] = Counter()
     for (url, body), map in pages:
         spent["bare"] += seconds(partial(lxml.html.fromstring, body))
-        page = Page(Document(url, body, url))
+        page = Analysis(Document(url, body, url))
         for name, stage in STAGES.items():
             spent[name] += seconds(partial(stage, page, map))
+        held = [page]
+        del page
+        spent[FREEING] += seconds(held.clear)
     return spent
 
 
@@ -47,7 +49,7 @@ def report(label: str, pages: list[tuple[Saved, Map | None]]) -> None:
     spent_on(pages)  # compiles the patterns
     spent = spent_on(pages)
     print(f"{label}: {len(pages)} pages, a bare parse takes {1000 * spent['bare'] / len(pages):.1f} ms")
-    for name in STAGES:
+    for name in (*STAGES, FREEING):
         print(f"  {name:<28}{spent[name] / spent['bare']:5.2f}")
 
 

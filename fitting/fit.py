@@ -13,13 +13,13 @@ from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 
-from cascade_cli.core.judge import choose_fields
-from cascade_cli.core.judge.evidence import Evidence, evidence_of
+from cascade_cli.core.judge.evidence import Evidence
 from cascade_cli.core.judge.gate.facts import PageFacts
 from cascade_cli.core.judge.gate.features import page_features
 from cascade_cli.core.judge.price import candidates, judge_price
 from cascade_cli.core.judge.price_features import features_of, features_of_no_price
 from cascade_cli.core.judge.weights import Features, Weights
+from cascade_cli.core.pipeline import Analysis, read_fields
 from fitting.invented import FOLDER as INVENTED
 from fitting.invented import invented
 from fitting.pages import BARE, DELETED, RENAMED, SERVED, Example, labelled, shop_fold, with_copies
@@ -46,10 +46,9 @@ Asked = tuple[Example, Question | None, Question | None]
 
 def questions_of(example: Example) -> Asked:
     page = example.page()
-    evidence = evidence_of(page)
+    evidence = page.evidence
     price = _price_question(example, evidence) if example.is_product and "price" in example.truth else None
-    gate = _gate_question(example, evidence) if example.copy in (SERVED, BARE) else None
-    page.forget()
+    gate = _gate_question(example, page) if example.copy in (SERVED, BARE) else None
     return replace(example, body=b""), price, gate
 
 
@@ -66,12 +65,12 @@ def _price_question(example: Example, evidence: Evidence) -> Question:
     return Question(rivals, [is_none, *(value in right for value in by_value)], _worth(example))
 
 
-def _gate_question(example: Example, evidence: Evidence) -> Question | None:
+def _gate_question(example: Example, page: Analysis) -> Question | None:
     """The price is judged by the priors here, so that no shop's labels reach another's features."""
-    verdict = judge_price(evidence, PRIORS.price)
+    verdict = judge_price(page.evidence, PRIORS.price)
     if example.is_product and example.copy == BARE and not verdict.winner:
         return None  # all that it had was its data
-    features = page_features(PageFacts(verdict, choose_fields(verdict, {})[0]))
+    features = page_features(PageFacts(verdict, read_fields(page, verdict, even_if_refused=True).choices))
     return Question([[features], [{}]], [example.is_product, not example.is_product], _worth(example))
 
 

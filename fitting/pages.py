@@ -13,8 +13,8 @@ from typing import Any
 
 from lxml import etree
 
-from cascade_cli.core.page import Document, Element, Page
-from cascade_cli.core.view import view_of
+from cascade_cli.core.page import Document, Element
+from cascade_cli.core.pipeline import Analysis
 
 SERVED, BARE, RENAMED, DELETED = (
     "as served",
@@ -38,8 +38,8 @@ class Example:
     copy: str = SERVED
     row: dict[str, Any] = field(default_factory=dict, repr=False)
 
-    def page(self) -> Page:
-        return Page(Document(self.url, self.body, self.url))
+    def page(self) -> Analysis:
+        return Analysis(Document(self.url, self.body, self.url))
 
     def amounts(self, name: str) -> set[Decimal]:
         return set(map(Decimal, self.truth.get(name, ())))
@@ -52,7 +52,7 @@ def labelled(folders: Iterable[Path]) -> Iterator[Example]:
         for line in (folder / "truth.jsonl").read_text(encoding="utf-8").splitlines():
             row = json.loads(line)
             shop, kind = (
-                row.get("site") or Page(Document(None, b"", row["url"])).host,
+                row.get("site") or Analysis(Document(None, b"", row["url"])).host,
                 row.get("kind", "product"),
             )
             seen[shop] += 1
@@ -124,17 +124,17 @@ def _spelling(prices: set[Decimal]) -> re.Pattern[str]:
     return re.compile(rf"(?<![\d.,])(?:{'|'.join(forms)})(?![.,]?\d)")
 
 
-def _has_in_text(page: Page, prices: set[Decimal]) -> bool:
+def _has_in_text(page: Analysis, prices: set[Decimal]) -> bool:
     """In one short text, or split over several in a way that cascade joins."""
-    view, spelling = view_of(page), _spelling(prices)
+    view, spelling = page.view, _spelling(prices)
     runs = view.runs
     if any(amount.value in prices for amount in view.amounts.within(range(len(runs)))):
         return True
     return any(len(text) < 40 and spelling.search(text) for text in runs.texts) and min(prices) > 9
 
 
-def _delete(page: Page, prices: set[Decimal], *, whole_elements: bool) -> None:
-    view, spelling = view_of(page), _spelling(prices)
+def _delete(page: Analysis, prices: set[Decimal], *, whole_elements: bool) -> None:
+    view, spelling = page.view, _spelling(prices)
     for amount in list(view.amounts.within(range(len(view.runs)))):
         is_alone = view.runs.span(amount.node) == amount.span and amount.first and amount.last
         if amount.value in prices and (is_alone or len(amount.span) > 1):

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from cascade_cli.core.assemble import DEFAULT_CONFIDENCE, Thresholds, assemble
-from cascade_cli.core.judge import read_page
+from cascade_cli.core.assemble import Thresholds, assemble
 from cascade_cli.core.judge.weights import Weights
-from cascade_cli.core.record import Outcome, Record
+from cascade_cli.core.pipeline import read_page
+from cascade_cli.core.record import DEFAULT_CONFIDENCE, Outcome, Record
 from cascade_cli.reports.evaluate import Evaluation, Labelled
 from fitting.pages import DELETED, SERVED, Example
 
@@ -40,9 +40,7 @@ class Result:
 def result_of(example: Example, weights: Weights) -> Result:
     page = example.page()
     reading = read_page(page, weights=weights)
-    result = Result(example, assemble(page, reading, Thresholds(0)), reading.held is not None)
-    page.forget()
-    return result
+    return Result(example, assemble(page, reading, Thresholds(0)), reading.held is not None)
 
 
 def print_report(pages: Sequence[tuple[Example, Weights]], *, errors: bool) -> None:

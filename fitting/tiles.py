@@ -17,12 +17,12 @@ from decimal import Decimal
 from pathlib import Path
 
 from cascade_cli.core.addresses import tile_key
-from cascade_cli.core.assemble import DEFAULT_CONFIDENCE
 from cascade_cli.core.judge.price_features import NO_PRICE
 from cascade_cli.core.listing.evidence import tile_evidence
 from cascade_cli.core.listing.prices import Shown, answers_of, judge_tiles
-from cascade_cli.core.page import Document, Page
-from cascade_cli.core.view import view_of
+from cascade_cli.core.page import Document
+from cascade_cli.core.pipeline import Analysis
+from cascade_cli.core.record import DEFAULT_CONFIDENCE
 from fitting.pages import shop_fold
 from fitting.solver import Question, solve
 
@@ -49,7 +49,7 @@ class Example:
 def examples_in(folder: Path) -> Iterator[Example]:
     for row in map(json.loads, (folder / "truth.jsonl").read_text(encoding="utf-8").splitlines()):
         body = (folder / row["file"]).read_bytes()
-        page = Page(
+        page = Analysis(
             Document(row["url"], gzip.decompress(body) if row["file"].endswith(".gz") else body, row["url"])
         )
         labels = defaultdict(set)
@@ -57,7 +57,7 @@ def examples_in(folder: Path) -> Iterator[Example]:
             if "price" in item:
                 prices = filter(None, (item["price"], *item.get("price_alts", ())))
                 labels[tile_key(item["url"])].update(map(Decimal, prices))
-        tiles = tile_evidence(view_of(page))[0]
+        tiles = tile_evidence(page.view)[0]
         right = [labels.get(tile_key(tile.url)) for tile in tiles]
         yield Example(row["site"], [tile.shown for tile in tiles], right)
 

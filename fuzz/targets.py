@@ -7,11 +7,11 @@ from pathlib import Path
 
 import orjson
 
-from cascade_cli.core.embedded import blobs_of
 from cascade_cli.core.embedded.products.reader import product_claims
 from cascade_cli.core.maps.files import dump_map, parse_map
 from cascade_cli.core.maps.queries import path_query
-from cascade_cli.core.page import Document, Page
+from cascade_cli.core.page import Document
+from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.record import plain
 from cascade_cli.core.values import find_amounts, machine_price, parse_count, parse_price, parse_rating
 from cascade_cli.crawl.inputs import read_list
@@ -26,8 +26,8 @@ def in_script(template: str, *, quoted: bool = False) -> Target:
     def target(data: bytes) -> None:
         text = data.decode(errors="replace")
         script = template.replace("%", json.dumps(text) if quoted else text)
-        page = Page(Document(URL, f"<h1>Milk Pan</h1>{script}</script>".encode(), URL))
-        for blob in blobs_of(page):
+        page = Analysis(Document(URL, f"<h1>Milk Pan</h1>{script}</script>".encode(), URL))
+        for blob in page.embedded.blobs():
             view = blob.data
             for claim in product_claims(blob):
                 orjson.dumps(plain(claim.value))

@@ -7,8 +7,8 @@ from rich.text import Text
 
 from cascade_cli.cli.console import counted, log, out, safe
 from cascade_cli.cli.map_table import show_template
-from cascade_cli.core.assemble import DEFAULT_CONFIDENCE
-from cascade_cli.core.maps import CORE_FIELDS, EXTRA
+from cascade_cli.core.maps import CORE_FIELDS
+from cascade_cli.core.record import DEFAULT_CONFIDENCE, EXTRA
 from cascade_cli.core.urls import host_of, is_same_site
 from cascade_cli.engine.api.learner import LearnedApi
 from cascade_cli.engine.genmap import Result

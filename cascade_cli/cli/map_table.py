@@ -7,7 +7,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from cascade_cli.cli.console import counted, out, safe
-from cascade_cli.core.maps import EXTRA, Template, describe
+from cascade_cli.core.maps import Template, describe
+from cascade_cli.core.record import EXTRA
 from cascade_cli.learn.audits import audit_locator
 from cascade_cli.learn.samples import Sample
 

@@ -82,7 +82,7 @@ async def _probe(
 ) -> tuple[str | None, "Probe"]:
     """A refusal by the shop is an answer to show. Any other failure leaves nothing to probe."""
     from cascade_cli.core.errors import LimitExceeded
-    from cascade_cli.core.page import Page
+    from cascade_cli.core.pipeline import Analysis
     from cascade_cli.core.record import Reject
     from cascade_cli.crawl.pages import load_entry, page_entry
     from cascade_cli.engine.api.prober import ApiProber
@@ -94,7 +94,7 @@ async def _probe(
             advice = " Check the address." if loaded.status == "gone" else ""
             raise CascadeError(f"{page}: {loaded.reason}.{advice}")
         return loaded.url, probe_of_reject(loaded)
-    parsed = Page(loaded)
+    parsed = Analysis(loaded)
     try:
         address, map_ = parsed.url, store.get(parsed.host)
     except LimitExceeded as error:

@@ -13,8 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from cascade_cli.cli.console import counted, safe
-from cascade_cli.core.assemble import DEFAULT_CONFIDENCE
-from cascade_cli.core.record import Record, Reject, Variant, record_in
+from cascade_cli.core.record import DEFAULT_CONFIDENCE, Record, Reject, Variant, record_in
 from cascade_cli.engine.probe import AmountRow, BlobRow, ClaimRow, MatchRow, Probe, RequestRow
 
 MOST_BLOBS = 8

@@ -17,7 +17,8 @@ from cascade_cli.core.errors import CascadeError, Refused
 
 if TYPE_CHECKING:
     from cascade_cli.core.assemble import Thresholds
-    from cascade_cli.core.page import Document, Page
+    from cascade_cli.core.page import Document
+    from cascade_cli.core.pipeline import Analysis
     from cascade_cli.core.record import Reject
     from cascade_cli.crawl.inputs import Entry
     from cascade_cli.engine.review import Answer, Review
@@ -94,7 +95,7 @@ class _Desk:
                 log.info(
                     "%s: its pages are no longer held. If the crawl had --min-confidence, give it here.", host
                 )
-            skipped: set[Page] = set()
+            skipped: set[Analysis] = set()
             while question := next((one for one in review.questions() if one.pages[0] not in skipped), None):
                 page, candidates = question.pages[0], show_question(review, question, shop.count)
                 while (answer := ask(question.key, candidates, _custom_keys(self.store, [host]))) != SKIP:
@@ -129,7 +130,7 @@ class _Desk:
             log.error("%s: it is no `review` reject in %s, or could not be read.", url, feed.path)
         return is_whole and not left
 
-    def _settle(self, review: "Review", page: "Page", entry: "Entry", answer: "Answer") -> bool:
+    def _settle(self, review: "Review", page: "Analysis", entry: "Entry", answer: "Answer") -> bool:
         from cascade_cli.cli.review_screen import show_settled
         from cascade_cli.core.record import is_held
         from cascade_cli.reports.answers import add_label
@@ -145,7 +146,7 @@ class _Desk:
             add_label(self.truth, page, entry.file, answer, settled.outcomes[page])
         return True
 
-    def _opened(self, host: str, shop: "Shop") -> tuple["Review", dict["Page", "Entry"]]:
+    def _opened(self, host: str, shop: "Shop") -> tuple["Review", dict["Analysis", "Entry"]]:
         from cascade_cli.engine.review import Review
 
         log.info("%s: reading %s.", host, counted(len(shop.held), "held page"))
@@ -153,10 +154,12 @@ class _Desk:
         delivered = [page for page, _ in self._pages(shop.delivered if held else [], log.debug)]
         return Review(host, list(held), delivered, self.store, self.limits), held
 
-    def _pages(self, entries: list["Entry"], say: Callable[..., None]) -> Iterator[tuple["Page", "Entry"]]:
+    def _pages(
+        self, entries: list["Entry"], say: Callable[..., None]
+    ) -> Iterator[tuple["Analysis", "Entry"]]:
         """A stored page is the very one that was held, so the shop is asked only for the others."""
-        from cascade_cli.core.judge import read_page
-        from cascade_cli.core.page import Document, Page
+        from cascade_cli.core.page import Document
+        from cascade_cli.core.pipeline import Analysis, read_page
         from cascade_cli.fetch.store import FILE_NAME
 
         loaded: dict[Entry, Document | Reject] = {}
@@ -167,7 +170,7 @@ class _Desk:
             try:
                 if not isinstance(found, Document):
                     raise CascadeError(found.reason)
-                read_page(page := Page(found))
+                read_page(page := Analysis(found))
             except CascadeError as error:
                 say("%s is left out: %s.", entry.given, error)
             else:
@@ -185,7 +188,7 @@ async def _load(entries: list["Entry"], fetcher: "Fetcher") -> dict["Entry", "Do
 
 
 def _custom_keys(store: "MapStore", hosts: list[str]) -> list[str]:
-    from cascade_cli.core.maps import EXTRA
+    from cascade_cli.core.record import EXTRA
 
     maps = filter(None, map(store.get, hosts))
     return [

@@ -9,8 +9,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from cascade_cli.cli.console import counted, err, log, out, safe
-from cascade_cli.core.maps import EXTRA, describe
-from cascade_cli.core.record import Outcome, Record, is_held, record_in
+from cascade_cli.core.maps import describe
+from cascade_cli.core.record import EXTRA, Outcome, Record, is_held, record_in
 from cascade_cli.engine.candidates import Candidate, candidates_for
 from cascade_cli.engine.review import Answer, Question, Review, Settled, value_in
 from cascade_cli.reports.answers import in_words, key_of

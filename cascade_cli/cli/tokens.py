@@ -41,13 +41,13 @@ def command(
       cascade tokens page.html --price 0.15 --count 1000000
       cascade tokens https://shop.example/p/1 --print markdown
     """
-    from cascade_cli.core.page import Page
+    from cascade_cli.core.pipeline import Analysis
     from cascade_cli.crawl.pages import load_pages
     from cascade_cli.learn.tokens import FORMS, Tokenizer
 
     if show and as_json:
         raise CascadeError("--print gives the page and --json its counts. Choose one.")
-    loaded = (Page(document) for document in fetch.run(partial(load_pages, pages, None, url)))
+    loaded = (Analysis(document) for document in fetch.run(partial(load_pages, pages, None, url)))
     if show:
         for page in loaded:
             print(safe(FORMS[show](page)).plain)

@@ -11,19 +11,20 @@ from cascade_cli.core.addresses import address_of
 from cascade_cli.core.claims import Choice, Claim, Reading, Refusal
 from cascade_cli.core.errors import CascadeError
 from cascade_cli.core.judge.gate import refuse_document
-from cascade_cli.core.maps import EXTRA
-from cascade_cli.core.page import Element, Page
-from cascade_cli.core.record import Meta, Outcome, Provenance, Record, Reject
-from cascade_cli.core.view import Mark, view_of
-
-DEFAULT_CONFIDENCE = 0.8
-"""Between the verdicts that are right nine times in ten or more, and those that are guesses."""
-
-_FIELDS = tuple(
-    name
-    for name in Record.__dataclass_fields__
-    if name not in ("url", "extra", "source", "confidence", "kind", "input", "meta")
+from cascade_cli.core.page import Element
+from cascade_cli.core.pipeline import Analysis
+from cascade_cli.core.record import (
+    DEFAULT_CONFIDENCE,
+    EXTRA,
+    FIELDS,
+    Meta,
+    Outcome,
+    Provenance,
+    Record,
+    Reject,
 )
+from cascade_cli.core.view import Mark
+
 # What a claim with no element was inferred from, if not the address.
 _PLACELESS = {"availability": "the buy button", "brand": "the shop's name"}
 
@@ -42,7 +43,9 @@ class Thresholds:
         return cls(limits.pop("", DEFAULT_CONFIDENCE), tuple(limits.items()))
 
 
-def assemble(page: Page, reading: Reading, thresholds: Thresholds, *, review: str | None = None) -> Outcome:
+def assemble(
+    page: Analysis, reading: Reading, thresholds: Thresholds, *, review: str | None = None
+) -> Outcome:
     """`review` holds the record back whatever the thresholds, and gives the reason."""
     document, choices = page.document, reading.choices
     leading = next((field for field in ("price", "name") if field in choices), None)
@@ -65,11 +68,11 @@ def assemble(page: Page, reading: Reading, thresholds: Thresholds, *, review: st
     return Reject(document.url, document.line, "review", reason, record) if reason else record
 
 
-def _reason(page: Page, refusal: Refusal) -> str:
-    if refusal.status != "not_product" or refusal.shell or refuse_document(page):
+def _reason(page: Analysis, refusal: Refusal) -> str:
+    if refusal.status != "not_product" or refusal.shell or refuse_document(page.parsed):
         return refusal.reason
     address = address_of(page.url)
-    in_tiles = sum(tag.has(Mark.IN_TILE) for tag in view_of(page).tags)
+    in_tiles = sum(tag.has(Mark.IN_TILE) for tag in page.view.tags)
     is_listing = in_tiles > 1 or address.is_listing or address.is_home
     return (
         f"{refusal.reason}. For the products that it lists, run `cascade catalog`"
@@ -80,9 +83,9 @@ def _reason(page: Page, refusal: Refusal) -> str:
 
 def _limit(text: str) -> tuple[str, float]:
     field, _, number = (part.strip() for part in text.rpartition("="))
-    if field and field not in _FIELDS and not field.startswith(EXTRA):
+    if field and field not in FIELDS and not field.startswith(EXTRA):
         raise CascadeError(
-            f"--min-confidence {text}: a record has no {field!r}. Use one of: {', '.join(_FIELDS)}."
+            f"--min-confidence {text}: a record has no {field!r}. Use one of: {', '.join(FIELDS)}."
         )
     try:
         limit = float(number.replace(",", "."))
@@ -93,7 +96,7 @@ def _limit(text: str) -> tuple[str, float]:
     return field, limit
 
 
-def _record(page: Page, reading: Reading, leading: Choice) -> Record:
+def _record(page: Analysis, reading: Reading, leading: Choice) -> Record:
     document = page.document
     values: dict[str, Any] = {field: choice.claim.value for field, choice in reading.choices.items()}
     meta = Meta(
@@ -113,7 +116,7 @@ def _record(page: Page, reading: Reading, leading: Choice) -> Record:
         source=leading.claim.source,
         confidence=leading.confidence,
         meta=meta,
-        **{field: values[field] for field in _FIELDS if field in values},
+        **{field: values[field] for field in FIELDS if field in values},
     )
 
 
@@ -147,9 +150,9 @@ def _quoted(claim: Claim) -> str:
     return f"{str(claim.value)[:80]} ({claim.source})"
 
 
-def structure_hash(page: Page) -> str:
+def structure_hash(page: Analysis) -> str:
     """The template's skeleton, from the root down to the title. Sales, stock and banners leave it alone."""
-    node = view_of(page).anchor
+    node = page.view.anchor
     blocks = (each for each in (node, *islice(node.iterancestors(), 30)) if each.tag not in ("html", "body"))
     return xxh3_64_hexdigest(" ".join(_skeleton(each) for each in blocks).encode())
 

@@ -1,5 +1,6 @@
 """Claims, the locators that find them again, and the judge's reading of them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import StrEnum
@@ -83,6 +84,25 @@ class Claim:
         if own is None or node is None or own.tag == "meta":
             return False
         return own is node or own in node.iterancestors() or node in own.iterancestors()
+
+
+@dataclass(frozen=True, slots=True)
+class StockSigns:
+    """The visible page's claims to availability."""
+
+    lines: dict[Claim, str]
+    """Each statement with its words, best first."""
+    button: Claim | None
+
+
+@dataclass(frozen=True, slots=True)
+class Codes:
+    """The visible page's claims to the SKU, best first."""
+
+    shown: Sequence[Claim]
+    in_address: Claim | None
+    unseen: Sequence[Claim] = ()
+    """From forms, attributes and the address."""
 
 
 @dataclass(frozen=True, slots=True)

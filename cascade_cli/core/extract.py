@@ -1,22 +1,22 @@
 """Bytes and a map in; a record or a reject, and any drift, out. This is all that a worker runs."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from cascade_cli.core.assemble import Thresholds, assemble
 from cascade_cli.core.claims import EMBEDDED, Reading
-from cascade_cli.core.judge import read_page
-from cascade_cli.core.judge.gate import refuse_any_kind, refuse_document
-from cascade_cli.core.judge.mapped import is_beyond_doubt
-from cascade_cli.core.maps import CORE_FIELDS, EXTRA, Map, Template
+from cascade_cli.core.judge.gate import refuse_document
+from cascade_cli.core.maps import CORE_FIELDS, Map, Template
 from cascade_cli.core.maps.dismissals import dismissal_of, dismissed
-from cascade_cli.core.maps.fit import Checked, check_template, unaided
+from cascade_cli.core.maps.fit import Checked, check_template
 from cascade_cli.core.maps.locate import Drift
+from cascade_cli.core.maps.mapped import is_beyond_doubt
 from cascade_cli.core.maps.reading import NO_TEMPLATE, OF_THE_OFFER, lacks_its_fields, read_with
 from cascade_cli.core.maps.select import select
-from cascade_cli.core.page import Document, Page
-from cascade_cli.core.record import PRODUCT, Outcome, Record, Reject, record_in
+from cascade_cli.core.page import Document
+from cascade_cli.core.pipeline import Analysis, read_page, refuse_any_kind
+from cascade_cli.core.record import EXTRA, PRODUCT, Outcome, Record, Reject, record_in
 
 _NAMED = re.compile(r"[\w-]*(?:[.#][\w-]+)+")
 
@@ -45,15 +45,15 @@ class Extraction:
         return any(is_empty or drift.key in CORE_FIELDS for drift in self.drift)
 
 
-def extract_document(document: Document, map: Map | None, thresholds: Thresholds) -> Extraction:
-    page = Page(document)
-    try:
-        return replace(extract_page(page, map, thresholds)[0], host=page.host)
-    finally:
-        page.forget()
+def extract_document(
+    document: Document, map: Map | None, thresholds: Thresholds, fields: Collection[str] | None = None
+) -> Extraction:
+    """Return what becomes of a page. Fields that are not among `fields` may go unread."""
+    page = Analysis(document, fields)
+    return replace(extract_page(page, map, thresholds)[0], host=page.host)
 
 
-def extract_page(page: Page, map: Map | None, thresholds: Thresholds) -> tuple[Extraction, Reading]:
+def extract_page(page: Analysis, map: Map | None, thresholds: Thresholds) -> tuple[Extraction, Reading]:
     """A page that a person has dismissed needs no map and no repair, so it has no drift."""
     extraction, reading = _by_templates(page, map, thresholds)
     if not (map and map.dismissed) or reading.refusal:
@@ -67,8 +67,8 @@ def extract_page(page: Page, map: Map | None, thresholds: Thresholds) -> tuple[E
     return Extraction(_of_template(outcome, used) if used else outcome, extraction.template), reading
 
 
-def _by_templates(page: Page, map: Map | None, thresholds: Thresholds) -> tuple[Extraction, Reading]:
-    fitting = fit_templates(page, map) if map and not refuse_document(page) else []
+def _by_templates(page: Analysis, map: Map | None, thresholds: Thresholds) -> tuple[Extraction, Reading]:
+    fitting = fit_templates(page, map) if map and not refuse_document(page.parsed) else []
     reading = read_with(page, fitting[0]) if fitting else _with_no_template(page, map)
     if not fitting or (reading.refusal and reading.refusal != NO_TEMPLATE):
         outcome, shell = assemble(page, reading, thresholds), bool(reading.refusal and reading.refusal.shell)
@@ -89,12 +89,12 @@ def _by_templates(page: Page, map: Map | None, thresholds: Thresholds) -> tuple[
     return Extraction(outcome, template.name, drift, open=_is_open(outcome, reading)), reading
 
 
-def fit_templates(page: Page, map: Map) -> list[Checked]:
+def fit_templates(page: Analysis, map: Map) -> list[Checked]:
     """The templates that are meant for this page, held against it, best first."""
     alike = [
         template for template in map.templates if (template.request is None) == (page.document.api is None)
     ]
-    meant = [template for template in alike if template.when is None or select(page, template.when)]
+    meant = [template for template in alike if template.when is None or select(page.parsed, template.when)]
     checked = (check_template(page, template) for template in meant)
     return sorted(checked, key=lambda one: (_misfit(one), -len(one.choices), len(one.drift)))
 
@@ -131,7 +131,7 @@ def _misfit(checked: Checked) -> tuple[object, ...]:
     return lacks_its_fields(checked), broken, template.when is None, standing, template.is_provisional
 
 
-def _with_no_template(page: Page, map: Map | None) -> Reading:
+def _with_no_template(page: Analysis, map: Map | None) -> Reading:
     if map and map.templates and all(template.kind != PRODUCT for template in map.templates):
         return Reading(refusal=refuse_any_kind(page) or NO_TEMPLATE)
     return read_page(page)
@@ -149,7 +149,7 @@ def _warnings(reading: Reading, drift: tuple[Drift, ...]) -> Iterator[str]:
 
 
 def _is_needed(
-    page: Page, reading: Reading, template: Template, lost: Drift, drift: tuple[Drift, ...]
+    page: Analysis, reading: Reading, template: Template, lost: Drift, drift: tuple[Drift, ...]
 ) -> bool:
     """Where a map that a person made or checked in has lost its name or price, only two witnesses replace it.
 
@@ -164,14 +164,14 @@ def _is_needed(
         return False
     is_same_layout = all(one.key in OF_THE_OFFER for one in drift) and not _is_renamed(page, template)
     may_differ = template.standing(lost.key) == "learned" and lost.kind != "unparsed"
-    return not (is_same_layout and may_differ and is_beyond_doubt(unaided(page)))
+    return not (is_same_layout and may_differ and is_beyond_doubt(page.verdict))
 
 
-def _is_renamed(page: Page, template: Template) -> bool:
+def _is_renamed(page: Analysis, template: Template) -> bool:
     """Whether the template starts selectors from classes or ids, and the page has none of them."""
     starts = (locator.css.split()[0] for locator in template.locators.values() if locator.css)
     named = list(filter(_NAMED.fullmatch, starts))
-    return bool(named) and not any(select(page, start) for start in named)
+    return bool(named) and not any(select(page.parsed, start) for start in named)
 
 
 def _without(lost: Drift, reading: Reading, limits: Thresholds) -> Reading:

@@ -8,12 +8,12 @@ from decimal import Decimal
 from html import unescape
 from itertools import accumulate
 
-from cascade_cli.core.embedded import Blob, blobs_of
+from cascade_cli.core.embedded import Blob
 from cascade_cli.core.embedded.products.cursors import OWN, Cursor, walk
 from cascade_cli.core.errors import LimitExceeded
-from cascade_cli.core.page import Element, Page, text_of
+from cascade_cli.core.page import Element, text_of
+from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.values import find_amounts, machine_price
-from cascade_cli.core.view import view_of
 
 log = logging.getLogger(__name__)
 
@@ -38,14 +38,14 @@ class Match:
     attr: str | None = None
 
 
-def find_in_blobs(page: Page, value: str) -> list[Match]:
+def find_in_blobs(page: Analysis, value: str) -> list[Match]:
     """Every text that holds `value`, in any case, and every amount equal to it, however it is stored.
 
     Whole values come first, and among them those of the page's own product.
     """
     needle, amount = _folded(value), machine_price(value)
     ranked: list[tuple[tuple[bool, bool], Match]] = []
-    for blob in blobs_of(page) if needle else ():
+    for blob in page.embedded.blobs() if needle else ():
         try:
             ranked += _matches(blob, needle, amount)
         except LimitExceeded as error:
@@ -53,34 +53,34 @@ def find_in_blobs(page: Page, value: str) -> list[Match]:
     return [match for _, match in sorted(ranked, key=lambda pair: pair[0])]
 
 
-def find_in_elements(page: Page, value: str) -> list[Match]:
+def find_in_elements(page: Analysis, value: str) -> list[Match]:
     """The innermost elements that show `value`, the product's region first; then the attributes with it."""
     needle, amount = _folded(value), machine_price(value)
     if not needle:
         return []
-    runs = view_of(page).runs
+    runs = page.view.runs
     nodes = dict.fromkeys([*_showing_amount(page, amount), *_showing_text(page, needle)])
-    box = runs.span(view_of(page).box)
+    box = runs.span(page.view.box)
     ranked = sorted(nodes, key=lambda node: (runs.is_hidden(node), runs.span(node).start not in box))
     shown = [Match(None, "", text_of(node), node=node) for node in ranked]
     return [*shown, *_in_attributes(page, needle, amount)]
 
 
-def _showing_amount(page: Page, amount: Decimal | None) -> Iterator[Element]:
+def _showing_amount(page: Analysis, amount: Decimal | None) -> Iterator[Element]:
     """The visible reader joins a price that is split over elements; a bare number it leaves to us."""
     if not amount:
         return
-    yield from (each.node for each in view_of(page).tags if each.value == amount)
-    runs = view_of(page).runs
+    yield from (each.node for each in page.view.tags if each.value == amount)
+    runs = page.view.runs
     for index, text in enumerate(runs.texts):
         found = find_amounts(text) if len(text) <= _LONGEST_AMOUNT else ()
         if any(each.value == amount and not text[each.end : each.end + 1].isalpha() for each in found):
             yield runs.holder(index)
 
 
-def _showing_text(page: Page, needle: str) -> Iterator[Element]:
+def _showing_text(page: Analysis, needle: str) -> Iterator[Element]:
     """Markup may cut the text anywhere, so it is sought with no spaces, and then confirmed with them."""
-    runs = view_of(page).runs
+    runs = page.view.runs
     squeezed = [_folded(text).replace(" ", "") for text in runs.texts]
     ends, whole, sought = list(accumulate(map(len, squeezed))), "".join(squeezed), needle.replace(" ", "")
     start = whole.find(sought)
@@ -94,7 +94,7 @@ def _showing_text(page: Page, needle: str) -> Iterator[Element]:
         start = whole.find(sought, max(start + 1, ends[first]))
 
 
-def _in_attributes(page: Page, needle: str, amount: Decimal | None) -> Iterator[Match]:
+def _in_attributes(page: Analysis, needle: str, amount: Decimal | None) -> Iterator[Match]:
     """OpenGraph and JSON in an attribute are blobs, and are found as such."""
     for node in page.root.iter("*"):
         if (node.get("property") or "").startswith(("og:", "product:")):

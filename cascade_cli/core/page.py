@@ -1,11 +1,11 @@
 """A page as it arrived (`Document`), and the same page decoded once and parsed once (`Page`)."""
 
 from codecs import BOM_UTF8, getincrementaldecoder
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, wraps
+from functools import cached_property
 from itertools import compress, repeat
-from typing import Any, TypeVar, cast
+from typing import cast
 
 from lxml import etree
 from w3lib.encoding import html_to_unicode
@@ -16,7 +16,6 @@ from cascade_cli.core.urls import host_of, masked, web_address, without_login
 
 Element = etree._Element
 """Not lxml.html's class, which takes twice as long to make and to free."""
-T = TypeVar("T")
 
 _CHUNK = 32_768
 _METADATA = frozenset({"base", "link", "meta", "noscript", "script", "style", "template", "title"})
@@ -54,7 +53,8 @@ class Page:
 
     def __init__(self, document: Document) -> None:
         self.document = document
-        self.memo: dict[object, Any] = {}
+        self._by_tags: dict[tuple[str, ...], list[Element]] = {}
+        self._by_attribute: dict[str, str] = {}
 
     @cached_property
     def source(self) -> bytes:
@@ -86,23 +86,26 @@ class Page:
         _empty_head_of_content(root)
         return root
 
-    def forget(self) -> None:
-        """Free the text and the tree now. What readers keep refers back to the page, so it would linger."""
-        document = self.document
-        self.memo.clear()
-        for name in reversed(list(vars(self))):  # lxml frees an element quickly only while its parent is held
-            delattr(self, name)
-        self.document, self.memo = document, {}
-
     def tagged(self, *tags: str) -> list[Element]:
         """The elements with these tags, in order. One search of the tree serves the tags most asked for."""
-        if tags not in self.memo:
+        if tags not in self._by_tags:
             if _INDEXED.issuperset(tags):
                 nodes, names = self._index
-                self.memo[tags] = list(compress(nodes, map(frozenset(tags).__contains__, names)))
+                self._by_tags[tags] = list(compress(nodes, map(frozenset(tags).__contains__, names)))
             else:
-                self.memo[tags] = list(self.root.iter(*tags))
-        return cast(list[Element], self.memo[tags])
+                self._by_tags[tags] = list(self.root.iter(*tags))
+        return self._by_tags[tags]
+
+    def joined(self, attribute: str) -> str:
+        """One attribute of all `elements` as one text to search, each value ended by a NUL."""
+        if attribute not in self._by_attribute:
+            self._by_attribute[attribute] = "\0".join(column(self.elements, attribute)) + "\0"
+        return self._by_attribute[attribute]
+
+    @cached_property
+    def field_names(self) -> frozenset[str]:
+        """The names of the page's form fields. They tell a platform at less cost than a search of its bytes."""
+        return frozenset(column(self.tagged("input", "select"), "name"))
 
     @cached_property
     def _index(self) -> tuple[list[Element], list[object]]:
@@ -157,25 +160,14 @@ class Page:
 
     def absolute(self, href: str) -> str | None:
         """A link on this page as an http(s) URL, or None if it is not one."""
-        return web_address(self._base, href)
+        return web_address(self.base, href)
 
     @cached_property
-    def _base(self) -> str:
+    def base(self) -> str:
+        """The address that its relative links start from."""
         own = self.url or "https:"
         base = next(iter(self.tagged("base")), None)
         return (web_address(own, base.get("href") or "") if base is not None else None) or own
-
-
-def once_per_page(compute: Callable[[Page], T]) -> Callable[[Page], T]:
-    """Keep a function's answer on the page, so that readers share work and nothing outlives the page."""
-
-    @wraps(compute)
-    def remembered(page: Page) -> T:
-        if compute not in page.memo:
-            page.memo[compute] = compute(page)
-        return cast(T, page.memo[compute])
-
-    return remembered
 
 
 def column(nodes: Iterable[Element], attribute: str) -> list[str]:

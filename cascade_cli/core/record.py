@@ -1,6 +1,7 @@
 """The two ways an input ends: a record (`product.v1`) or a reject."""
 
-from dataclasses import dataclass, field, is_dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field, is_dataclass, replace
 from decimal import Decimal
 from typing import Any, Literal
 
@@ -17,11 +18,18 @@ Status = Literal[
 PRODUCT = "product"
 """The `kind` of every record but those of a template that names another."""
 
+EXTRA = "extra."
+"""What the name of a custom field begins with."""
+DEFAULT_CONFIDENCE = 0.8
+"""Between the verdicts that are right nine times in ten or more, and those that are guesses."""
+
 PLAIN_FIELDS = (
     *("name", "price", "currency", "regular_price", "availability", "stock_count", "sku", "gtin", "mpn"),
     *("brand", "rating", "review_count", "category", "image", "description"),
 )
 """What a record says of its product in one value each."""
+FIELDS = (*PLAIN_FIELDS, "specs", "variants", "tax_included")
+"""All that a record says of its product, apart from the custom fields."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,6 +134,22 @@ Outcome = Record | Reject
 def record_in(outcome: Outcome) -> Record | None:
     """The record itself, or a reject's best guess."""
     return outcome if isinstance(outcome, Record) else outcome.record
+
+
+def only_fields(outcome: Outcome, fields: Collection[str] | None) -> Outcome:
+    """Return the outcome with every other field null or empty. `None` stands for all fields."""
+    record = record_in(outcome)
+    if fields is None or record is None:
+        return outcome
+    blank = Record(url=None, source=record.source, confidence=0, meta=record.meta)
+    provenance = {name: each for name, each in record.meta.fields.items() if name in fields}
+    record = replace(
+        record,
+        extra={name: value if EXTRA + name in fields else None for name, value in record.extra.items()},
+        meta=replace(record.meta, fields=provenance),
+        **{name: getattr(blank, name) for name in FIELDS if name not in fields},
+    )
+    return record if isinstance(outcome, Record) else replace(outcome, record=record)
 
 
 def is_held(outcome: Outcome) -> bool:

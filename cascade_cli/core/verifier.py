@@ -7,8 +7,7 @@ from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass
 from math import ceil, sqrt
 
-from cascade_cli.core.assemble import DEFAULT_CONFIDENCE
-from cascade_cli.core.record import Record
+from cascade_cli.core.record import DEFAULT_CONFIDENCE, Record
 
 FIRST_CHECKS = 3
 CHECK_EVERY = 50

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from cascade_cli.core.claims import EMBEDDED
 from cascade_cli.core.extract import conflict, fit_templates
-from cascade_cli.core.maps import EXTRA, Map, Template, field_of
+from cascade_cli.core.maps import Map, Template, field_of
 from cascade_cli.core.maps.fit import Checked, agrees
 from cascade_cli.core.maps.reading import lacks_its_fields
+from cascade_cli.core.record import EXTRA
 from cascade_cli.learn.audits import Finding, audit_locator, shared_values
 from cascade_cli.learn.model.client import Model
 from cascade_cli.learn.samples import Sample

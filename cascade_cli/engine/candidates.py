@@ -4,9 +4,7 @@ from dataclasses import dataclass
 
 from cascade_cli.core.assemble import place_of
 from cascade_cli.core.claims import Claim, Reading
-from cascade_cli.core.judge import ranked_tags
-from cascade_cli.core.page import Page
-from cascade_cli.core.view import view_of
+from cascade_cli.core.pipeline import Analysis
 
 MOST_CANDIDATES = 6
 RUNS_AROUND = 3
@@ -21,13 +19,13 @@ class Candidate:
     """If the page shows it: the text before, its own and the text after."""
 
 
-def candidates_for(page: Page, reading: Reading, key: str) -> list[Candidate]:
+def candidates_for(page: Analysis, reading: Reading, key: str) -> list[Candidate]:
     """Best first. For a price, the amounts that the judge weighed, then the page's other ones."""
-    choice, view = reading.choices.get(key), view_of(page)
+    choice, view = reading.choices.get(key), page.view
     claims = [choice.claim] if choice else []
     spans: dict[object, range] = {}
     if key == "price":
-        tags = [tag for tag in ranked_tags(page) if not view.is_foreign(tag.node)]
+        tags = [tag for tag in page.ranked_tags if not view.is_foreign(tag.node)]
         claims += [*(weighed.claim for weighed in reading.prices), *(tag.claim() for tag in tags)]
         spans = {tag.value: tag.span for tag in reversed(tags)}
     claims += [*(choice.rivals if choice else ()), *(claim for claim in reading.claims if claim.field == key)]
@@ -38,8 +36,8 @@ def candidates_for(page: Page, reading: Reading, key: str) -> list[Candidate]:
     return [_candidate(page, alike, spans.get(value)) for value, alike in by_value.items()][:MOST_CANDIDATES]
 
 
-def _candidate(page: Page, claims: list[Claim], span: range | None) -> Candidate:
-    runs = view_of(page).runs
+def _candidate(page: Analysis, claims: list[Claim], span: range | None) -> Candidate:
+    runs = page.view.runs
     shown = (runs.span(claim.node) for claim in claims if claim.node is not None)
     span = span or next(filter(None, shown), None)
     stated = {claim.source: place_of(claim) for claim in reversed(claims) if claim.source != "visible"}

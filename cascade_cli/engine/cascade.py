@@ -8,10 +8,10 @@ from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from cascade_cli.core.maps import Template
-from cascade_cli.core.page import Document, T
+from cascade_cli.core.page import Document
 from cascade_cli.core.record import PRODUCT, Outcome, Record, Reject
 from cascade_cli.core.urls import host_of
 from cascade_cli.engine.mender import HostWork, Mender, Submit
@@ -22,6 +22,7 @@ from cascade_cli.engine.waiting import Need, Read, Waiting
 from cascade_cli.fetch.fetcher import Fetcher
 from cascade_cli.fetch.messages import Failure
 
+T = TypeVar("T")
 SAMPLES = 4
 WAIT_SECONDS = 2.0
 """Pages wait for others that failed alike until their host has been quiet for this long."""

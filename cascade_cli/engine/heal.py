@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.errors import Refused
 from cascade_cli.core.extract import Extraction, extract_document, fit_templates
-from cascade_cli.core.judge.gate import refuse_any_kind
 from cascade_cli.core.maps import CORE_FIELDS, Map, Template
 from cascade_cli.core.maps.fit import check_template
-from cascade_cli.core.page import Document, Page
+from cascade_cli.core.page import Document
+from cascade_cli.core.pipeline import Analysis, refuse_any_kind
 from cascade_cli.core.record import Reject
 from cascade_cli.learn.heal.relocate import is_recognised
 from cascade_cli.learn.heal.repair import Healing, adopted, heal_template
@@ -67,7 +67,7 @@ def _read(document: Document, map_: Map) -> Extraction:
     found = extract_document(document, map_, Thresholds())
     if found.template or not (isinstance(found.outcome, Reject) and found.outcome.status == "not_product"):
         return found
-    sample = Sample(Page(document))
+    sample = Sample(Analysis(document))
     for checked in () if refuse_any_kind(sample.page) else fit_templates(sample.page, map_):
         if not checked.validates and is_recognised(checked.template, sample):
             return replace(found, template=checked.template.name, drift=checked.drift)
@@ -146,10 +146,10 @@ def _samples(read: Sequence[tuple[Document, Extraction]], name: str, *, broken: 
     """Pages with drift come first."""
     own = [(document, found) for document, found in read if (found.template, found.broken) == (name, broken)]
     own.sort(key=lambda each: not each[1].drift)
-    return [Sample(Page(document)) for document, _ in own[:MOST_SAMPLES]]
+    return [Sample(Analysis(document)) for document, _ in own[:MOST_SAMPLES]]
 
 
-def _reads_alike(old: Template, new: Template, page: Page) -> bool:
+def _reads_alike(old: Template, new: Template, page: Analysis) -> bool:
     before, after = check_template(page, old), check_template(page, new)
     same = (
         key in after.choices

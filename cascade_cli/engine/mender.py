@@ -6,20 +6,22 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
-from cascade_cli.core.assemble import DEFAULT_CONFIDENCE
 from cascade_cli.core.errors import CascadeError, LimitExceeded
-from cascade_cli.core.maps import EXTRA, Map, Template
+from cascade_cli.core.maps import Map, Template
 from cascade_cli.core.maps.fit import check_template
-from cascade_cli.core.page import Document, Page, T
-from cascade_cli.core.record import PRODUCT
+from cascade_cli.core.page import Document
+from cascade_cli.core.pipeline import Analysis
+from cascade_cli.core.record import DEFAULT_CONFIDENCE, EXTRA, PRODUCT
 from cascade_cli.engine.settings import Settings
 from cascade_cli.engine.store import Change, MemoryStore
 from cascade_cli.engine.waiting import Need
 
 if TYPE_CHECKING:
     from cascade_cli.learn.model.client import Model
+
+T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
@@ -160,7 +162,7 @@ def templates_for(
     from cascade_cli.learn.samples import Sample
     from cascade_cli.learn.templates import Plan, learn_templates
 
-    samples = [Sample(Page(document), kind=old.kind if old else PRODUCT) for document in documents]
+    samples = [Sample(Analysis(document), kind=old.kind if old else PRODUCT) for document in documents]
     if old is None:
         learned = learn_templates(samples, Plan(model=lambda: model, always=always, ask_lesser=False))
         whole = (layout.template for layout in learned if layout.is_whole and len(layout.samples) > 1)
@@ -174,7 +176,7 @@ def templates_for(
     return Mended([new] if healing.repairs and is_of_its_kind else [], list(healing.refusals.values()))
 
 
-def _has_half_its_fields(page: Page, template: Template) -> bool:
+def _has_half_its_fields(page: Analysis, template: Template) -> bool:
     """Any page has a heading, and many have a "Location", so only the fields together show its kind."""
     custom = {key for key in template.locators if key.startswith(EXTRA)}
     return 2 * len(custom & check_template(page, template).choices.keys()) >= len(custom)
@@ -190,7 +192,7 @@ def with_fingerprints(template: Template, document: Document) -> Template:
     from cascade_cli.learn.heal.repair import adopted
     from cascade_cli.learn.samples import Sample
 
-    return adopted(template, [Sample(Page(document), kind=template.kind)])
+    return adopted(template, [Sample(Analysis(document), kind=template.kind)])
 
 
 def _adding(templates: Sequence[Template], map_: Map) -> Map:

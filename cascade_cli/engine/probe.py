@@ -6,16 +6,15 @@ from typing import Any, Literal
 
 from cascade_cli.core.assemble import Thresholds, place_of
 from cascade_cli.core.claims import Choice, Claim, Reading
-from cascade_cli.core.embedded import Blob, blobs_of
+from cascade_cli.core.embedded import Blob
 from cascade_cli.core.errors import LimitExceeded
 from cascade_cli.core.extract import Extraction, extract_page
 from cascade_cli.core.find import Match, find_in_blobs, find_in_elements
-from cascade_cli.core.judge import read_page
 from cascade_cli.core.listing import read_listing
 from cascade_cli.core.listing.alone import own_product
 from cascade_cli.core.maps import Map, describe
 from cascade_cli.core.maps.fit import agrees
-from cascade_cli.core.page import Page
+from cascade_cli.core.pipeline import Analysis, read_page
 from cascade_cli.core.record import Outcome, Record, Reject, plain
 from cascade_cli.learn.selectors import selector_for
 
@@ -117,16 +116,16 @@ class Probe:
         }
 
 
-def probe(page: Page, map: Map | None, thresholds: Thresholds, sought: Sequence[str] = ()) -> Probe:
+def probe(page: Analysis, map: Map | None, thresholds: Thresholds, sought: Sequence[str] = ()) -> Probe:
     """The outcome is a crawl's, which stops at the first agreement. The claims are every reader's."""
     blobs: list[BlobRow] = []
     matches: list[MatchRow] = []
     try:
-        blobs += [_blob_row(blob) for blob in blobs_of(page)]
+        blobs += [_blob_row(blob) for blob in page.embedded.blobs()]
         matches += [row for value in dict.fromkeys(sought) for row in _matches(page, value)]
         extraction, reading = extract_page(page, map, thresholds)
-        is_refused = isinstance(extraction.outcome, Reject) and not own_product(page, extraction.outcome)
-        tiles = [tile.record for tile in read_listing(page).tiles] if is_refused else []
+        listed = read_listing(page).tiles if isinstance(extraction.outcome, Reject) else ()
+        tiles = [] if own_product(page, extraction.outcome, listed) else [tile.record for tile in listed]
     except LimitExceeded as error:
         unread = probe_of_reject(Reject(page.document.url, page.document.line, "error", str(error)))
         return replace(unread, blobs=blobs, matches=matches)
@@ -150,7 +149,7 @@ def _blob_row(blob: Blob) -> BlobRow:
     return BlobRow(blob.name, blob.kind, blob.size, product)
 
 
-def _claims(page: Page, reading: Reading) -> list[ClaimRow]:
+def _claims(page: Analysis, reading: Reading) -> list[ClaimRow]:
     """In the record's order, each field's winner first."""
     try:
         others = read_page(page, thorough=True).claims
@@ -167,7 +166,7 @@ def _claims(page: Page, reading: Reading) -> list[ClaimRow]:
     return sorted(rows.values(), key=lambda row: (order.get(row.field, len(order)), row.standing != "won"))
 
 
-def _claim_row(page: Page, claim: Claim, choice: Choice | None) -> ClaimRow:
+def _claim_row(page: Analysis, claim: Claim, choice: Choice | None) -> ClaimRow:
     locator = claim.locator
     is_shown = claim.node is not None and not (locator.path or locator.css or locator.xpath)
     at = selector_for(page, claim.node) if is_shown and claim.node is not None else place_of(claim)
@@ -188,7 +187,7 @@ def _standing(claim: Claim, choice: Choice | None) -> Standing:
     return "unused" if claim.field in ("description", "image", "specs", "variants") else "conflicts"
 
 
-def _amounts(page: Page, reading: Reading) -> list[AmountRow]:
+def _amounts(page: Analysis, reading: Reading) -> list[AmountRow]:
     return [
         AmountRow(
             price.value,
@@ -202,7 +201,7 @@ def _amounts(page: Page, reading: Reading) -> list[AmountRow]:
     ]
 
 
-def _matches(page: Page, value: str) -> Iterator[MatchRow]:
+def _matches(page: Analysis, value: str) -> Iterator[MatchRow]:
     for match in (*find_in_blobs(page, value), *find_in_elements(page, value)[:MOST_ELEMENTS]):
         path = match.path if match.node is None else selector_for(page, match.node)
         yield MatchRow(value, match.blob, path, match.value, _locator(match, path))

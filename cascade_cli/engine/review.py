@@ -11,12 +11,11 @@ from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.claims import Reading
 from cascade_cli.core.errors import CascadeError, Refused
 from cascade_cli.core.extract import Extraction, extract_page
-from cascade_cli.core.judge import read_page
-from cascade_cli.core.maps import CORE_FIELDS, EXTRA, Dismissal, Map, field_of
+from cascade_cli.core.maps import CORE_FIELDS, Dismissal, Map, field_of
 from cascade_cli.core.maps.dismissals import look_of
 from cascade_cli.core.maps.fit import agrees
-from cascade_cli.core.page import Page
-from cascade_cli.core.record import PRODUCT, Outcome, Record, Reject, is_held, record_in
+from cascade_cli.core.pipeline import Analysis, read_page
+from cascade_cli.core.record import EXTRA, PRODUCT, Outcome, Record, Reject, is_held, record_in
 from cascade_cli.engine.genmap import Genmap
 from cascade_cli.engine.sampling import MOST_SAMPLES
 from cascade_cli.engine.store import MemoryStore
@@ -39,7 +38,7 @@ class Question:
     """Pages that are held for one cause. The first is the one to show."""
 
     key: str
-    pages: tuple[Page, ...]
+    pages: tuple[Analysis, ...]
     reject: Reject
     reading: Reading
 
@@ -48,7 +47,7 @@ class Question:
 class Settled:
     """What an answer did."""
 
-    outcomes: dict[Page, Outcome]
+    outcomes: dict[Analysis, Outcome]
     """What the answered page now gives, then the rest of its group and any other held page that changed."""
     disturbed: Sequence[tuple[Record, Outcome]] = ()
     """Pages that were records all along and now give another price or none, before and after."""
@@ -63,14 +62,14 @@ class Review:
     def __init__(
         self,
         host: str,
-        held: Sequence[Page],
-        delivered: Sequence[Page],
+        held: Sequence[Analysis],
+        delivered: Sequence[Analysis],
         store: MemoryStore,
         limits: Thresholds,
     ) -> None:
         self.host, self.held = host, held
         self._delivered, self._store, self._limits = delivered, store, limits
-        self._accepted: dict[Page, Answer] = {}
+        self._accepted: dict[Analysis, Answer] = {}
 
     @property
     def map(self) -> Map:
@@ -78,7 +77,7 @@ class Review:
 
     def questions(self) -> list[Question]:
         """One for each cause that holds pages under the map as it now stands, the largest group first."""
-        groups: dict[tuple[str, object], list[tuple[Page, Reject, Reading]]] = defaultdict(list)
+        groups: dict[tuple[str, object], list[tuple[Analysis, Reject, Reading]]] = defaultdict(list)
         for page in self.held:
             extraction, reading = extract_page(page, self.map, self._limits)
             if isinstance(reject := extraction.outcome, Reject) and reject.status == "review":
@@ -91,7 +90,7 @@ class Review:
         )
         return sorted(questions, key=lambda question: -len(question.pages))
 
-    def settle(self, page: Page, answer: Answer) -> Settled:
+    def settle(self, page: Analysis, answer: Answer) -> Settled:
         """Write the answer into the map. Raises `Refused`, with nothing changed, if no map can carry it."""
         before = self.map
         outcome = self._outcome(page, before)
@@ -119,7 +118,7 @@ class Review:
         used = extract_page(page, after, self._limits)[0].template
         return Settled(outcomes, self._disturbed(before, after), after, used)
 
-    def _learned(self, page: Page, answer: Answer, others: Sequence[Page], map_: Map) -> Map:
+    def _learned(self, page: Analysis, answer: Answer, others: Sequence[Analysis], map_: Map) -> Map:
         """As `genmap --expect`. The delivered pages are samples too, unless the answer overrules them."""
         record = record_in(self._outcome(page, map_))
         custom = dict.fromkeys(key for key in answer.values if key.startswith(EXTRA))
@@ -142,7 +141,7 @@ class Review:
                 fault = f"no locator can carry it ({finding})"
         raise Refused(fault)
 
-    def _fault(self, page: Page, answer: Answer, map_: Map, *, whole: bool = True) -> str | None:
+    def _fault(self, page: Analysis, answer: Answer, map_: Map, *, whole: bool = True) -> str | None:
         """Why this map will not do. With `whole`, the page must need no further answer."""
         outcome = extract_page(page, map_, Thresholds())[0].outcome
         if whole and isinstance(outcome, Reject) and outcome.status == "review":
@@ -168,7 +167,7 @@ class Review:
             if isinstance(was, Record) and not (isinstance(now, Record) and now.price == was.price)
         ]
 
-    def _outcome(self, page: Page, map_: Map) -> Outcome:
+    def _outcome(self, page: Analysis, map_: Map) -> Outcome:
         return extract_page(page, map_, self._limits)[0].outcome
 
 
@@ -207,7 +206,7 @@ def _opening(reason: str) -> str:
     return re.split(r"\d|https?:", reason, maxsplit=1)[0]
 
 
-def _gives(page: Page, outcome: Outcome, answer: Answer) -> bool:
+def _gives(page: Analysis, outcome: Outcome, answer: Answer) -> bool:
     record = record_in(outcome)
     if answer.dismissal == "not_product" or record is None:
         return answer.dismissal == "not_product" and record is None

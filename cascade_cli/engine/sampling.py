@@ -6,10 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.errors import CascadeError, LimitExceeded, Refused
 from cascade_cli.core.extract import extract_page, fit_templates
-from cascade_cli.core.maps import EXTRA, Map, field_of
+from cascade_cli.core.maps import Map, field_of
 from cascade_cli.core.maps.fit import agrees
-from cascade_cli.core.page import Document, Page
-from cascade_cli.core.record import PRODUCT
+from cascade_cli.core.page import Document
+from cascade_cli.core.pipeline import Analysis
+from cascade_cli.core.record import EXTRA, PRODUCT
 from cascade_cli.learn.comparison import has_same_layout
 from cascade_cli.learn.samples import Sample
 
@@ -32,7 +33,7 @@ def samples_of(
         if len(samples) == most:
             log.info("The first %d pages are enough; the others are left out.", most)
             break
-        sample = Sample(Page(document), expected if expected and not number else {}, kind=kind)
+        sample = Sample(Analysis(document), expected if expected and not number else {}, kind=kind)
         if why := _why_unfit(sample, map):
             if sample.expected:
                 raise Refused(

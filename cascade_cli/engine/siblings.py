@@ -6,11 +6,11 @@ from itertools import islice
 from urllib.parse import parse_qsl, urlsplit
 
 from cascade_cli.core.errors import LimitExceeded
-from cascade_cli.core.judge import read_page
-from cascade_cli.core.page import Document, Page
+from cascade_cli.core.page import Document
+from cascade_cli.core.pipeline import Analysis, read_page
 from cascade_cli.core.record import PRODUCT
 from cascade_cli.core.urls import host_of, joined
-from cascade_cli.core.view import Place, view_of
+from cascade_cli.core.view import Place
 from cascade_cli.fetch.discover.sitemaps import read_sitemap
 from cascade_cli.fetch.fetcher import Fetcher
 from cascade_cli.fetch.messages import Request, Response
@@ -31,9 +31,9 @@ _RISKY = re.compile(
 
 async def siblings_of(document: Document, fetcher: Fetcher, kind: str = PRODUCT) -> list[Document]:
     """Up to three other pages of this kind. A page that turns out to be a listing offers its links too."""
-    own = Page(document)
+    own = Analysis(document)
     ranks = _links(own, own)
-    seen = {document.url, own.url, own.canonical}
+    seen = {document.url, own.url, own.parsed.canonical}
     found: list[Document] = []
     names = {_name(own, kind)}
     for _ in range(MOST_REQUESTS):
@@ -42,7 +42,7 @@ async def siblings_of(document: Document, fetcher: Fetcher, kind: str = PRODUCT)
             break
         seen.add(url)
         fetched = await fetcher.sample(url, origin=own.url)
-        if not isinstance(fetched, Document) or (page := Page(fetched)).host != own.host:
+        if not isinstance(fetched, Document) or (page := Analysis(fetched)).host != own.host:
             continue
         try:
             ranks = _links(page, own) | ranks
@@ -54,7 +54,7 @@ async def siblings_of(document: Document, fetcher: Fetcher, kind: str = PRODUCT)
     return found
 
 
-async def addresses_like(page: Page, fetcher: Fetcher, fits: Callable[[str], bool]) -> AsyncIterator[str]:
+async def addresses_like(page: Analysis, fetcher: Fetcher, fits: Callable[[str], bool]) -> AsyncIterator[str]:
     """A few URLs shaped like this page's: from its links and then, since a shell has none, from the sitemap."""
     own, given = page.url or "", set[str]()
 
@@ -76,12 +76,12 @@ async def addresses_like(page: Page, fetcher: Fetcher, fits: Callable[[str], boo
                 yield url
 
 
-def _links(page: Page, product: Page) -> dict[str, float]:
+def _links(page: Analysis, product: Analysis) -> dict[str, float]:
     """The shop's own links, each with how likely it is to lead to a product."""
     ranks: dict[str, float] = {}
-    region, shape = view_of(page), _shape(product.url or "")
+    region, shape = page.view, _shape(product.url or "")
     for link in page.root.iter("a"):
-        url = (page.absolute(link.get("href", "")) or "").partition("#")[0]
+        url = (page.parsed.absolute(link.get("href", "")) or "").partition("#")[0]
         if url and host_of(url) == product.host and not _RISKY.search(" ".join(urlsplit(url)[2:4])):
             alike = sum(one == other for one, other in zip(_shape(url), shape, strict=True))
             settings = region.places.of(link)
@@ -102,15 +102,15 @@ def _shape(url: str) -> tuple[object, ...]:
     return len(steps), steps[:-1][:1], steps[-1].partition(".")[2], bool(re.search(r"\d", parts.path)), keys
 
 
-def _is_sibling(page: Page, own: Page, kind: str) -> bool:
+def _is_sibling(page: Analysis, own: Analysis, kind: str) -> bool:
     if kind == PRODUCT:
         return read_page(page).refusal is None
     return Sample(page, kind=kind).reading.refusal is None and has_same_layout(own, page)
 
 
-def _name(page: Page, kind: str) -> object:
+def _name(page: Analysis, kind: str) -> object:
     """What tells one page from another. Two jobs may have one title, so there all the text counts."""
     if kind != PRODUCT:
-        return tuple(view_of(page).runs.texts)
+        return tuple(page.view.runs.texts)
     name = read_page(page).choices.get("name")
     return name.claim.value if name else None

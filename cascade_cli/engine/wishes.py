@@ -4,9 +4,9 @@ import re
 from difflib import get_close_matches
 
 from cascade_cli.core.errors import CascadeError
-from cascade_cli.core.maps import CONTAINERS, EXTRA
+from cascade_cli.core.maps import CONTAINERS
 from cascade_cli.core.maps.files import KEYS
-from cascade_cli.core.record import PRODUCT
+from cascade_cli.core.record import EXTRA, PRODUCT
 
 _NAME = re.compile(r"\w[\w-]{0,63}")
 

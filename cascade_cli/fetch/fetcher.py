@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from cascade_cli.core.errors import CascadeError, LimitExceeded
-from cascade_cli.core.page import Document, Page
+from cascade_cli.core.page import Document
 from cascade_cli.core.urls import joined, without_login
 from cascade_cli.fetch.access import HARMLESS_HEADERS
 from cascade_cli.fetch.hops import Hops, Trip
@@ -223,10 +223,10 @@ _NOBODY = Target("", "", "", 0, "", None)
 
 
 def _is_shell(document: Document) -> bool:
-    from cascade_cli.core.judge import read_page
+    from cascade_cli.core.pipeline import Analysis, read_page
 
     try:
-        refusal = read_page(Page(document)).refusal
+        refusal = read_page(Analysis(document)).refusal
     except LimitExceeded:
         return False
     return bool(refusal and refusal.shell)

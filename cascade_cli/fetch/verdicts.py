@@ -7,7 +7,7 @@ from http import HTTPStatus
 
 from cascade_cli.core.errors import LimitExceeded
 from cascade_cli.core.media import why_no_page
-from cascade_cli.core.page import Document, Page
+from cascade_cli.core.page import Document
 from cascade_cli.core.record import Status
 from cascade_cli.fetch.messages import Failure, Response
 
@@ -65,8 +65,9 @@ def _wall_in(response: Response) -> str | None:
     if not 0 < len(response.body) <= MAX_CHALLENGE_BYTES:
         return None
     from cascade_cli.core.judge.gate.walls import wall_of
+    from cascade_cli.core.pipeline import Analysis
 
     try:
-        return wall_of(Page(Document(None, response.body, content_type=response.content_type)))
+        return wall_of(Analysis(Document(None, response.body, content_type=response.content_type)).view)
     except LimitExceeded:
         return None

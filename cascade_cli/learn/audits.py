@@ -7,14 +7,13 @@ from math import inf
 from typing import Any, Literal
 
 from cascade_cli.core.claims import EMBEDDED, Claim, Locator
-from cascade_cli.core.maps import CORE_FIELDS, EXTRA, describe, field_of
+from cascade_cli.core.maps import CORE_FIELDS, describe, field_of
 from cascade_cli.core.maps.fit import agrees, as_field, is_another_variants_price
 from cascade_cli.core.maps.locate import Found, hits, price_or_text, read_locator
 from cascade_cli.core.page import Element
-from cascade_cli.core.record import PRODUCT, UNAVAILABLE
+from cascade_cli.core.record import EXTRA, PRODUCT, UNAVAILABLE
 from cascade_cli.core.values import same_value
 from cascade_cli.core.values.names import letters
-from cascade_cli.core.view import view_of
 from cascade_cli.core.view.labels import labels_of
 from cascade_cli.learn.comparison import is_label
 from cascade_cli.learn.meanings import terms_of
@@ -104,7 +103,7 @@ def shared_values(locators: Mapping[str, Locator], samples: Sequence[Sample]) ->
 
 def _source_of(sample: Sample, claim: Claim) -> tuple[object, str]:
     """A wrapper that holds nothing else is the same place, and a list of one the same value."""
-    place = claim.locator.path if claim.node is None else view_of(sample.page).runs.span(claim.node).stop
+    place = claim.locator.path if claim.node is None else sample.page.view.runs.span(claim.node).stop
     return place, letters("".join(claim.value) if isinstance(claim.value, list) else str(claim.value))
 
 
@@ -172,7 +171,7 @@ def _on_page(
         return
     elif key == "price" and found.amount and found.amount.is_other:
         yield "value", f"{reads}, which is marked: {found.amount.objection}"
-    elif key not in ("breadcrumb", "category") and not is_at_home and view_of(sample.page).is_foreign(node):
+    elif key not in ("breadcrumb", "category") and not is_at_home and sample.page.view.is_foreign(node):
         yield "cross-page", f"{reads} outside the product's region, in a menu or among other products"
 
 
@@ -241,7 +240,7 @@ def _is_at_home(key: str, found: Mapping[Sample, Found], examples: Mapping[Sampl
         return False
     nodes = {sample: read.claim.node for sample, read in found.items() if read.claim}
     return any(
-        sample.kind != PRODUCT or (sample in examples and view_of(sample.page).is_foreign(node))
+        sample.kind != PRODUCT or (sample in examples and sample.page.view.is_foreign(node))
         for sample, node in nodes.items()
         if node is not None
     )
@@ -256,5 +255,5 @@ def _label_of(sample: Sample, node: Element | None) -> str | None:
     row = next(node.iterancestors("tr"), None) if node is not None else None
     if node is None or (row is not None and len(row) > 2):  # a column has its label above it
         return None
-    span = view_of(sample.page).runs.span(node)
-    return next(iter(labels_of(view_of(sample.page).runs, span.start)), None) if span else None
+    span = sample.page.view.runs.span(node)
+    return next(iter(labels_of(sample.page.view.runs, span.start)), None) if span else None

@@ -9,8 +9,9 @@ from html_to_markdown import ConversionOptions, convert
 from lxml import etree
 from lxml.html.defs import empty_tags
 
-from cascade_cli.core.page import Element, Page
-from cascade_cli.core.view import View, view_of
+from cascade_cli.core.page import Element
+from cascade_cli.core.pipeline import Analysis
+from cascade_cli.core.view import View
 from cascade_cli.core.view.elements import names_of
 from cascade_cli.core.view.places import is_frame
 
@@ -24,13 +25,13 @@ _SPACE = re.compile(r"[\s\x00-\x1f]+")
 _MARKDOWN = ConversionOptions(extract_metadata=False, skip_images=True, compact_tables=True)
 
 
-def cleaned_html(page: Page, node: Element) -> str:
+def cleaned_html(page: Analysis, node: Element) -> str:
     """A part of a page. No element is renamed or unwrapped, so a selector for this holds on the page."""
-    return _cleaned(view_of(page), node, _with_attributes)
+    return _cleaned(page.view, node, _with_attributes)
 
 
-def markdown(page: Page) -> str:
-    view = view_of(page)
+def markdown(page: Analysis) -> str:
+    view = page.view
     return (convert(_cleaned(view, page.root, partial(_bare, view)), _MARKDOWN).content or "").strip()
 
 

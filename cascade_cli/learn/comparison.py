@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from itertools import islice, takewhile
 from math import log2
 
-from cascade_cli.core.page import Element, Page, once_per_page
-from cascade_cli.core.view import view_of
+from cascade_cli.core.page import Element
+from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.view.elements import lineage
 from cascade_cli.learn import names
+from cascade_cli.learn.cache import per_sample
 
 NEARLY_ALL = 0.8
 """The share of pages that have a template's words. Two books in three may have one author."""
@@ -26,18 +27,18 @@ def wording(text: str) -> str:
     return " ".join(text.replace("：", ":").casefold().split()).strip(":, ")
 
 
-def is_template(text: str, pages: Sequence[Page]) -> bool:
+def is_template(text: str, pages: Sequence[Analysis]) -> bool:
     """Whether the pages all have this text, as a run or before a colon. One page alone cannot tell."""
     words = wording(text)
     return len(pages) > 1 and sum(words in _wordings(page) for page in pages) >= NEARLY_ALL * len(pages)
 
 
-def is_label(text: str, pages: Sequence[Page]) -> bool:
+def is_label(text: str, pages: Sequence[Analysis]) -> bool:
     """Whether a text is the template's word for a value, and not itself one page's value.
 
     A label comes and goes with its field, so one that some pages lack counts if it is set out as labels are.
     """
-    if 0 < sum(wording(view_of(page).title_text) == wording(text) for page in pages) < len(pages):
+    if 0 < sum(wording(page.view.title_text) == wording(text) for page in pages) < len(pages):
         return False  # the others have it too, if they recommend that page
     if len(pages) < 2 or is_template(text, pages):
         return True
@@ -45,9 +46,9 @@ def is_label(text: str, pages: Sequence[Page]) -> bool:
     return any(is_marked(page, index) or has_peers(page, index, pages) for page, index in islice(seen, 12))
 
 
-def is_marked(page: Page, index: int) -> bool:
+def is_marked(page: Analysis, index: int) -> bool:
     """Whether a run is a label by its colon or its tag."""
-    runs = view_of(page).runs
+    runs = page.view.runs
     following = runs.texts[index + 1] if index + 1 < len(runs) else ""
     has_colon = runs.texts[index].endswith((":", "：")) or following.startswith((":", "："))
     return has_colon or any(node.tag in ("th", "dt") for node in islice(lineage(runs.holder(index)), 2))
@@ -58,7 +59,7 @@ def place_of(node: Element) -> Place:
     return tuple(map(_step, islice(lineage(node), PLACE_DEPTH)))
 
 
-def has_same_layout(page: Page, other: Page) -> bool:
+def has_same_layout(page: Analysis, other: Analysis) -> bool:
     """Whether one template wrote both: they have most places in common or, if writers style them, most labels."""
     places, other_places, labels = _places(page), _places(other), _labels(page)
     shared = len(labels & _labels(other))
@@ -84,19 +85,19 @@ def unlikeness(value: str, other: str) -> float:
     return min(abs(shares[0] - shares[1]) + 0.3 * max(doublings - 1, 0) + 0.15 * marks, 1.0)
 
 
-@once_per_page
-def _wordings(page: Page) -> dict[str, list[int]]:
+@per_sample
+def _wordings(page: Analysis) -> dict[str, list[int]]:
     found: dict[str, list[int]] = {}
-    for index, text in enumerate(view_of(page).runs.texts):
+    for index, text in enumerate(page.view.runs.texts):
         words = wording(text[:300])
         for part in {words, words.partition(":")[0].strip()}:
             found.setdefault(part, []).append(index)
     return found
 
 
-def has_peers(page: Page, index: int, pages: Sequence[Page]) -> bool:
+def has_peers(page: Analysis, index: int, pages: Sequence[Analysis]) -> bool:
     """Whether a neighbouring row begins with the template's words, just as this one begins with the run."""
-    runs = view_of(page).runs
+    runs = page.view.runs
 
     def form(at: int) -> tuple[Place, bool, bool]:
         holder = runs.holder(at)
@@ -111,21 +112,19 @@ def has_peers(page: Page, index: int, pages: Sequence[Page]) -> bool:
     )
 
 
-@once_per_page
-def _places(page: Page) -> frozenset[Place]:
+@per_sample
+def _places(page: Analysis) -> frozenset[Place]:
     """A menu's many links are one place, so the content weighs most."""
-    runs = view_of(page).runs
+    runs = page.view.runs
     holders = {runs.holder(index) for index in range(len(runs))}
     return frozenset(place_of(node)[:2] for node in holders)
 
 
-@once_per_page
-def _labels(page: Page) -> frozenset[str]:
-    runs = view_of(page).runs
+@per_sample
+def _labels(page: Analysis) -> frozenset[str]:
+    runs = page.view.runs
     marked = (at for at in range(len(runs)) if is_marked(page, at))
-    return frozenset(
-        wording(runs.texts[at]) for at in marked if not view_of(page).is_foreign(runs.holder(at))
-    )
+    return frozenset(wording(runs.texts[at]) for at in marked if not page.view.is_foreign(runs.holder(at)))
 
 
 def _step(node: Element) -> str:

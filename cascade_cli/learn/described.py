@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cascade_cli.core.maps import EXTRA
+from cascade_cli.core.record import EXTRA
 from cascade_cli.core.values.names import letters
 from cascade_cli.learn.audits import Finding
 from cascade_cli.learn.draft import Drafted, draft_field

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from itertools import chain, islice, takewhile
 
 from cascade_cli.core.claims import Claim, Locator
-from cascade_cli.core.embedded import blobs_of
 from cascade_cli.core.embedded.products.cursors import Cursor, term, walk
 from cascade_cli.core.errors import LimitExceeded
-from cascade_cli.core.page import Element, Page
+from cascade_cli.core.page import Element
+from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.urls import host_of
 from cascade_cli.core.values import clean_text
 from cascade_cli.core.values.names import letters
-from cascade_cli.core.view import view_of, visible_text
+from cascade_cli.core.view import visible_text
 from cascade_cli.core.view.elements import BLOCK_TAGS
 from cascade_cli.core.view.labels import LONGEST_LABEL, entries_in, entry_of, is_remark, labels_of, value_runs
 from cascade_cli.learn.comparison import has_peers, is_label, is_marked, is_template, place_of, wording
@@ -55,9 +55,9 @@ class Filling:
 class Compared:
     """One page, knowing which of its runs the other pages have too."""
 
-    def __init__(self, page: Page, pages: Sequence[Page]) -> None:
-        self._page, self._pages, self._runs = page, pages, view_of(page).runs
-        runs, self._title = self._runs, view_of(page).start
+    def __init__(self, page: Analysis, pages: Sequence[Analysis]) -> None:
+        self._page, self._pages, self._runs = page, pages, page.view.runs
+        runs, self._title = self._runs, page.view.start
         start = max(self._title - MOST_RUNS // 3, 0)
         near = range(start, min(start + MOST_RUNS, len(runs)))
         worded = (at for at in near if letters(runs.texts[at][:80]) and runs.holder(at).tag != "option")
@@ -80,7 +80,7 @@ class Compared:
         if index is None or node is None:
             return False
         around = range(index - NEIGHBOURHOOD, index + NEIGHBOURHOOD + 1)
-        return all(self._fixed.get(at, True) for at in around) or view_of(self._page).is_foreign(node)
+        return all(self._fixed.get(at, True) for at in around) or self._page.view.is_foreign(node)
 
     def is_stray(self, filling: Filling) -> bool:
         """Whether its label is neither on all the pages nor among the template's own: a writer may have typed it."""
@@ -115,7 +115,7 @@ class Compared:
         return label, self._value(self._under(index)) if is_caption else None
 
     def _named(self) -> Iterator[Filling]:
-        for node in self._page.elements:
+        for node in self._page.parsed.elements:
             names = _names(node)
             span = self._runs.span(node) if names else range(0)
             attribute = next(filter(node.get, _VALUE_ATTRIBUTES), None) if names and not span else None
@@ -293,9 +293,9 @@ def _claim(text: object, node: Element | None, locator: Locator | None = None) -
     return Claim("extra", value, "visible", locator or Locator(), node) if value and letters(value) else None
 
 
-def _stored(page: Page) -> Iterator[Filling]:
+def _stored(page: Analysis) -> Iterator[Filling]:
     """Embedded data of any type. Of a list, the first entry stands for all."""
-    for blob in blobs_of(page):
+    for blob in page.embedded.blobs():
         try:
             holders = list(islice(walk(Cursor(blob.data), lambda spot: not _is_later(spot)), MOST_STORED))
         except LimitExceeded:

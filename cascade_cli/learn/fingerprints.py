@@ -15,11 +15,12 @@ from itertools import chain, islice, repeat
 from typing import TYPE_CHECKING, Any, Literal
 
 from cascade_cli.core.claims import Locator
-from cascade_cli.core.judge import ranked_tags
 from cascade_cli.core.maps.locate import Found, hits, read_locator
-from cascade_cli.core.page import Element, Page, once_per_page
+from cascade_cli.core.page import Element
+from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.view import Place as Block
-from cascade_cli.core.view import PriceTag, view_of
+from cascade_cli.core.view import PriceTag
+from cascade_cli.learn.cache import per_sample
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
@@ -81,7 +82,7 @@ class Fingerprint:
     version: Literal[1, 2] = 1
 
 
-def fingerprint(pages: Sequence[Page], key: str, locator: Locator) -> dict[str, Any] | None:
+def fingerprint(pages: Sequence[Analysis], key: str, locator: Locator) -> dict[str, Any] | None:
     """A `Note`'s fingerprint of what a locator finds on the samples. None if that is no element."""
     nodes, places = [], []
     others: list[tuple[int, Place]] = []
@@ -122,9 +123,9 @@ def _reader() -> "TypeAdapter[Fingerprint]":
     return TypeAdapter(Fingerprint)
 
 
-def place_of(page: Page, node: Element, span: range, attr: str | None = None) -> Place:
+def place_of(page: Analysis, node: Element, span: range, attr: str | None = None) -> Place:
     """The place of some of an element's runs. With `attr`, the value is that attribute's."""
-    runs, title = view_of(page).runs, view_of(page).title
+    runs, title = page.view.runs, page.view.title
     text = " ".join(wordings(page)[span.start : span.stop][:RUNS_IN_A_TEXT])
     return Place(
         before=neighbours(page, span.start - 1, -1, NEIGHBOURS),
@@ -136,17 +137,17 @@ def place_of(page: Page, node: Element, span: range, attr: str | None = None) ->
     )
 
 
-def neighbours(page: Page, start: int, step: int, count: int) -> tuple[str, ...]:
+def neighbours(page: Analysis, start: int, step: int, count: int) -> tuple[str, ...]:
     """The nearest runs in one direction, less what comes and goes: other products and crossed-out prices."""
     texts = wordings(page)
     near = (index for index in range(start, start + step * MOST_SKIPPED, step) if 0 <= index < len(texts))
     return tuple(islice(chain((texts[index] for index in near if _stays(page, index)), repeat("")), count))
 
 
-@once_per_page
-def wordings(page: Page) -> list[str]:
+@per_sample
+def wordings(page: Analysis) -> list[str]:
     """Each run as it reads on any product's page."""
-    runs, title = view_of(page).runs, view_of(page).title
+    runs, title = page.view.runs, page.view.title
     titled = runs.span(title) if title is not None else range(0)
     return [TITLE if index in titled else _masked(text) for index, text in enumerate(runs.texts)]
 
@@ -169,37 +170,37 @@ def lineage_of(node: Element, count: int = MOST_ANCESTORS) -> tuple[str, ...]:
     )
 
 
-def span_of_list(page: Page, locator: Locator) -> range:
+def span_of_list(page: Analysis, locator: Locator) -> range:
     """The runs from a list's first entry to its last."""
-    spans = [view_of(page).runs.span(hit.node) for hit in hits(page, locator) if hit.node is not None]
+    spans = [page.view.runs.span(hit.node) for hit in hits(page, locator) if hit.node is not None]
     return range(spans[0].start, spans[-1].stop) if spans else range(0)
 
 
-def _span_of(page: Page, locator: Locator, found: Found, node: Element) -> range:
+def _span_of(page: Analysis, locator: Locator, found: Found, node: Element) -> range:
     """The runs of a value, which may be one line of its element."""
     assert found.claim
     if found.amount:
         return found.amount.span
     if locator.all:
         return span_of_list(page, locator)
-    runs, value = view_of(page).runs, str(found.claim.value)
+    runs, value = page.view.runs, str(found.claim.value)
     lines = (index for index in runs.span(node) if value in " ".join(runs.texts[index].split()))
     line = None if locator.attr else next(lines, None)
     return runs.span(node) if line is None else range(line, line + 1)
 
 
-def _other_tags(page: Page, span: range, price: object) -> Iterator[PriceTag]:
+def _other_tags(page: Analysis, span: range, price: object) -> Iterator[PriceTag]:
     """The amounts beside the price, those that would win without it, and the rest of those near the title."""
-    view = view_of(page)
+    view = page.view
     beside = view.tags_within(range(span.start - AROUND, span.stop + AROUND))
     beside.sort(key=lambda tag: abs(tag.span.start - span.start))
-    rivals = [tag for tag in ranked_tags(page) if tag.value != price][:MOST_RIVALS]
+    rivals = [tag for tag in page.ranked_tags if tag.value != price][:MOST_RIVALS]
     tags = {tag.amount: tag for tag in (*beside[:5], *rivals, *beside, *view.near_tags) if tag.value != price}
     return islice((tag for tag in tags.values() if not _is_crossed_out(page, tag.span.start)), MOST_OTHERS)
 
 
-def _stays(page: Page, index: int) -> bool:
-    known, view = _staying(page), view_of(page)
+def _stays(page: Analysis, index: int) -> bool:
+    known, view = _staying(page), page.view
     if index not in known:
         known[index] = not (
             _is_crossed_out(page, index) or Block.TILE in view.places.of(view.runs.holder(index))
@@ -207,15 +208,15 @@ def _stays(page: Page, index: int) -> bool:
     return known[index]
 
 
-def _is_crossed_out(page: Page, index: int) -> bool:
+def _is_crossed_out(page: Analysis, index: int) -> bool:
     """By its markup. A price that only a class crosses out will look like any other once that is renamed."""
-    runs = view_of(page).runs
+    runs = page.view.runs
     blocks = runs.path(runs.holder(index))[-6:]
     return any(node.tag in CROSSING_OUT or "line-through" in node.get("style", "") for node in blocks)
 
 
-@once_per_page
-def _staying(page: Page) -> dict[int, bool]:
+@per_sample
+def _staying(page: Analysis) -> dict[int, bool]:
     return {}
 
 

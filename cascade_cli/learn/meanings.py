@@ -9,7 +9,7 @@ from importlib.resources import files
 
 import regex
 
-from cascade_cli.core.maps import EXTRA
+from cascade_cli.core.record import EXTRA
 
 LONGEST_PHRASE = 3
 WEBSITE = "website"

@@ -8,7 +8,6 @@ from typing import Any
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.maps.locate import hits
 from cascade_cli.core.values.names import letters
-from cascade_cli.core.view import view_of
 from cascade_cli.core.view.labels import labels_of
 from cascade_cli.learn.comparison import is_label, unlikeness
 from cascade_cli.learn.meanings import Fit, meaning_of, terms_of
@@ -51,7 +50,7 @@ def implausibility(
     known = str(example.value)
     others = [str(item) for items in lists.values() for item in items if letters(str(item)) != letters(known)]
     firsts = {sample: letters(str(items[0])) for sample, items in lists.items()}
-    untitled = [text not in letters(sample.page.title) for sample, text in firsts.items()]
+    untitled = [text not in letters(sample.page.parsed.title) for sample, text in firsts.items()]
     labels = _labels(locator, samples)
     meaning = meaning_of(key, about, shown.kind)
     words = [*labels, *quoted_words(locator), locator.label or ""]
@@ -68,7 +67,7 @@ def implausibility(
         + MISSING * (len(samples) - len(values))
         + MIXED * (len(set(map(terms_of, labels))) > 1)
         + UNSEEN * bool(locator.attr)
-        + UNTITLED * (fmean(untitled) if letters(known) in letters(shown.page.title) else 0.0)
+        + UNTITLED * (fmean(untitled) if letters(known) in letters(shown.page.parsed.title) else 0.0)
         + MIXED * _end_alike(list(lists.values()))
         + LATE_IN_A_LIST * is_late * (1 if all(node.tag == "a" for node in nodes) else 3)
         + AT_ANY_DEPTH * bool(_BARE_DESCENDANT.search(locator.css or ""))
@@ -85,7 +84,7 @@ def _labels(locator: Locator, samples: Sequence[Sample]) -> set[str]:
     """The template's labels on all that a locator matches."""
     pages, found = [sample.page for sample in samples], set[str]()
     for page in pages if not locator.label else ():
-        runs = view_of(page).runs
+        runs = page.view.runs
         for hit in hits(page, locator):
             if hit.raw is None and hit.node is not None and (span := runs.span(hit.node)):
                 found.update(label for label in labels_of(runs, span.start) if is_label(label, pages))

@@ -6,11 +6,12 @@ from dataclasses import replace
 from itertools import islice
 
 from cascade_cli.core.claims import Claim, Locator
-from cascade_cli.core.maps import EXTRA
-from cascade_cli.core.page import Element, Page
+from cascade_cli.core.page import Element
+from cascade_cli.core.pipeline import Analysis
+from cascade_cli.core.record import EXTRA
 from cascade_cli.core.values import same_value
 from cascade_cli.core.values.names import letters
-from cascade_cli.core.view import view_of, visible_text
+from cascade_cli.core.view import visible_text
 from cascade_cli.core.view.elements import names_of
 from cascade_cli.core.view.labels import entry_of
 from cascade_cli.learn.names import speaks_of
@@ -89,9 +90,9 @@ def _for_claim(sample: Sample, key: str, claim: Claim) -> Iterator[Proposal]:
     elif key in PRICES:
         for extra, box in _price_boxes(page, node):
             yield from _selected(page, key, box, own, extra)
-            if len(view_of(page).runs.span(box)) > len(view_of(page).runs.span(node)):
+            if len(page.view.runs.span(box)) > len(page.view.runs.span(node)):
                 yield from ((FIRST_OFFER + extra, replace(own, xpath=each)) for each in as_first(page, box))
-        for index in view_of(page).runs.span(node)[:2]:
+        for index in page.view.runs.span(node)[:2]:
             # Other sellers' offers have the same label, so one sought all over the page is worth less.
             for cost, locator in by_label(page, index):
                 yield cost + 3.0 + UNSCOPED * (locator.css or "").isalpha(), locator
@@ -109,15 +110,15 @@ def _in_blob(key: str, locator: Locator) -> Iterator[Proposal]:
         yield IN_A_BLOB - A_LIST, replace(locator, path=f"[{entry[1]}][]{entry[2]}", all=True)
 
 
-def _in_head(page: Page, value: str) -> Iterator[Proposal]:
+def _in_head(page: Analysis, value: str) -> Iterator[Proposal]:
     yield IN_THE_HEAD, Locator(css="head title")
-    for number, pattern in enumerate([framed(page.title, value), *cuts(page.title, value)]):
+    for number, pattern in enumerate([framed(page.parsed.title, value), *cuts(page.parsed.title, value)]):
         yield IN_THE_HEAD + 0.1 * number, Locator(css="head title", regex=pattern)
 
 
-def _by_neighbours(page: Page, key: str, claim: Claim, node: Element) -> Iterator[Proposal]:
+def _by_neighbours(page: Analysis, key: str, claim: Claim, node: Element) -> Iterator[Proposal]:
     """A field that only the map can read needs a locator even where its element has no name."""
-    runs = view_of(page).runs
+    runs = page.view.runs
     if claim.locator != Locator():
         return
     yield from by_shape(page, node, claim.value)
@@ -141,7 +142,7 @@ def _by_neighbours(page: Page, key: str, claim: Claim, node: Element) -> Iterato
                 yield cost + A_LIST if holder.tag == "span" else cost, locator
 
 
-def _for_text(page: Page, key: str, claim: Claim, node: Element) -> Iterator[Proposal]:
+def _for_text(page: Analysis, key: str, claim: Claim, node: Element) -> Iterator[Proposal]:
     own, text = claim.locator, visible_text(node)
     if key == "name":  # a heading may hold a code or a subtitle too
         parts = (each for each in node.iterdescendants() if same_value(key, visible_text(each), claim.value))
@@ -153,7 +154,7 @@ def _for_text(page: Page, key: str, claim: Claim, node: Element) -> Iterator[Pro
         )
     if own != Locator():
         return
-    runs = view_of(page).runs
+    runs = page.view.runs
     is_text = key in ("name", "sku", "mpn", "brand", "category") or key.startswith(EXTRA)
     is_part = is_text and not same_value(key, text, claim.value)
     for index in _runs_with(page, node, claim.value) if is_part else runs.span(node)[:2]:
@@ -169,9 +170,9 @@ def _for_text(page: Page, key: str, claim: Claim, node: Element) -> Iterator[Pro
         yield from _selected(page, key, node, Locator(regex=pattern), CUT_OUT + 0.1 * number)
 
 
-def _for_part(page: Page, key: str, value: str, index: int) -> Iterator[Proposal]:
+def _for_part(page: Analysis, key: str, value: str, index: int) -> Iterator[Proposal]:
     """The value shares its element with other text."""
-    runs = view_of(page).runs
+    runs = page.view.runs
     line, node = " ".join(runs.texts[index].split()), runs.holder(index)
     if same_value(key, line, value) and len(runs.span(node)) > 1:
         for cost, locator in _selected(page, key, node, Locator(), 0.5):
@@ -186,9 +187,9 @@ def _for_part(page: Page, key: str, value: str, index: int) -> Iterator[Proposal
             )
 
 
-def _runs_with(page: Page, node: Element, value: str) -> list[int]:
+def _runs_with(page: Analysis, node: Element, value: str) -> list[int]:
     """The runs that hold the value or, if it takes several, begin it. One that is just the value comes first."""
-    runs, wanted = view_of(page).runs, letters(value)
+    runs, wanted = page.view.runs, letters(value)
     texts = {at: letters(runs.texts[at]) for at in runs.span(node)}
     holding = sorted((at for at, text in texts.items() if wanted in text), key=lambda at: texts[at] != wanted)
     return (holding or [at for at, text in texts.items() if text and wanted.startswith(text)])[:2]
@@ -198,7 +199,9 @@ def _dearer(found: Iterable[Proposal], extra: float) -> Iterator[Proposal]:
     return ((cost + extra, locator) for cost, locator in found)
 
 
-def _selected(page: Page, key: str, node: Element, refinements: Locator, extra: float) -> Iterator[Proposal]:
+def _selected(
+    page: Analysis, key: str, node: Element, refinements: Locator, extra: float
+) -> Iterator[Proposal]:
     """A custom field may have several values, so a selector that also matches their like is offered too."""
     for cost, css in selectors(page, node, key, most=MOST_FOR_A_NODE):
         yield cost + extra + _is_listed(key, node), replace(refinements, css=css)
@@ -213,9 +216,9 @@ def _is_listed(key: str, node: Element) -> bool:
     return key.startswith(EXTRA) and node.tag == "a"
 
 
-def _price_boxes(page: Page, node: Element) -> Iterator[tuple[float, Element]]:
+def _price_boxes(page: Analysis, node: Element) -> Iterator[tuple[float, Element]]:
     """A sale changes what is inside a shop's price box and leaves the box, so the outermost is preferred."""
-    runs, title = view_of(page).runs, view_of(page).title
+    runs, title = page.view.runs, page.view.title
     boxes = [node]
     for each in runs.path(node)[-2:-14:-1]:
         if len(runs.span(each)) > 4 * RUNS_IN_A_PRICE_BOX or (title is not None and each in runs.path(title)):
@@ -230,9 +233,9 @@ def _price_boxes(page: Page, node: Element) -> Iterator[tuple[float, Element]]:
             yield 0.3 * min(len(named), 3) + 0.4 * (each is not node) + 1.5 * (each not in small), each
 
 
-def _wrappers(page: Page, node: Element) -> list[Element]:
+def _wrappers(page: Analysis, node: Element) -> list[Element]:
     """The element, and those around it that hold nothing else."""
-    runs = view_of(page).runs
+    runs = page.view.runs
     span = runs.span(node)
     return [node, *(box for box in islice(node.iterancestors(), 3) if span and runs.span(box) == span)]
 

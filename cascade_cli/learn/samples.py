@@ -7,17 +7,15 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from cascade_cli.core.assemble import DEFAULT_CONFIDENCE
 from cascade_cli.core.claims import Choice, Claim, Locator, Reading
 from cascade_cli.core.find import find_in_blobs, find_in_elements
-from cascade_cli.core.judge import ranked_tags, read_page
-from cascade_cli.core.judge.gate import refuse_any_kind
-from cascade_cli.core.maps import EXTRA, UNCONFIRMED, field_of
-from cascade_cli.core.page import Element, Page
-from cascade_cli.core.record import PRODUCT
+from cascade_cli.core.maps import UNCONFIRMED, field_of
+from cascade_cli.core.page import Element
+from cascade_cli.core.pipeline import Analysis, read_page, refuse_any_kind
+from cascade_cli.core.record import DEFAULT_CONFIDENCE, EXTRA, PRODUCT
 from cascade_cli.core.values import parse_field, same_value
 from cascade_cli.core.values.names import letters
-from cascade_cli.core.view import view_of, visible_text
+from cascade_cli.core.view import visible_text
 
 MOST_PLACES = 8
 RUNS_IN_A_VALUE = 12
@@ -42,7 +40,7 @@ class Example:
 class Sample:
     """A page with the resolver's own reading of it. `expected` holds what a person says is on it, by key."""
 
-    page: Page
+    page: Analysis
     expected: Mapping[str, str] = field(default_factory=dict)
     overruled: frozenset[str] = frozenset()
     """Keys on which a person contradicted the resolver, so that its word counts on no page of this shop."""
@@ -53,7 +51,7 @@ class Sample:
         """Of a page that is no product's, the readers know only the title."""
         if self.kind == PRODUCT:
             return read_page(self.page, thorough=True)
-        title = view_of(self.page).title
+        title = self.page.view.title
         name = self.parsed("name", visible_text(title)) if title is not None else None
         claims = (Claim("name", name, "visible", node=title),) if name else ()
         choices = {claim.field: Choice(claim, UNCONFIRMED) for claim in claims}
@@ -93,12 +91,12 @@ class Sample:
         if value is None:
             return Example(text, ())
         if key in PRICES:
-            shown = [tag.claim(key) for tag in ranked_tags(self.page) if tag.value == value]
+            shown = [tag.claim(key) for tag in self.page.ranked_tags if tag.value == value]
         else:
             shown = [Claim(field_of(key), value, "visible", node=node) for node in self._holders(key, value)]
             shown += self._in_attributes(key, value)
-            if self.has_no_reader(key) and _has_words(self.page.title, value):
-                shown += [Claim(field_of(key), value, "visible", node=self.page.tagged("title")[0])]
+            if self.has_no_reader(key) and _has_words(self.page.parsed.title, value):
+                shown += [Claim(field_of(key), value, "visible", node=self.page.parsed.tagged("title")[0])]
         stored = [
             Claim(
                 field_of(key), value, "hydration", Locator(blob=each.blob, path=each.path, scale=each.scale)
@@ -110,9 +108,11 @@ class Sample:
     def parsed(self, key: str, text: str) -> Any:
         """A person may type a value as the page shows it or as a record holds it."""
         kind = "extra" if key.startswith(EXTRA) else field_of(key)
-        readings = [parse_field(kind, text, machine=machine, page=self.page) for machine in (True, False)]
+        readings = [
+            parse_field(kind, text, machine=machine, page=self.page.parsed) for machine in (True, False)
+        ]
         if key in PRICES:
-            shown = {tag.value for tag in ranked_tags(self.page)}
+            shown = {tag.value for tag in self.page.ranked_tags}
             readings.sort(key=lambda value: value not in shown)
         return next((value for value in readings if value is not None), None)
 
@@ -120,7 +120,7 @@ class Sample:
         """An address as the page's link has it, since a browser copies it in full."""
         nodes = self.page.root.iter("a", "img") if text.startswith(("http://", "https://")) else ()
         links = (node.get("href") or node.get("src") or "" for node in nodes)
-        return next((link for link in links if link and self.page.absolute(link) == text), text)
+        return next((link for link in links if link and self.page.parsed.absolute(link) == text), text)
 
     def _claims_to(self, key: str, value: Any) -> Iterator[Claim]:
         own = field_of(key)
@@ -139,12 +139,12 @@ class Sample:
         for node in self.page.root.iter("img", "a", "meta", "link", "source"):
             for name, written in node.items():
                 is_address = "/" in written or name in ("src", "href")
-                if is_address and same_value("image", self.page.absolute(written), url):
+                if is_address and same_value("image", self.page.parsed.absolute(written), url):
                     yield Claim("image", url, "visible", Locator(attr=name), node)
 
     def _holders(self, key: str, value: Any) -> list[Element]:
         """The elements whose text is the value, or has it, the nearest to the title first."""
-        runs, region = view_of(self.page).runs, view_of(self.page)
+        runs, region = self.page.view.runs, self.page.view
         title = runs.span(region.title).start if region.title is not None else 0
         wanted = letters(str(value)) or str(value)
         ranks: dict[Element, tuple[bool, bool, int]] = {}

@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain, combinations, islice, takewhile
-from typing import cast
 
-from cascade_cli.core.page import Element, Page, once_per_page
-from cascade_cli.core.view import view_of, visible_text
+from cascade_cli.core.page import Element
+from cascade_cli.core.pipeline import Analysis
+from cascade_cli.core.view import visible_text
 from cascade_cli.learn import names
+from cascade_cli.learn.cache import per_sample
 
 NAMING_ATTRIBUTES = (
     "itemprop",
@@ -52,19 +53,19 @@ class _Step:
     matches: frozenset[Element]
 
 
-def selector_for(page: Page, node: Element) -> str:
+def selector_for(page: Analysis, node: Element) -> str:
     """The best selector that gives this element's text and no other."""
     return next((css for _, css in selectors(page, node)), None) or by_position(node)
 
 
 def selectors(
-    page: Page, node: Element, key: str = "", *, among_others: bool = False, most: int | None = None
+    page: Analysis, node: Element, key: str = "", *, among_others: bool = False, most: int | None = None
 ) -> list[tuple[float, str]]:
     """Each selector with its cost, cheapest first. All that one matches on this page reads alike.
 
     With `among_others` it may match the element's siblings and cousins too, as in a list of authors.
     """
-    runs, text = view_of(page).runs, visible_text(node)
+    runs, text = page.view.runs, visible_text(node)
     span, is_shown = runs.span(node), not runs.is_hidden(node)
     alike = {node: True}
     family = next(islice(node.iterancestors(), 1, None), page.root)
@@ -96,7 +97,7 @@ def selectors(
     return [(cost, css) for css, cost in found.items()]
 
 
-def as_first(page: Page, node: Element) -> Iterator[str]:
+def as_first(page: Analysis, node: Element) -> Iterator[str]:
     """An XPath for each class of which the element is the first of several."""
     for name in filter(_IDENTIFIER.fullmatch, node.get("class", "").split()[:3]):
         alike = _index(page).listed[f".{name}"]
@@ -109,9 +110,9 @@ def first_of(name: str) -> str:
     return f"(//*[contains(concat(' ', normalize-space(@class), ' '), ' {name} ')])[1]"
 
 
-def by_text_position(page: Page, index: int) -> Iterator[tuple[float, str]]:
+def by_text_position(page: Analysis, index: int) -> Iterator[tuple[float, str]]:
     """XPaths for one of an element's several runs, such as a line of an address, from a named ancestor."""
-    holder = view_of(page).runs.holder(index)
+    holder = page.view.runs.holder(index)
     for height, block in enumerate([holder, *islice(holder.iterancestors(), MOST_ANCESTORS)]):
         for attribute in ("itemprop", "id", "class"):
             if _PLAIN_VALUE.fullmatch(name := block.get(attribute, "")):
@@ -128,9 +129,9 @@ def steps_down(top: Element, node: Element) -> list[str]:
     return [f"{xpath_step(block)}[{_rank(block)}]" for block in below][::-1]
 
 
-def text_step(page: Page, index: int) -> str:
+def text_step(page: Analysis, index: int) -> str:
     """The XPath step from an element to one of its runs."""
-    runs = view_of(page).runs
+    runs = page.view.runs
     holder = runs.holder(index)
     rank = sum(runs.holder(at) is holder for at in range(runs.span(holder).start, index + 1))
     return f"text()[normalize-space()][{rank}]"
@@ -140,7 +141,7 @@ def xpath_step(node: Element) -> str:
     return str(node.tag) if _IDENTIFIER.fullmatch(str(node.tag)) else "*"
 
 
-def containers(page: Page, node: Element) -> list[tuple[float, str]]:
+def containers(page: Analysis, node: Element) -> list[tuple[float, str]]:
     """Selectors for the element or one around it, cheapest first, for a label to be sought in."""
     cues = names.cues_for("spec_table") | names.cues_for("")
     found = {"body": names.LAYOUT}
@@ -151,10 +152,10 @@ def containers(page: Page, node: Element) -> list[tuple[float, str]]:
 
 
 def _chains(
-    page: Page, node: Element, cues: frozenset[str]
+    page: Analysis, node: Element, cues: frozenset[str]
 ) -> Iterator[tuple[float, str, Iterator[Element]]]:
     """The element's own step: alone, under an ancestor, or under an ancestor and its parent."""
-    runs, path = view_of(page).runs, list(islice(node.iterancestors(), MOST_ANCESTORS))
+    runs, path = page.view.runs, list(islice(node.iterancestors(), MOST_ANCESTORS))
     around = cues | names.cues_for("")
     anchors = [
         (ANCHOR * step.cost + 0.06 * height + 0.3 * (len(step.matches) > 1), step, height)
@@ -192,7 +193,7 @@ def _chains(
                     yield total + outer_cost, f"{outer.css} {css}", filter(_inside(page, outer), matches)
 
 
-def _after_title(page: Page, node: Element) -> Iterator[_Step]:
+def _after_title(page: Analysis, node: Element) -> Iterator[_Step]:
     """A byline with no name of its own is known by the heading that it follows."""
     headings = [each for each in node.itersiblings(preceding=True) if each.tag == "h1"]
     if headings and _IDENTIFIER.fullmatch(tag := str(node.tag)):
@@ -213,9 +214,9 @@ def _as_child(
         yield f"{own.css}:nth-of-type({rank})", POSITION, same
 
 
-def _inside(page: Page, anchor: _Step) -> Callable[[Element], bool]:
+def _inside(page: Analysis, anchor: _Step) -> Callable[[Element], bool]:
     """A test for being below the anchor, which visits each ancestor once a page however deep it nests."""
-    known = cast(dict[Element | None, bool], page.memo.setdefault((_inside, anchor.css), {None: False}))
+    known = _index(page).inside.setdefault(anchor.css, {None: False})
 
     def is_inside(node: Element) -> bool:
         unknown, block = [], node.getparent()
@@ -229,14 +230,15 @@ def _inside(page: Page, anchor: _Step) -> Callable[[Element], bool]:
     return is_inside
 
 
-def _steps(page: Page, node: Element, cues: frozenset[str]) -> list[_Step]:
+def _steps(page: Analysis, node: Element, cues: frozenset[str]) -> list[_Step]:
     """The ways to name one element, cheapest first. Its tag is always among them."""
-    if (_steps, node, cues) not in page.memo:
-        page.memo[_steps, node, cues] = _named_steps(page, node, cues)
-    return cast(list[_Step], page.memo[_steps, node, cues])
+    known = _index(page).steps
+    if (node, cues) not in known:
+        known[node, cues] = _named_steps(page, node, cues)
+    return known[node, cues]
 
 
-def _named_steps(page: Page, node: Element, cues: frozenset[str]) -> list[_Step]:
+def _named_steps(page: Analysis, node: Element, cues: frozenset[str]) -> list[_Step]:
     index = _index(page)
     named = [_Step(css, names.cost_of(name, cues) + extra, index[css]) for css, name, extra in names_in(node)]
     named.sort(key=lambda step: (step.cost, step.css))
@@ -275,7 +277,10 @@ def names_in(node: Element) -> Iterator[tuple[str, str, float]]:
 class _Index(dict[str, frozenset[Element]]):
     """What each name matches, from one walk: running every selector would take seconds on a large page."""
 
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: Analysis) -> None:
+        self.steps: dict[tuple[Element, frozenset[str]], list[_Step]] = {}
+        self.inside: dict[str, dict[Element | None, bool]] = {}
+        """For an anchor's selector, whether each element met so far is below it."""
         twins = defaultdict(list)
         for node in page.root.iter():
             plain = _OTHER_NAMING.isdisjoint(node.keys())
@@ -290,7 +295,7 @@ class _Index(dict[str, frozenset[Element]]):
         return self.setdefault(css, frozenset(self.listed[css]))
 
 
-_index = once_per_page(_Index)
+_index = per_sample(_Index)
 
 
 def _rank(node: Element) -> int:

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from cascade_cli.core.view import view_of
 from cascade_cli.core.view.elements import names_of
 from cascade_cli.learn.comparison import shared_start
 from cascade_cli.learn.fillings import MOST_RUNS, Compared, Filling
@@ -85,7 +84,7 @@ def _may_stay_the_same(slot: Slot, pages: int) -> bool:
 
 def _is_in_a_footer(slot: Slot) -> bool:
     sample, example = next(iter(slot.examples.items()))
-    view, node = view_of(sample.page), example.claims[0].node
+    view, node = sample.page.view, example.claims[0].node
     blocks = view.runs.path(node) if node is not None else ()
     return any("foot" in names_of(block) and view.start not in view.runs.span(block) for block in blocks)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from cascade_cli.core.claims import Claim
 from cascade_cli.core.record import PRODUCT
-from cascade_cli.core.view import view_of, visible_text
+from cascade_cli.core.view import visible_text
 from cascade_cli.core.view.title import is_shop_name
 from cascade_cli.learn.comparison import is_template, shared_start
 from cascade_cli.learn.draft import Drafted, draft_field
@@ -28,12 +28,12 @@ def from_head(samples: Sequence[Sample]) -> Iterator[Drafted]:
 
 
 def _repeated(sample: Sample, samples: Sequence[Sample]) -> Example | None:
-    page, runs, pages = sample.page, view_of(sample.page).runs, [other.page for other in samples]
-    shown = (at for at, text in enumerate(runs.texts) if len(text) > 2 and text in page.title)
+    page, runs, pages = sample.page, sample.page.view.runs, [other.page for other in samples]
+    shown = (at for at, text in enumerate(runs.texts) if len(text) > 2 and text in page.parsed.title)
     own = [
         at
         for at in shown
-        if not (is_shop_name(page, runs.texts[at]) or is_template(runs.texts[at], pages))
+        if not (is_shop_name(page.parsed, runs.texts[at]) or is_template(runs.texts[at], pages))
         and not runs.is_hidden(runs.holder(at))
     ]
     if not own:
@@ -44,8 +44,8 @@ def _repeated(sample: Sample, samples: Sequence[Sample]) -> Example | None:
 
 
 def _heading(sample: Sample, samples: Sequence[Sample]) -> Example | None:
-    view, pages = view_of(sample.page), [other.page for other in samples]
-    for node in (node for tag in ("h1", "h2", "h3") for node in sample.page.tagged(tag)):
+    view, pages = sample.page.view, [other.page for other in samples]
+    for node in (node for tag in ("h1", "h2", "h3") for node in sample.page.parsed.tagged(tag)):
         if view.shows(node) and (name := visible_text(node)) and not is_template(name, pages):
             return Example(name, (Claim("name", name, "visible", node=node),))
     return None
@@ -53,11 +53,11 @@ def _heading(sample: Sample, samples: Sequence[Sample]) -> Example | None:
 
 def _own_part(sample: Sample, samples: Sequence[Sample]) -> Example | None:
     """The <title> without the site's words at its end, or before a separator at its start."""
-    titles, words = [other.page.title.split() for other in samples], sample.page.title.split()
+    titles, words = [other.page.parsed.title.split() for other in samples], sample.page.parsed.title.split()
     if len(samples) > 1:
         shared = shared_start(titles)
         start = max((at + 1 for at, word in enumerate(shared) if word[-1] in _SEPARATORS), default=0)
         words = words[start : len(words) - len(shared_start([title[::-1] for title in titles]))]
     if not (name := " ".join(words).strip(_SEPARATORS)):
         return None
-    return Example(name, (Claim("name", name, "visible", node=sample.page.tagged("title")[0]),))
+    return Example(name, (Claim("name", name, "visible", node=sample.page.parsed.tagged("title")[0]),))

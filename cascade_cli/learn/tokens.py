@@ -8,8 +8,7 @@ from contextlib import suppress
 
 import tiktoken
 
-from cascade_cli.core.page import Page
-from cascade_cli.core.view import view_of
+from cascade_cli.core.pipeline import Analysis
 from cascade_cli.learn.clean import cleaned_html, markdown
 
 log = logging.getLogger(__name__)
@@ -20,11 +19,11 @@ BYTES_PER_TOKEN = 3.2
 # tiktoken's pattern overflows its stack on a million spaces in a row.
 _ENDLESS_SPACE = re.compile(r"(?<!\s)(\s{100000})\s+")
 
-FORMS: dict[str, Callable[[Page], str]] = {
-    "raw": lambda page: page.text,
+FORMS: dict[str, Callable[[Analysis], str]] = {
+    "raw": lambda page: page.parsed.text,
     "cleaned": lambda page: cleaned_html(page, page.root),
     "markdown": markdown,
-    "region": lambda page: cleaned_html(page, view_of(page).box),
+    "region": lambda page: cleaned_html(page, page.view.box),
 }
 
 
@@ -35,7 +34,7 @@ class Tokenizer:
         self._encoding = _vocabulary()
         self.exact = self._encoding is not None
 
-    def counts(self, page: Page) -> dict[str, int]:
+    def counts(self, page: Analysis) -> dict[str, int]:
         return {name: self._count(form(page)) for name, form in FORMS.items()}
 
     def _count(self, text: str) -> int:

@@ -11,8 +11,8 @@ from itertools import islice
 import regex
 
 from cascade_cli.core.claims import Locator
-from cascade_cli.core.page import Element, Page
-from cascade_cli.core.view import view_of
+from cascade_cli.core.page import Element
+from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.view.labels import LONGEST_LABEL, labels_of
 from cascade_cli.learn.comparison import is_marked, place_of
 from cascade_cli.learn.selectors import containers, steps_down, text_step, xpath_step
@@ -45,9 +45,9 @@ _NOT_LITERAL = re.compile(r"\\[A-Za-z]|\[(?:\\.|[^\]\\])*\]|\{[\d,]*\}|\(\?[a-zA
 _TOKEN = re.compile(r"(\d+)|([^\W\d_]+)|(\s+)|.")
 
 
-def by_label(page: Page, index: int) -> Iterator[tuple[float, Locator]]:
+def by_label(page: Analysis, index: int) -> Iterator[tuple[float, Locator]]:
     """For the value that the run at `index` holds."""
-    runs, title = view_of(page).runs, view_of(page).title
+    runs, title = page.view.runs, page.view.title
     node = runs.holder(index)
     named = runs.texts[index].replace("：", ":").partition(":")[0].strip()
     for label in labels_of(runs, index):
@@ -64,9 +64,9 @@ def by_label(page: Page, index: int) -> Iterator[tuple[float, Locator]]:
             yield cost * 0.5 + LABELLED + 2 * UNMARKED * is_a_cell, Locator(css=css, label=label)
 
 
-def by_column(page: Page, node: Element) -> Iterator[tuple[float, Locator]]:
+def by_column(page: Analysis, node: Element) -> Iterator[tuple[float, Locator]]:
     """For a cell, by the heading just above it."""
-    runs = view_of(page).runs
+    runs = page.view.runs
     cell = next((block for block in runs.path(node)[:-4:-1] if block.tag == "td"), None)
     row = cell.getparent() if cell is not None and runs.span(cell) == runs.span(node) else None
     if cell is None or row is None or len(row) < 2 or not (start := runs.span(row).start):
@@ -81,9 +81,9 @@ def by_column(page: Page, node: Element) -> Iterator[tuple[float, Locator]]:
             yield HEADED + extra, Locator(xpath=f"{path}/{below}")
 
 
-def icon_of(page: Page, index: int) -> Element | None:
+def icon_of(page: Analysis, index: int) -> Element | None:
     """The picture that opens a block which has no other text than this run."""
-    runs = view_of(page).runs
+    runs = page.view.runs
     for block in runs.path(runs.holder(index))[:-3:-1]:
         opens = len(block) and len(runs.span(block)) == 1 and not (block.text or "").strip()
         if opens and block[0].tag in ("i", "img", "svg", "span") and not runs.span(block[0]):
@@ -91,7 +91,7 @@ def icon_of(page: Page, index: int) -> Element | None:
     return None
 
 
-def by_icon(page: Page, index: int) -> Iterator[tuple[float, Locator]]:
+def by_icon(page: Analysis, index: int) -> Iterator[tuple[float, Locator]]:
     if (icon := icon_of(page, index)) is not None:
         for attribute in (*ICON_WORDS, "class"):
             if (
@@ -102,9 +102,9 @@ def by_icon(page: Page, index: int) -> Iterator[tuple[float, Locator]]:
                 yield HEADED, Locator(xpath=f'//{xpath_step(icon)}[@{attribute}="{words}"]/..')
 
 
-def by_landmark(page: Page, index: int, node: Element) -> Iterator[tuple[float, Locator]]:
+def by_landmark(page: Analysis, index: int, node: Element) -> Iterator[tuple[float, Locator]]:
     """For `node`, or its run at `index`, by the way to it from nearby words. A link's fellows make a list."""
-    view, runs = view_of(page), view_of(page).runs
+    view, runs = page.view, page.view.runs
     is_whole = len(runs.span(node)) == 1 or node is not runs.holder(index)
     for away in LANDMARKS:
         at = index + away
@@ -129,9 +129,9 @@ def by_landmark(page: Page, index: int, node: Element) -> Iterator[tuple[float, 
                     )
 
 
-def by_line(page: Page, index: int, value: str) -> Iterator[tuple[float, Locator]]:
+def by_line(page: Analysis, index: int, value: str) -> Iterator[tuple[float, Locator]]:
     """For a value within a line such as "Paperback | ISBN: 123", by the words before it."""
-    runs = view_of(page).runs
+    runs = page.view.runs
     line, tag = " ".join(runs.texts[index].split()), str(runs.holder(index).tag)
     before = line[: max(line.casefold().find(value.casefold()), 0)].split()
     for count in (2, 1):
@@ -162,7 +162,7 @@ def cuts(text: str, value: str, words: int = 1) -> Iterator[str]:
         yield from (opening + closing for closing in _closings(value, text[start + len(value) :]))
 
 
-def by_shape(page: Page, node: Element, value: str) -> Iterator[tuple[float, Locator]]:
+def by_shape(page: Analysis, node: Element, value: str) -> Iterator[tuple[float, Locator]]:
     """For a number with marks of its own, such as a phone's, among lines that come and go."""
     if not any(map(str.isalpha, value)) and len(re.findall(r"\d+", value)) >= FEWEST_GROUPS:
         for cost, css in containers(page, node)[:4]:
@@ -236,15 +236,15 @@ def _shape(text: str) -> str:
     )
 
 
-def _doubts(page: Page, at: int, node: Element) -> int:
+def _doubts(page: Analysis, at: int, node: Element) -> int:
     """The signs that a run is a value too, which the samples share by chance: it is a link, or set out alike."""
-    holder = view_of(page).runs.holder(at)
+    holder = page.view.runs.holder(at)
     return 0 if is_marked(page, at) else (holder.tag == "a") + (place_of(holder) == place_of(node))
 
 
-def _starts(page: Page, at: int, words: str) -> Iterator[tuple[float, str]]:
+def _starts(page: Analysis, at: int, words: str) -> Iterator[tuple[float, str]]:
     """XPaths to a run: to its element if it has one to itself. XPath takes no hard space for a space."""
-    runs = view_of(page).runs
+    runs = page.view.runs
     holder = runs.holder(at)
     own = f"//{xpath_step(holder)}" + ("" if len(runs.span(holder)) == 1 else "/text()")
     if not words.startswith("("):  # a remark may have a comma after it
@@ -252,9 +252,9 @@ def _starts(page: Page, at: int, words: str) -> Iterator[tuple[float, str]]:
     yield A_STEP, f'{own}[contains(., "{words.strip(":：, ")}")]'
 
 
-def _way(page: Page, at: int, node: Element, index: int | None) -> Iterator[list[str]]:
+def _way(page: Analysis, at: int, node: Element, index: int | None) -> Iterator[list[str]]:
     """The XPath steps from the run `at` to a node, or to its run at `index`. None if they are many."""
-    runs = view_of(page).runs
+    runs = page.view.runs
     holder = runs.holder(at)
     shared = runs.common_ancestor(holder, node)
     above = [holder, *islice(holder.iterancestors(), MOST_STEPS)]

@@ -11,10 +11,10 @@ from pathlib import Path
 from xxhash import xxh3_64_hexdigest
 
 from cascade_cli.core.errors import CascadeError
-from cascade_cli.core.maps import CONTAINERS, EXTRA
+from cascade_cli.core.maps import CONTAINERS
 from cascade_cli.core.maps.files import KEYS
-from cascade_cli.core.page import Page
-from cascade_cli.core.record import Outcome, Reject, record_in
+from cascade_cli.core.pipeline import Analysis
+from cascade_cli.core.record import EXTRA, Outcome, Reject, record_in
 from cascade_cli.crawl.inputs import read_table
 from cascade_cli.crawl.outputs.sink import Row
 from cascade_cli.crawl.outputs.text import json_line, unguarded
@@ -76,7 +76,7 @@ def answers_in(rows: dict[str, dict[str, str]], custom: Collection[str], source:
     return {url: answer for url, answer in answers.items() if answer != SKIP}
 
 
-def add_label(truth: Path, page: Page, file: str | None, answer: Answer, outcome: Outcome) -> None:
+def add_label(truth: Path, page: Analysis, file: str | None, answer: Answer, outcome: Outcome) -> None:
     """Append the answer to a truth.jsonl. A fetched page is saved beside it, since its price will change."""
     if file is None:
         saved = truth.parent / "pages" / f"{page.host}-{xxh3_64_hexdigest(page.document.body)}.html.gz"

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cascade_cli.core.errors import CascadeError
-from cascade_cli.core.maps import EXTRA
-from cascade_cli.core.record import PRODUCT, Outcome, Record, plain
+from cascade_cli.core.record import EXTRA, PRODUCT, Outcome, Record, plain
 from cascade_cli.core.urls import masked
 from cascade_cli.reports.lines import json_objects, text_lines
 

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cascade_cli.core.errors import CascadeError
-from cascade_cli.core.page import Document, Page
+from cascade_cli.core.page import Document
+from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.request import Call, fill, is_own_secret, secret_variable
 from cascade_cli.learn.api.curl import parse_curl, read_curl
 from cascade_cli.learn.api.template import generalise
@@ -86,7 +87,7 @@ def test_a_quoted_body_comes_back_as_it_was(body):
 
 
 def learned(url, address, body=None, **headers):
-    page = Page(Document(url, b"", f"https://shop.example{url}"))
+    page = Analysis(Document(url, b"", f"https://shop.example{url}"))
     return generalise(
         Call("POST" if body else "GET", f"https://shop.example{address}", headers, body), page, copied=True
     )
@@ -152,6 +153,6 @@ def test_no_host_can_spell_anothers_variable(stranger):
 
 def test_a_key_is_a_secret_even_in_a_header_named_after_the_store():
     headers = {"x-store": "main", "x-store-key": "hush-hush"}
-    page = Page(Document(None, b"", "https://shop.example/p/milk-pan"))
+    page = Analysis(Document(None, b"", "https://shop.example/p/milk-pan"))
     endpoint = generalise(Call("GET", "https://shop.example/api/milk-pan", headers), page, copied=True)
     assert endpoint.request.headers["x-store"] == "main" and "hush" not in str(endpoint.request)

@@ -2,9 +2,9 @@
 
 import json
 
-from cascade_cli.core.assemble import Thresholds, assemble
-from cascade_cli.core.judge import read_page
-from cascade_cli.core.page import Document, Page
+from cascade_cli import extract
+from cascade_cli.core.page import Document
+from cascade_cli.core.pipeline import Analysis
 
 NAME = "Marlow Enamel Milk Pan"
 BUTTON = "<form><button>Add to basket</button></form>"
@@ -39,12 +39,14 @@ def product_page(offer, *, below="", **options):
 
 
 def page_of(html, url=URL):
-    return Page(Document(url, html if isinstance(html, bytes) else html.encode(), final_url=url))
+    return Analysis(Document(url, html if isinstance(html, bytes) else html.encode(), final_url=url))
 
 
 def outcome_of(html, url=URL, limits=()):
-    page = page_of(html, url)
-    return assemble(page, read_page(page), Thresholds.parse(limits)).to_dict()
+    least = {field: float(limit) for field, _, limit in (each.rpartition("=") for each in limits)}
+    return extract(
+        html if isinstance(html, bytes) else html.encode(), url=url, min_confidence=least
+    ).to_dict()
 
 
 def told(record, fields):

@@ -6,7 +6,8 @@ import pytest
 from cascade_cli import Record, extract_listing
 from cascade_cli.core.listing import read_listing
 from cascade_cli.core.listing.paging import further_pages
-from cascade_cli.core.page import Document, Page
+from cascade_cli.core.page import Document
+from cascade_cli.core.pipeline import Analysis
 from tests.crawl.shop import product_page
 from tests.fetch.markup import listing
 
@@ -15,7 +16,7 @@ NAMES = ["/a", "/b", "/c"]
 
 
 def page(html, path="/pans"):
-    return Page(Document(SITE + path, html.encode(), SITE + path))
+    return Analysis(Document(SITE + path, html.encode(), SITE + path))
 
 
 def paths(urls):
@@ -67,7 +68,7 @@ def test_tiles(html):
     ],
 )
 def test_further_pages(html, expected):
-    assert paths(further_pages(page(html))) == expected
+    assert paths(further_pages(page(html).parsed)) == expected
 
 
 def cards(*offers, folder="/p"):

@@ -1,8 +1,13 @@
+import gc
+import weakref
+
 import pytest
 
 from cascade_cli.core.errors import LimitExceeded
 from cascade_cli.core.page import Document, Page, text_of
+from cascade_cli.core.pipeline import Analysis, read_page
 from cascade_cli.core.urls import host_of
+from tests.core.invented import json_ld, product_page
 
 
 def parsed(body, url=None):
@@ -58,3 +63,20 @@ def test_host(url, host):
 def test_content_is_in_the_body_when_that_tag_is_left_out():
     page = Page(Document(None, b"<title>Pan</title><header>Shop</header><main>Pan</main><div>Legal</div>"))
     assert [each.tag for each in page.root.find("body")] == ["header", "main", "div"]
+
+
+@pytest.mark.parametrize(
+    "head",
+    [json_ld("19.99"), '<script>window.STATE = {"name": "Marlow Enamel Milk Pan", "price": 19.99}</script>'],
+)
+def test_a_page_is_freed_with_no_help_from_the_collector(head):
+    marked = '<p itemscope itemtype="https://schema.org/Product"><b itemprop="sku">MP-100</b> $19.99</p>'
+    page = Analysis(Document(None, product_page(marked, head=head).encode()))
+    gc.disable()
+    try:
+        assert str(read_page(page, thorough=True).choices["price"].claim.value) == "19.99"
+        parsed = weakref.ref(page.parsed)
+        del page
+        assert parsed() is None
+    finally:
+        gc.enable()

@@ -4,7 +4,8 @@ from importlib.resources import files
 
 import pytest
 
-from cascade_cli.core.page import Document, Page
+from cascade_cli.core.page import Document
+from cascade_cli.core.pipeline import Analysis
 from cascade_cli.learn import tokens
 from cascade_cli.learn.clean import cleaned_html, excerpt, markdown
 from tests.files import SAMPLES, json_lines
@@ -18,7 +19,7 @@ PAGE = """<html><head><title>Pan</title><style>p {}</style></head><body>
 
 
 def page_of(html):
-    return Page(Document(None, html.encode()))
+    return Analysis(Document(None, html.encode()))
 
 
 def cleaned(html):
@@ -91,4 +92,4 @@ def test_with_no_vocabulary_it_estimates(monkeypatch, hangs):
     monkeypatch.setattr(tokens, "VOCABULARY_SECONDS", 0.1)
     tokenizer = tokens.Tokenizer()
     assert not tokenizer.exact
-    assert tokenizer.counts(Page(Document(None, b"word " * 64)))["raw"] == 100
+    assert tokenizer.counts(Analysis(Document(None, b"word " * 64)))["raw"] == 100

@@ -13,12 +13,12 @@ from cascade_cli.core.embedded.microdata import SOLD_TYPES, microdata_items, out
 from cascade_cli.core.embedded.opengraph import opengraph_blob, opengraph_claims
 from cascade_cli.core.embedded.products.cursors import Cursor
 from cascade_cli.core.embedded.products.fields import types_of
-from cascade_cli.core.embedded.products.identity import SAME_NAME, identity_of
+from cascade_cli.core.embedded.products.identity import SAME_NAME, Identity
 from cascade_cli.core.embedded.products.reader import product_claims
 from cascade_cli.core.embedded.rdfa import rdfa_items, rdfa_scopes
 from cascade_cli.core.embedded.schema import Item, by_type, schema_view
 from cascade_cli.core.offers import OF_A_VARIANT
-from cascade_cli.core.page import Element, Page, once_per_page
+from cascade_cli.core.page import Element
 from cascade_cli.core.values import clean_text, machine_price
 
 SYNTAXES = ("json-ld", "microdata", "rdfa", "opengraph")
@@ -27,8 +27,9 @@ SYNTAXES = ("json-ld", "microdata", "rdfa", "opengraph")
 class Markup:
     """The first stage of reading a page. It is cheap, and the view needs its names and its currency."""
 
-    def __init__(self, page: Page) -> None:
-        self._page = page
+    def __init__(self, identity: Identity) -> None:
+        page = identity.page
+        self._page, self._identity = page, identity
         self._blocks = json_ld_blocks(page)
         self._scopes = typed_scopes(page)
         self.json_ld: list[Item] = json_ld_items(self._blocks)
@@ -53,35 +54,44 @@ class Markup:
 
     def _json_ld(self) -> Blob | None:
         size = sum(map(len, self._blocks))
-        blob = Blob("json-ld", "JSON-LD", size, partial(schema_view, self._page, self.json_ld), "json-ld")
+        blob = Blob("json-ld", "JSON-LD", size, partial(schema_view, self._identity, self.json_ld), "json-ld")
         return blob if size else None
 
     def _microdata(self) -> Blob | None:
         """Items of other types than a product's are read only for a locator."""
-        page, scopes = self._page, [node for _, node in self._scopes]
+        identity, scopes = self._identity, [node for _, node in self._scopes]
+        nodes: list[Element] = []
         sold = outermost([node for name, node in self._scopes if name in SOLD_TYPES])
 
         def add_others(view: dict[str, Any]) -> None:
             others = [node for node in outermost(scopes) if node not in sold]
-            for name, items in by_type(microdata_items(page, others)).items():
+            for name, items in by_type(microdata_items(nodes, others)).items():
                 view.setdefault(name, items)
 
         def read() -> Any:
-            return schema_view(page, microdata_items(page, sold))
+            return schema_view(identity, microdata_items(nodes, sold))
 
         size = _size(sold or scopes[:1])
-        return Blob("microdata", "microdata", size, read, "microdata", add_others) if self._scopes else None
+        return (
+            Blob("microdata", "microdata", size, read, "microdata", add_others, nodes)
+            if self._scopes
+            else None
+        )
 
     def _rdfa(self) -> Blob | None:
-        page, scopes = self._page, outermost(rdfa_scopes(self._page))
+        identity, scopes = self._identity, outermost(rdfa_scopes(self._page))
         blob = Blob(
-            "rdfa", "RDFa", _size(scopes), lambda: schema_view(page, rdfa_items(page, scopes)), "rdfa"
+            "rdfa",
+            "RDFa",
+            _size(scopes),
+            lambda: schema_view(identity, rdfa_items(identity.page, scopes)),
+            "rdfa",
         )
         return blob if scopes else None
 
     def _category(self) -> Iterator[Claim]:
         """The deepest breadcrumb before the product."""
-        blob, identity = self.blobs.get("json-ld"), identity_of(self._page)
+        blob, identity = self.blobs.get("json-ld"), self._identity
         trails = Cursor(blob.data).field("breadcrumblist") if blob else None
         crumbs = trails.entries()[0].field("itemlistelement") if trails else None
         if not crumbs or not isinstance(crumbs.value, list):
@@ -97,11 +107,6 @@ class Markup:
                 if text := clean_text(name.value):
                     yield Claim("category", text, "json-ld", Locator(blob="json-ld", path=name.path))
                 return
-
-
-@once_per_page
-def markup_of(page: Page) -> Markup:
-    return Markup(page)
 
 
 def of_one_variant(claims: Sequence[Claim]) -> list[Claim]:

@@ -10,7 +10,7 @@ from lxml import etree
 
 from cascade_cli.core.embedded.products.cursors import term
 from cascade_cli.core.embedded.schema import OFFER_TYPES, PRODUCT_TYPES, Item
-from cascade_cli.core.page import Element, Page, once_per_page, text_of
+from cascade_cli.core.page import Element, Page, text_of
 
 SOLD_TYPES = PRODUCT_TYPES | OFFER_TYPES | {"book"}
 
@@ -32,18 +32,10 @@ _LINKED = ("url", "image", "availability")
 class Written(str):
     """A property's value, which knows its element, since a claim cannot confirm another from the same one."""
 
-    index_on_page: int
-    """Not the element itself: a cache of texts would then keep the whole tree."""
+    node_index: int
+    """In its blob's `nodes`. Not the element itself: a cache of texts would then keep the whole tree."""
     is_shown: bool
     """It is the element's text, written for people, and not an attribute."""
-
-    def node(self, page: Page) -> Element:
-        return _written_nodes(page)[self.index_on_page]
-
-
-@once_per_page
-def _written_nodes(page: Page) -> list[Element]:
-    return []
 
 
 def typed_scopes(page: Page) -> list[tuple[str, Element]]:
@@ -61,12 +53,15 @@ def outermost(scopes: list[Element]) -> list[Element]:
     return [scope for scope in known if not any(above in known for above in scope.iterancestors())]
 
 
-def microdata_items(page: Page, scopes: list[Element]) -> list[Item]:
-    """The items of these elements, and those inside them that are no property of another."""
-    return [item for scope in scopes for item in _items(page, scope) if isinstance(item, dict) and item]
+def microdata_items(nodes: list[Element], scopes: list[Element]) -> list[Item]:
+    """The items of these elements, and those inside them that are no property of another.
+
+    The element of each value is added to `nodes`.
+    """
+    return [item for scope in scopes for item in _items(nodes, scope) if isinstance(item, dict) and item]
 
 
-def _items(page: Page, root: Element) -> list[Any]:
+def _items(nodes: list[Element], root: Element) -> list[Any]:
     marked: Any = _MARKED(root)
     properties: dict[Element | None, list[Element]] = {}
     scopes = {node: None for node in (root, *marked) if node.get("itemscope") is not None}
@@ -75,23 +70,23 @@ def _items(page: Page, root: Element) -> list[Any]:
             owner = next((above for above in node.iterancestors() if above in scopes), None)
             properties.setdefault(owner, []).append(node)
     read: set[Element] = set()
-    return [_item(page, scope, properties, read) for scope in scopes if scope not in read]
+    return [_item(nodes, scope, properties, read) for scope in scopes if scope not in read]
 
 
 def _item(
-    page: Page, scope: Element, properties: dict[Element | None, list[Element]], read: set[Element]
+    nodes: list[Element], scope: Element, properties: dict[Element | None, list[Element]], read: set[Element]
 ) -> Any:
     read.add(scope)
     values: dict[str, list[Any]] = {}
     for node in (*properties.get(scope, ()), *_referred(scope, properties)):
         if node.get("itemscope") is None:
-            value: Any = _written(page, node)
+            value: Any = _written(nodes, node)
         else:
-            value = None if node in read else _item(page, node, properties, read)
+            value = None if node in read else _item(nodes, node, properties, read)
         for name in node.get("itemprop", "").split() if value else ():
             values.setdefault(name, []).append(value)
     if not values and scope not in properties:  # a scope with no properties stands for its text
-        return _written(page, scope)
+        return _written(nodes, scope)
     types = scope.get("itemtype", "").split()
     named = {"@type": types, **values} if types else values
     return {name: found[0] if len(found) == 1 else found for name, found in named.items()}
@@ -112,12 +107,11 @@ def _referred(scope: Element, properties: dict[Element | None, list[Element]]) -
                     properties[owner].append(node)
 
 
-def _written(page: Page, node: Element) -> Written:
+def _written(nodes: list[Element], node: Element) -> Written:
     """Shops put `content` on any element, and the name of a product or brand in a link's text."""
     is_named = node.tag == "a" and node.get("itemprop") not in _LINKED
     stated = node.get("content") or (None if is_named else node.get(_VALUE_IN.get(str(node.tag), "value")))
     value = Written((stated or "").strip() or text_of(node))
-    nodes = _written_nodes(page)
-    value.index_on_page, value.is_shown = len(nodes), not stated
+    value.node_index, value.is_shown = len(nodes), not stated
     nodes.append(node)
     return value

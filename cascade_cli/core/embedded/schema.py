@@ -9,9 +9,9 @@ from typing import Any
 from cascade_cli.core.embedded.blob import Found
 from cascade_cli.core.embedded.products.cursors import Cursor, gather, one_or_many, term, walk
 from cascade_cli.core.embedded.products.fields import types_of, value_of
+from cascade_cli.core.embedded.products.identity import Identity
 from cascade_cli.core.embedded.products.search import ProductData, best_of, mark_as_own, weigh_product
 from cascade_cli.core.embedded.products.variants import OfferData
-from cascade_cli.core.page import Page
 from cascade_cli.core.values import clean_text
 from cascade_cli.core.values.names import words_of
 
@@ -29,9 +29,9 @@ _WRAPPERS = frozenset(
 Item = dict[str, Any]
 
 
-def schema_view(page: Page, items: list[Item]) -> Found:
+def schema_view(identity: Identity, items: list[Item]) -> Found:
     view = by_type(items)
-    products = [weigh_product(page, Cursor(product)) for product in products_in(items)]
+    products = [weigh_product(identity, Cursor(product)) for product in products_in(items)]
     best = best_of(products) if products else None
     own = _merged(best, products) if best else {}
     if (best or not products) and not Cursor(own).field("offers", "hasvariant"):
@@ -42,7 +42,7 @@ def schema_view(page: Page, items: list[Item]) -> Found:
     view.update(own)
     if (offers := root.field("offers")) and isinstance(offers.value, dict):
         view[str(offers.key)] = one_or_many([offers.value])
-    offer = OfferData(page, root)
+    offer = OfferData(identity, root)
     mark_as_own(offer)
     _lift_variant(offer)
     return root, ProductData(offer, 0, best.matches if best else False, foreign=False)

@@ -6,22 +6,21 @@ from decimal import Decimal
 from itertools import islice
 
 from cascade_cli.core.claims import Claim
-from cascade_cli.core.embedded.hydration import hydration_blobs
+from cascade_cli.core.embedded.hydration import Hydration
 from cascade_cli.core.embedded.markup import of_one_variant
-from cascade_cli.core.embedded.products.identity import identity_of
+from cascade_cli.core.embedded.products.identity import Identity
 from cascade_cli.core.embedded.products.prices import speaks_of_prices
 from cascade_cli.core.embedded.products.reader import product_claims
-from cascade_cli.core.page import Page
 
 _NEVER_ESCAPED = re.compile(r"(?=\b([A-Za-z0-9]+ [A-Za-z0-9]+))|^[A-Za-z0-9]{3,}$|[A-Za-z0-9]{8,}")
 
 
-def state_claims(page: Page, witnessed: Callable[[], Collection[Decimal]]) -> list[Claim]:
+def state_claims(hydration: Hydration, witnessed: Callable[[], Collection[Decimal]]) -> list[Claim]:
     """Best first. Raises `LimitExceeded` for a bomb.
 
     `witnessed` gives the amounts that the page states elsewhere, which tell cents from whole units.
     """
-    blobs = [blob for blob in hydration_blobs(page, holding=_may_hold_product(page)) if blob.product]
+    blobs = [blob for blob in hydration.blobs(holding=_may_hold_product(hydration.identity)) if blob.product]
     blobs.sort(key=lambda blob: -blob.product.score if blob.product else 0)
     matching = [blob for blob in blobs if blob.product and blob.product.matches]
     return of_one_variant(
@@ -29,9 +28,8 @@ def state_claims(page: Page, witnessed: Callable[[], Collection[Decimal]]) -> li
     )
 
 
-def _may_hold_product(page: Page) -> Callable[[str], bool]:
+def _may_hold_product(identity: Identity) -> Callable[[str], bool]:
     """A test of source text, far cheaper than decoding it. An empty shell has nothing to test for."""
-    identity = identity_of(page)
     names = (*identity.headings, *identity.titles[-2:])
     needles = {found[1] or found[0] for name in names for found in islice(_NEVER_ESCAPED.finditer(name), 3)}
     needles |= {needle.title() for needle in needles if needle.isupper()}
@@ -41,6 +39,8 @@ def _may_hold_product(page: Page) -> Callable[[str], bool]:
     is_open = not identity.headings or not identity.headings[0].isascii() or len(needles) == 1
 
     def may_hold(text: str) -> bool:
-        return speaks_of_prices(text, page.lang) and (is_open or any(needle in text for needle in needles))
+        return speaks_of_prices(text, identity.page.lang) and (
+            is_open or any(needle in text for needle in needles)
+        )
 
     return may_hold

@@ -1,58 +1,32 @@
-"""From the readers' evidence to a choice for each field, and to whether the page may be a record at all."""
+"""From the readers' evidence to a choice for each field, and to whether the page may be a record at all.
+
+Every function here is given its evidence, and calls no reader.
+"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from math import inf
 
 from cascade_cli.core.addresses import names_another_product
-from cascade_cli.core.claims import Choice, Claim, Reading
-from cascade_cli.core.judge.currency import choose_currency
-from cascade_cli.core.judge.details import choose_details
-from cascade_cli.core.judge.evidence import Evidence, evidence_of
-from cascade_cli.core.judge.gate import refuse_document, refuse_page
-from cascade_cli.core.judge.gate.facts import PageFacts
-from cascade_cli.core.judge.name import choose_name, title_claim
-from cascade_cli.core.judge.price import Verdict, judge_price
+from cascade_cli.core.claims import Choice, Claim, Reading, Refusal
+from cascade_cli.core.judge.evidence import Evidence
+from cascade_cli.core.judge.price import Verdict
 from cascade_cli.core.judge.price_features import answers, features_of
-from cascade_cli.core.judge.regular_price import choose_regular_price
-from cascade_cli.core.judge.tax import choose_tax_included
-from cascade_cli.core.judge.variants import choose_variants, of_the_priced_variant
-from cascade_cli.core.judge.weights import Weights, fitted, weigh
-from cascade_cli.core.page import Page, once_per_page
+from cascade_cli.core.judge.weights import weigh
+from cascade_cli.core.page import Page
 from cascade_cli.core.record import UNAVAILABLE
 from cascade_cli.core.values.words import pattern
-from cascade_cli.core.view import PriceTag, view_of
+from cascade_cli.core.view import PriceTag
 from cascade_cli.core.view.marks import BESIDE
 
 LIKELY_NONE = 0.8
 """The probability from which "no price" is an answer that needs no look."""
 
 
-@dataclass(frozen=True, slots=True)
-class Mapped:
-    """What a template gives on a page, once the judge has heard it."""
-
-    choices: Mapping[str, Choice] = field(default_factory=dict)
-    verdict: Verdict | None = None
-    fits: bool = False
-    """It reads a name and a price."""
-
-
-def read_page(page: Page, *, thorough: bool = False, weights: Weights | None = None) -> Reading:
-    """The page as it is read with no map. `thorough` runs every reader, even after an agreement."""
-    if refusal := refuse_document(page):
-        return Reading(refusal=refusal)
-    weights, evidence = weights or fitted(), evidence_of(page)
-    verdict = judge_price(evidence.with_state if thorough else evidence, weights.price)
-    return settle(verdict, Mapped(), weights, thorough=thorough)
-
-
-def settle(unaided: Verdict, mapped: Mapped, weights: Weights, *, thorough: bool = False) -> Reading:
-    """Choose the fields that the map has not, and pass the page through the gate on the readers' own word."""
-    verdict = mapped.verdict or unaided
-    choices, claims = choose_fields(verdict, mapped.choices, thorough=thorough)
+def reading_of(
+    verdict: Verdict, choices: dict[str, Choice], claims: Sequence[Claim], refusal: Refusal | None
+) -> Reading:
+    """Return the choices with the warnings that they call for, and any reason to hold the page for review."""
     price, evidence = choices.get("price"), verdict.evidence
-    refusal = refuse_page(PageFacts(unaided, choices, mapped.fits), weights.gate)
     stated = [claim for claim in price.rivals if claim.source != "visible"] if price else []
     warnings = tuple(f"price: {claim.source} says {claim.value}" for claim in stated)
     warnings += evidence.offer.warnings if evidence.offer else ()
@@ -62,36 +36,11 @@ def settle(unaided: Verdict, mapped: Mapped, weights: Weights, *, thorough: bool
     held = (
         _moved(evidence.view.page, choices) or unknown or (None if price else unread_price(verdict, choices))
     )
-    return Reading(choices, claims, warnings, refusal, verdict.weighed(), held)
+    return Reading(choices, tuple(claims), warnings, refusal, verdict.weighed(), held)
 
 
-def choose_fields(
-    verdict: Verdict, given: Mapping[str, Choice], *, thorough: bool = False
-) -> tuple[dict[str, Choice], tuple[Claim, ...]]:
-    """A choice for each field that has one, and every claim that was read on the way."""
-    price = given.get("price") or verdict.choice()
-    evidence = of_the_priced_variant(verdict.evidence, price.claim if price else None)
-    found = {"name": given.get("name") or choose_name(evidence), "price": price}
-    if price:
-        tags = tags_around(evidence, price.claim)
-        found["currency"] = given.get("currency") or choose_currency(evidence, price.claim, tags)
-        found["regular_price"] = given.get("regular_price") or choose_regular_price(
-            evidence, price.claim, tags
-        )
-        found["tax_included"] = choose_tax_included(evidence, price.claim, tags)
-    found["variants"] = given.get("variants") or choose_variants(evidence)
-    details, read = choose_details(evidence, given, thorough)
-    choices = {name: choice for name, choice in found.items() if choice} | details | dict(given)
-    shown = [title_claim(evidence.view.page), *(tag.claim() for tag in evidence.offered)]
-    for choice in filter(None, map(choices.get, ("price", "regular_price", "currency"))):
-        shown += [claim for claim in (choice.claim, *choice.confirmed_by) if claim.source == "visible"]
-    return choices, (*evidence.embedded, *filter(None, shown), *read)
-
-
-@once_per_page
-def ranked_tags(page: Page) -> Sequence[PriceTag]:
-    """Every amount that the page shows, the likeliest to be its price first."""
-    evidence, weights = replace(evidence_of(page), tags=view_of(page).tags), fitted().price
+def rank_tags(evidence: Evidence, weights: Mapping[str, float]) -> list[PriceTag]:
+    """Return the evidence's amounts, the likeliest to be the price first."""
     shown = (answer for answer in answers(evidence) if answer.tag)
     scores = {answer.tag: sum(weigh(features_of(answer), weights).values()) for answer in shown}
     return sorted(evidence.tags, key=lambda tag: -scores.get(tag, -inf))

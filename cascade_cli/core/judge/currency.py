@@ -8,10 +8,9 @@ from urllib.parse import urlsplit
 
 from cascade_cli.core.claims import Choice, Claim
 from cascade_cli.core.judge.evidence import Evidence
-from cascade_cli.core.page import Page, once_per_page
 from cascade_cli.core.values import currency_code, currency_of
 from cascade_cli.core.values.currency import countries_of_host, country_called, currency_in, sharing
-from cascade_cli.core.view import PriceTag, view_of
+from cascade_cli.core.view import PriceTag, View
 
 _NAMED = re.compile(
     rb"""urrency(?:(?<=Shopify\.currency) ?= ?\{"active": ?"(?P<active>[A-Z]{3})["]"""
@@ -24,35 +23,40 @@ _PHONE = re.compile(r"\+ ?\(?(\d{1,3})(?:[ ()\xa0-]{0,2}\d){7,11}")
 _MOST_AMOUNTS = 60
 _MAJORITY = 0.75
 
+Implied = dict[str, tuple[str | None, str]]
+"""What each sign has been found to mean on one page, and why. The tiles of a listing share it."""
+
 
 def choose_currency(evidence: Evidence, price: Claim, tags: Sequence[PriceTag]) -> Choice | None:
     """A sign that can mean one thing wins; `$`, `kr` and `руб.` need evidence, and so does no sign at all."""
-    page, stated = evidence.view.page, evidence.said("currency")
+    view, stated = evidence.view, evidence.said("currency")
     stated.sort(key=lambda claim: claim.source != price.source)
     signed = [tag for tag in tags if tag.value == price.value and tag.sign]
     signed.sort(key=lambda tag: not tag.is_plain)
     tag = next((tag for tag in signed if _own_code(tag)), signed[0] if signed else None)
     if stated and price.source != "visible" and not (tag and _own_code(tag)):
         return Choice(stated[0], 0.97, why=("the embedded data names it",))
-    return currency_of_tag(page, tag, stated)
+    return currency_of_tag(view, tag, stated, {})
 
 
-def currency_of_tag(page: Page, tag: PriceTag | None, stated: Sequence[Claim]) -> Choice | None:
-    """The currency of an amount as it is shown, given the embedded claims to one, best first."""
+def currency_of_tag(
+    view: View, tag: PriceTag | None, stated: Sequence[Claim], implied: Implied
+) -> Choice | None:
+    """Return the currency of an amount as it is shown, given the embedded claims to one, best first."""
     sign, node = (tag.sign, tag.node) if tag else ("", None)
     if code := tag and _own_code(tag):
         if code == currency_code(sign) and sharing(sign):  # `£` is sterling, but not in Egypt
             named = (claim.value for claim in stated[:1] if may_mean(sign, claim.value))
-            code = next(named, None) or _of_address(page, sign) or code
+            code = next(named, None) or _of_address(view, sign) or code
         shown = Claim("currency", code, "visible", node=node)
         if same := [claim for claim in stated if claim.value == code]:
             return Choice(same[0], 0.99, (shown,), why=("the price's sign and the embedded data agree",))
         return Choice(shown, 0.9 if stated else 0.97, rivals=tuple(stated[:1]), why=("the price's sign",))
     if stated and may_mean(sign, stated[0].value):
         return Choice(stated[0], 0.97, why=("the embedded data names it",))
-    if (_implied, sign) not in page.memo:  # a listing asks for each tile
-        page.memo[_implied, sign] = _implied(page, sign) if sign else _of_the_rest(page)
-    code, why = page.memo[_implied, sign]
+    if sign not in implied:
+        implied[sign] = _implied(view, sign) if sign else _of_the_rest(view)
+    code, why = implied[sign]
     return Choice(Claim("currency", code, "visible", node=node), 0.85, why=(why,)) if code else None
 
 
@@ -67,7 +71,7 @@ def _own_code(tag: PriceTag) -> str | None:
     return beside[1] if beside and beside[1] in sharing(tag.sign) else currency_code(tag.sign)
 
 
-def _implied(page: Page, sign: str) -> tuple[str | None, str]:
+def _implied(view: View, sign: str) -> tuple[str | None, str]:
     """What a sign of several currencies means on this page, and why."""
     tests = (
         (_named_in_source, "the only currency that the page's source names for this sign"),
@@ -76,58 +80,58 @@ def _implied(page: Page, sign: str) -> tuple[str | None, str]:
         (_of_phone_numbers, f"what {sign} means in the country of the shop's phone number"),
     )
     for test, why in tests:
-        if code := test(page, sign):
+        if code := test(view, sign):
             return code, why
-    return currency_of(sign, lang=page.lang, host=page.host), f"what {sign} means for the page's language"
+    return currency_of(
+        sign, lang=view.page.lang, host=view.page.host
+    ), f"what {sign} means for the page's language"
 
 
-def _of_the_rest(page: Page) -> tuple[str | None, str]:
+def _of_the_rest(view: View) -> tuple[str | None, str]:
     """For a price with no sign: the currency of nearly all other amounts, else the one in the source."""
-    signs = _signs_shown(page)
+    signs = _signs_shown(view)
     if not signs:
-        return _named_in_source(page, ""), "the only currency that the page's source names"
+        return _named_in_source(view, ""), "the only currency that the page's source names"
     codes: Counter[str | None] = Counter()
     for sign, count in signs.items():
-        codes[currency_code(sign) or _implied(page, sign)[0]] += count
+        codes[currency_code(sign) or _implied(view, sign)[0]] += count
     code, count = codes.most_common(1)[0]
     return code if count >= _MAJORITY * signs.total() else None, "the page's other amounts are in it"
 
 
-def _named_in_source(page: Page, sign: str) -> str | None:
+def _named_in_source(view: View, sign: str) -> str | None:
     """Platforms and analytics tags state the shop's currency even where the product's data does not."""
-    mentions = list(_NAMED.finditer(page.source))
+    mentions = list(_NAMED.finditer(view.page.source))
     if active := next((found["active"] for found in mentions if found["active"]), None):
         return currency_code(active.decode())
-    said = _STATED.search(" ".join(view_of(page).runs.texts))
+    said = _STATED.search(" ".join(view.runs.texts))
     if said and (code := currency_code(said[1])) and may_mean(sign, code):
         return code  # "All prices are in CAD"
     named = {currency_code(found["code"].decode()) for found in mentions}
     return _only({code for code in named if code and may_mean(sign, code)})
 
 
-def _of_address(page: Page, sign: str) -> str | None:
+def _of_address(view: View, sign: str) -> str | None:
     """A storefront at `/en-au/` or `/ca/en/` serves that country, whatever the domain. `/ru/` is a language."""
-    language = page.lang.partition("-")[0]
-    found = _STOREFRONT.match(urlsplit(page.url or "").path.lower())
+    language = view.page.lang.partition("-")[0]
+    found = _STOREFRONT.match(urlsplit(view.page.url or "").path.lower())
     storefront = [found[1] or found[2]] if found and found[2] != language else []
-    return currency_in(sign, [*storefront, *countries_of_host(page.host or "", language)])
+    return currency_in(sign, [*storefront, *countries_of_host(view.page.host or "", language)])
 
 
-def _shown_elsewhere(page: Page, sign: str) -> str | None:
-    return _only({code for code in map(currency_code, _signs_shown(page)) if code and may_mean(sign, code)})
+def _shown_elsewhere(view: View, sign: str) -> str | None:
+    return _only({code for code in map(currency_code, _signs_shown(view)) if code and may_mean(sign, code)})
 
 
-def _of_phone_numbers(page: Page, sign: str) -> str | None:
-    numbers = _PHONE.finditer(" | ".join(view_of(page).runs.texts))
+def _of_phone_numbers(view: View, sign: str) -> str | None:
+    numbers = _PHONE.finditer(" | ".join(view.runs.texts))
     countries = set(filter(None, (country_called(number[1]) for number in numbers)))
     return (
         None if "us" in countries else _only({currency_in(sign, [country]) for country in countries} - {None})
     )
 
 
-@once_per_page
-def _signs_shown(page: Page) -> Counter[str]:
-    view = view_of(page)
+def _signs_shown(view: View) -> Counter[str]:
     amounts = islice(view.amounts.within(range(len(view.runs))), _MOST_AMOUNTS)
     return Counter(amount.sign for amount in amounts if amount.sign and not view.runs.is_hidden(amount.node))
 

@@ -1,4 +1,4 @@
-"""What the readers bring to the judge. They stop at the first agreement, since state and far text are dear."""
+"""What the readers bring to the judge. It is frozen: `core/pipeline.py` has decided what is in it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,15 +6,11 @@ from decimal import Decimal
 from functools import cached_property
 
 from cascade_cli.core.claims import Claim, Doubt, Locator
-from cascade_cli.core.embedded.state import state_claims
 from cascade_cli.core.offers import OF_A_VARIANT, Offer
-from cascade_cli.core.page import Page, once_per_page
-from cascade_cli.core.platforms import platform_offer
 from cascade_cli.core.values import machine_price
 from cascade_cli.core.values.names import UNLIKE, likeness
 from cascade_cli.core.values.price import to_cents
-from cascade_cli.core.view import Mark, PriceTag, View, view_of
-from cascade_cli.core.view.options import options_offer, variant_claim
+from cascade_cli.core.view import Mark, PriceTag, View
 
 
 @dataclass(frozen=True)
@@ -24,6 +20,12 @@ class Evidence:
     embedded: Sequence[Claim]
     """A platform's, the markup's and perhaps the state's, best first."""
     tags: Sequence[PriceTag]
+    title: Claim | None
+    """The name that the heading gives."""
+    head: Claim | None
+    """Where there is no heading, the name that the page's head gives."""
+    options: Claim | None
+    """The variants that the page's own controls offer."""
     has_state: bool = False
     """Whether hydration state has been read."""
 
@@ -79,11 +81,6 @@ class Evidence:
         return listed | self.offer.other_prices if self.offer else listed
 
     @cached_property
-    def options(self) -> Claim | None:
-        """The variants that the page's own controls offer."""
-        return variant_claim(self.view)
-
-    @cached_property
     def stated_zero(self) -> Claim | None:
         """A price of 0 in the markup. The readers make no claim of it, since it mostly means "none"."""
         for blob in self.view.markup.blobs.values():
@@ -110,39 +107,10 @@ class Evidence:
             else None
         )
 
-    @cached_property
-    def with_state(self) -> "Evidence":
-        if self.has_state:
-            return self
-        state = _about_this_product(self.view, state_claims(self.view.page, self._witnessed))
-        return replace(self, embedded=[*self.embedded, *_beside(self.offer, state)], has_state=True)
 
-    def _witnessed(self) -> set[Decimal]:
-        stated = {claim.value for claim in self.embedded if claim.field in ("price", "regular_price")}
-        return stated | {tag.value for tag in self.view.near_tags if tag.sign} or {
-            tag.value for tag in self.view.tags if tag.sign
-        }
-
-
-@once_per_page
-def near_evidence(page: Page) -> Evidence:
-    """What is cheap to read: the platform's offer, the markup and the amounts by the title."""
-    view = view_of(page)
-    offer = platform_offer(page, view) or options_offer(view)
-    markup = _beside(offer, _about_this_product(view, view.markup.claims))
-    return Evidence(view, offer, [*(offer.claims() if offer else ()), *markup], view.near_tags)
-
-
-@once_per_page
-def evidence_of(page: Page) -> Evidence:
-    """The near evidence; failing agreement, the state too; failing a clear price, the whole page."""
-    evidence = near_evidence(page)
-    if evidence.is_agreed:
-        return evidence
-    evidence = evidence.with_state
-    first = evidence.first
-    is_clear = first and not evidence.stated and first.has(Mark.ALONE) and first.has(Mark.NEAR_BUTTON)
-    return evidence if is_clear or evidence.is_agreed else replace(evidence, tags=evidence.view.tags)
+def admitted(view: View, offer: Offer | None, claims: Sequence[Claim]) -> list[Claim]:
+    """Return the embedded claims without those about another product, or another variant than the offer's."""
+    return _beside(offer, _about_this_product(view, claims))
 
 
 def _beside(offer: Offer | None, claims: Sequence[Claim]) -> list[Claim]:

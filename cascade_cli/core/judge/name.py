@@ -1,31 +1,28 @@
 """The name: the page's title, held against what the embedded data calls the product."""
 
+from collections.abc import Sequence
+
 from cascade_cli.core.claims import Choice, Claim
 from cascade_cli.core.judge.evidence import Evidence
-from cascade_cli.core.page import Page, once_per_page
 from cascade_cli.core.values import clean_text, same_value
 from cascade_cli.core.values.names import ALIKE, likeness, words_of
-from cascade_cli.core.view import View, view_of
-from cascade_cli.core.view.details.heading import heading_name, without_calls
+from cascade_cli.core.view import View
 from cascade_cli.core.view.roles import roles_of
 
 _BELOW_BRAND = 3
 
 
-@once_per_page
-def title_claim(page: Page) -> Claim | None:
-    view = view_of(page)
-    name = None if view.title is None else heading_name(view, view.title)
-    return Claim("name", name, "visible", node=view.title) if name else None
-
-
-def choose_name(evidence: Evidence) -> Choice | None:
+def choose_name(evidence: Evidence, state: Sequence[Claim] = ()) -> Choice | None:
+    """Return the name. `state` has further embedded claims, for a page that is headed by its brand."""
     view, page = evidence.view, evidence.view.page
-    shown, stated = title_claim(page), evidence.said("name")
+    shown, stated = evidence.title, evidence.said("name")
     products = [claim for claim in stated if claim.source != "opengraph"]  # og:title names any page
     if shown is None:
-        return Choice(products[0], 0.9, why=("the page has no title",)) if products else _from_head(view)
-    if below := _under_a_brand(evidence, shown):
+        if products:
+            return Choice(products[0], 0.9, why=("the page has no title",))
+        why = ("the page has no heading, so this is from its head",)
+        return Choice(evidence.head, 0.6, why=why) if evidence.head else None
+    if is_headed_by_a_brand(evidence) and (below := _under_a_brand(view, shown, [*stated, *state])):
         return below
     for claim in (*products, *stated):
         if same_value("name", claim.value, shown.value):
@@ -47,16 +44,20 @@ def choose_name(evidence: Evidence) -> Choice | None:
     return Choice(shown, 0.85, rivals=tuple(products[:1]), why=("the page's main heading",))
 
 
-def _under_a_brand(evidence: Evidence, shown: Claim) -> Choice | None:
-    """Fashion shops head the page with the brand alone. The name is in the data, or on the next line."""
-    view, title = evidence.view, shown.node
-    assert title is not None
-    brands = (claim.value for claim in evidence.said("brand"))
-    is_named = "brand" in roles_of(title) and len(title) < 2 and len(words_of(shown.value)) <= 3
-    if not (is_named or any(same_value("name", brand, shown.value) for brand in brands)):
-        return None
-    why, stop = ("the heading is only the brand",), view.runs.span(title).stop
-    names = [claim for claim in evidence.with_state.said("name") if claim.source != "opengraph"]
+def is_headed_by_a_brand(evidence: Evidence) -> bool:
+    """Whether the heading is the brand alone, as in fashion shops."""
+    shown = evidence.title
+    if shown is None or shown.node is None:
+        return False
+    is_named = "brand" in roles_of(shown.node) and len(shown.node) < 2 and len(words_of(shown.value)) <= 3
+    return is_named or any(same_value("name", brand.value, shown.value) for brand in evidence.said("brand"))
+
+
+def _under_a_brand(view: View, shown: Claim, embedded: Sequence[Claim]) -> Choice | None:
+    """Return the name in the data, or else the one on the next line."""
+    assert shown.node is not None
+    why, stop = ("the heading is only the brand",), view.runs.span(shown.node).stop
+    names = [claim for claim in embedded if claim.field == "name" and claim.source != "opengraph"]
     if names:
         return None if same_value("name", names[0].value, shown.value) else Choice(names[0], 0.9, why=why)
     for index in range(stop, min(stop + _BELOW_BRAND, len(view.runs))):
@@ -64,12 +65,3 @@ def _under_a_brand(evidence: Evidence, shown: Claim) -> Choice | None:
         if len(words_of(text)) > 1 and any(text in name for name in view.declared_names):
             return Choice(Claim("name", text, "visible", node=view.runs.holder(index)), 0.85, why=why)
     return None
-
-
-def _from_head(view: View) -> Choice | None:
-    name = clean_text(next(iter(view.declared_names), None))
-    if name is None:
-        return None
-    node = next(iter(view.page.tagged("title")), None)
-    claim = Claim("name", without_calls(view, name), "visible", node=node)
-    return Choice(claim, 0.6, why=("the page has no heading, so this is from its head",))

@@ -1,38 +1,34 @@
 """Availability: the embedded data, held against the page's words and its buy button."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from cascade_cli.core.claims import Choice, Claim, Doubt
+from cascade_cli.core.claims import Choice, Claim, Doubt, StockSigns
 from cascade_cli.core.judge.witnesses import witnessed
 from cascade_cli.core.record import UNAVAILABLE
 from cascade_cli.core.values.availability import is_awaited, is_ruled_out
-from cascade_cli.core.view import View
-from cascade_cli.core.view.details.stock import button_claim, said_in
 
 
-def choose_availability(
-    view: View, stated: Sequence[Claim], lines: Sequence[Claim]
-) -> tuple[Choice | None, list[Claim]]:
+def choose_availability(stated: Sequence[Claim], signs: StockSigns) -> tuple[Choice | None, list[Claim]]:
     """The choice, and the visible claims."""
-    button = button_claim(view, lines)
+    lines, button = list(signs.lines), signs.button
     visible = [*lines, *filter(None, [button])]
     first = stated[0] if stated else None
-    winner, why = _ruling(view, first, lines, button) or _winner(first, lines, button)
+    winner, why = _ruling(first, signs.lines, button) or _winner(first, lines, button)
     if winner and stated and stated[0].value == winner.value:
         winner, why = stated[0], None
     return (witnessed(winner, [*stated, *visible], why) if winner else None), visible
 
 
 def _ruling(
-    view: View, stated: Claim | None, lines: Sequence[Claim], button: Claim | None
+    stated: Claim | None, lines: Mapping[Claim, str], button: Claim | None
 ) -> tuple[Claim, str | None] | None:
     """ "Cannot be ordered" and "Delivery date unknown" beat a live button, unless the page also has stock."""
     if any(line.value not in UNAVAILABLE for line in lines) or (
         button and Doubt.IMPLIED not in button.doubts
     ):
         return None
-    for line in lines:
-        if is_ruled_out(said := said_in(view, line)):
+    for line, said in lines.items():
+        if is_ruled_out(said):
             if stated and stated.value in ("preorder", "backorder") and is_awaited(said):
                 return stated, None
             return line, "the page says that it cannot be had now"

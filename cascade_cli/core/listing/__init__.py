@@ -8,14 +8,14 @@ from math import floor
 from cascade_cli.core.addresses import product_address, tile_key
 from cascade_cli.core.assemble import Thresholds, provenance_of
 from cascade_cli.core.claims import Choice, Claim, Doubt
-from cascade_cli.core.judge.currency import currency_of_tag
+from cascade_cli.core.judge.currency import Implied, currency_of_tag
 from cascade_cli.core.judge.gate import refuse_document
 from cascade_cli.core.listing.evidence import TileEvidence, tile_evidence
 from cascade_cli.core.listing.prices import Answer, Verdict, fitted, judge_tiles
-from cascade_cli.core.page import Page, once_per_page
+from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.record import Meta, Outcome, Record, Reject
 from cascade_cli.core.values.tax import may_add_tax
-from cascade_cli.core.view import Mark, PriceTag, view_of
+from cascade_cli.core.view import Mark, PriceTag
 from cascade_cli.core.view.cues import ends_with, starts_with
 
 ONE_WITNESS = 0.95
@@ -43,14 +43,14 @@ class Listing:
     """How many products it says that it has, over all its pages."""
 
 
-@once_per_page
-def read_listing(page: Page) -> Listing:
+def read_listing(page: Analysis) -> Listing:
     """The products of a page's grid, each once. A product's own page has none, or its recommendations."""
-    if refuse_document(page):
+    if refuse_document(page.parsed):
         return Listing()
-    evidence, total = tile_evidence(view_of(page))
+    evidence, total = tile_evidence(page.view)
     verdicts = judge_tiles([tile.shown for tile in evidence], fitted())
-    tiles = [_tile(page, tile, verdict) for tile, verdict in zip(evidence, verdicts, strict=True)]
+    implied: Implied = {}
+    tiles = [_tile(page, tile, verdict, implied) for tile, verdict in zip(evidence, verdicts, strict=True)]
     return Listing(_each_once(tiles), total)
 
 
@@ -65,11 +65,13 @@ def outcome_of(record: Record, doubt: str | None, thresholds: Thresholds) -> Out
     return Reject(record.url, record.meta.line, "review", reason, record) if reason else record
 
 
-def _tile(page: Page, evidence: TileEvidence, verdict: Verdict) -> Tile:
+def _tile(page: Analysis, evidence: TileEvidence, verdict: Verdict, implied: Implied) -> Tile:
     choices = {name: Choice(claim, DETAIL) for name, claim in evidence.details.items()}
     answer = verdict.answer if verdict.probability >= WORTH_A_LOOK else None
     if answer:
-        choices |= _priced(page, evidence, answer, min(floor(100 * verdict.probability) / 100, ONE_WITNESS))
+        choices |= _priced(
+            page, evidence, answer, min(floor(100 * verdict.probability) / 100, ONE_WITNESS), implied
+        )
     is_range = bool(answer and _is_range(evidence, answer))
     meta = Meta(
         line=page.document.line,
@@ -85,12 +87,14 @@ def _tile(page: Page, evidence: TileEvidence, verdict: Verdict) -> Tile:
     return Tile(evidence.url, record, doubt, is_range, answer.tag.sign if answer and answer.tag else "")
 
 
-def _priced(page: Page, evidence: TileEvidence, answer: Answer, confidence: float) -> dict[str, Choice]:
+def _priced(
+    page: Analysis, evidence: TileEvidence, answer: Answer, confidence: float, implied: Implied
+) -> dict[str, Choice]:
     tag, stated = answer.tag, evidence.stated
     agreeing = [claim for claim in [stated.get("price")] if claim and claim.value == answer.value]
     price = Choice(tag.claim(), confidence, tuple(agreeing)) if tag else Choice(stated["price"], confidence)
     named = [stated["currency"]] if "currency" in stated else []
-    found = {"price": price, "currency": currency_of_tag(page, tag, named)}
+    found = {"price": price, "currency": currency_of_tag(page.view, tag, named, implied)}
     tags = evidence.shown.tags
     if former := _former(tags, answer) or (stated.get("regular_price") if agreeing else None):
         found["regular_price"] = Choice(former, DETAIL)

@@ -1,72 +1,69 @@
 """A page that may be a listing or a product's, with no other page to ask."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from cascade_cli.core.addresses import kind_of, product_address
 from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.extract import extract_page
-from cascade_cli.core.listing import outcome_of, read_listing
+from cascade_cli.core.listing import Tile, outcome_of, read_listing
 from cascade_cli.core.listing.grid import grid_of
-from cascade_cli.core.listing.links import on_site
 from cascade_cli.core.listing.paging import further_pages
 from cascade_cli.core.maps import Map
-from cascade_cli.core.page import Document, Page
+from cascade_cli.core.page import Document
+from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.record import Outcome, Record, Reject, record_in
 from cascade_cli.core.urls import host_of
-from cascade_cli.core.view import view_of
+from cascade_cli.core.view.links import on_site
 
 SURE = 0.9
 
 
 def read_alone(document: Document, map: Map | None, thresholds: Thresholds) -> list[Outcome]:
     """An outcome for each tile; for a product's page, its own; else one reject that says why there is none."""
-    page = Page(document)
-    try:
-        tiles = read_listing(page).tiles
-        if not tiles or may_be_product(page):
-            outcome = extract_page(page, map, thresholds)[0].outcome
-            if own_product(page, outcome):
-                return [replace(outcome, url=own_address(page) or document.url)]
-            if not tiles:
-                return [_no_tiles(page, outcome)]
-        return [outcome_of(tile.record, tile.doubt, thresholds) for tile in tiles]
-    finally:
-        page.forget()
+    page = Analysis(document)
+    tiles = read_listing(page).tiles
+    if not tiles or may_be_product(page):
+        outcome = extract_page(page, map, thresholds)[0].outcome
+        if own_product(page, outcome, tiles):
+            return [replace(outcome, url=own_address(page) or document.url)]
+        if not tiles:
+            return [_no_tiles(page, outcome)]
+    return [outcome_of(tile.record, tile.doubt, thresholds) for tile in tiles]
 
 
-def may_be_product(page: Page) -> bool:
+def may_be_product(page: Analysis) -> bool:
     """Whether its address leaves that open."""
     return page.url is None or kind_of(page.url) in ("product", "unknown")
 
 
-def own_product(page: Page, outcome: Outcome) -> Record | None:
+def own_product(page: Analysis, outcome: Outcome, tiles: Sequence[Tile]) -> Record | None:
     """The best guess at the page's one product, given what `extract_page` made of it. None for any other page."""
     guess = record_in(outcome) if isinstance(outcome, Record) or outcome.status == "review" else None
-    return guess if guess and _is_its_own_page(page, guess) else None
+    return guess if guess and _is_its_own_page(page, guess, tiles) else None
 
 
-def _is_its_own_page(page: Page, guess: Record) -> bool:
+def _is_its_own_page(page: Analysis, guess: Record, tiles: Sequence[Tile]) -> bool:
     """Whether a page that passed the gate is that product's, with recommendations. A short listing passes too."""
-    tiles = read_listing(page).tiles
     if not tiles or not may_be_product(page):
         return may_be_product(page)
-    view = view_of(page)
+    view = page.view
     if len(tiles) > 1 and any(tile.record.price == guess.price for tile in tiles):
-        listed = {at for card in grid_of(page) for at in view.runs.span(card.node)}
+        listed = {at for card in grid_of(view) for at in view.runs.span(card.node)}
         own = (tag for tag in view.near_tags if tag.value == guess.price and tag.span.start not in listed)
         if kind_of(page.url or "") != "product" and not any(tag.is_plain for tag in own):
             return False
-    return guess.confidence >= SURE or not (further_pages(page) or view.buy_button is None)
+    return guess.confidence >= SURE or not (further_pages(page.parsed) or view.buy_button is None)
 
 
-def own_address(page: Page) -> str:
+def own_address(page: Analysis) -> str:
     """A product page's canonical link, unless that names a page of another kind, as a careless template's does."""
-    canonical = on_site(page, page.canonical or "")
+    canonical = on_site(page.parsed, page.parsed.canonical or "")
     is_sound = canonical and host_of(canonical) == page.host and kind_of(canonical) in ("product", "unknown")
     return product_address(canonical if canonical and is_sound else page.url or "")
 
 
-def _no_tiles(page: Page, outcome: Outcome) -> Reject:
+def _no_tiles(page: Analysis, outcome: Outcome) -> Reject:
     document = page.document
     if isinstance(outcome, Reject) and outcome.status == "blocked":
         return outcome

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import groupby, islice
 from statistics import median_low
 
-from cascade_cli.core.listing.links import Link, links_of
 from cascade_cli.core.page import Element
 from cascade_cli.core.view import PriceTag, View
 from cascade_cli.core.view.elements import LESSER_HEADINGS, first, names_of
+from cascade_cli.core.view.links import Link
 from cascade_cli.core.view.tags import TagReader
 
 MOST_RUNS = 250
@@ -29,7 +29,7 @@ class Card:
 def card_groups(view: View) -> list[list[Card]]:
     """Each group's cards share a layout, and some show an amount. No card overlaps another."""
     twins: dict[object, list[Link]] = defaultdict(list)
-    for link in links_of(view.page):
+    for link in view.links:
         if link.kind != "other" and not _is_facet(view, link):
             twins[_layout(view, link.node)].append(link)
     alike = map(_without_badges, twins.values())

@@ -9,7 +9,6 @@ from cascade_cli.core.listing.cards import Card, card_tags
 from cascade_cli.core.listing.declared import Entry, in_json_ld, in_state
 from cascade_cli.core.listing.details import image_claim, name_claims, stock_claims
 from cascade_cli.core.listing.grid import grid_of
-from cascade_cli.core.listing.links import links_of
 from cascade_cli.core.listing.prices import Shown
 from cascade_cli.core.listing.totals import stated_total
 from cascade_cli.core.values.names import UNLIKE, likeness
@@ -30,13 +29,13 @@ class TileEvidence:
 
 def tile_evidence(view: View) -> tuple[list[TileEvidence], int | None]:
     """Each product's, and the total that the page states. State is dear, so it is read only if the cards need it."""
-    page, cards = view.page, grid_of(view.page)
-    declared = in_json_ld(page)
+    cards = grid_of(view)
+    declared = in_json_ld(view)
     priced = sum(card.is_priced for card in cards)
     is_stated = any("price" in entry.claims for entry in declared.entries)
     if not is_stated and priced < max(FEW_CARDS, len(cards) // 2):
         shown = {amount.value for card in cards for amount in view.amounts.within(view.runs.span(card.node))}
-        declared = max(in_state(page, shown), declared, key=lambda found: len(found.entries))
+        declared = max(in_state(view, shown), declared, key=lambda found: len(found.entries))
     entries = {tile_key(entry.url): entry for entry in declared.entries}
     keys = [tile_key(card.link.url) if entries else "" for card in cards]
     names = name_claims(view, cards)
@@ -46,7 +45,7 @@ def tile_evidence(view: View) -> tuple[list[TileEvidence], int | None]:
     if 2 * sum(key in entries for key in keys) >= len(cards) or len(cards) < FEW_CARDS <= len(entries):
         drawn = {
             *keys,
-            *(tile_key(link.url) for link in links_of(page) if entries and len(cards) >= FEW_CARDS),
+            *(tile_key(link.url) for link in view.links if entries and len(cards) >= FEW_CARDS),
         }
         found += [_of_entry(entry) for key, entry in entries.items() if key not in drawn]
     total = stated_total(view, cards) if cards else None

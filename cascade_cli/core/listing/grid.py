@@ -7,8 +7,8 @@ from itertools import islice
 
 from cascade_cli.core.addresses import address_of, shape_of
 from cascade_cli.core.listing.cards import Card, card_groups, card_tags, link_weight
-from cascade_cli.core.page import Element, Page, once_per_page
-from cascade_cli.core.view import Place, View, view_of
+from cascade_cli.core.page import Element
+from cascade_cli.core.view import Place, View
 from cascade_cli.core.view.elements import first, names_of
 from cascade_cli.core.view.places import Places, is_frame
 
@@ -33,10 +33,9 @@ _NAMED_CAROUSEL = re.compile(r" (?:carousel|slider|swiper|slick|splide|flickity|
 _NAMED_SIDE = re.compile(r" (?:sidebar|widget|column (?:left|right)) \|")
 
 
-@once_per_page
-def grid_of(page: Page) -> list[Card]:
+def grid_of(view: View) -> list[Card]:
     """In reading order."""
-    view, is_home = view_of(page), address_of(page.url).is_home
+    page, is_home = view.page, address_of(view.page.url).is_home
     heading = next((node for node in page.tagged("h1") if view.runs.span(node)), None)
     places = Places(page, view.runs, view.amounts, heading)
     groups: list[tuple[Standing, list[Card]]] = []

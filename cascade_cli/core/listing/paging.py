@@ -7,8 +7,9 @@ from urllib.parse import urlsplit
 from w3lib.url import add_or_replace_parameter
 
 from cascade_cli.core.addresses import kind_of, without_tracking
-from cascade_cli.core.listing.links import links_of, on_site
-from cascade_cli.core.page import Element, Page, once_per_page, text_of
+from cascade_cli.core.page import Element, Page, text_of
+from cascade_cli.core.view import View
+from cascade_cli.core.view.links import on_site
 
 _NEXT_WORDS = re.compile(
     r"\W*(?:(?:go to |zur |page |pagina |página )?(?:next|weiter|nächste[nr]?|vor|suivante?|siguiente|avanti"
@@ -34,7 +35,6 @@ _VIEW = re.compile(r"sort|order|filter|limit|price|size|show|view=|currency", re
 _URL_ATTRIBUTES = ("href", "data-href", "data-url", "data-next", "data-next-url", "data-next-page")
 
 
-@once_per_page
 def further_pages(page: Page) -> list[str]:
     """The next page first, then the numbered ones, which bridge a page that fails."""
     here = without_tracking(page.url or "")
@@ -59,9 +59,9 @@ def further_pages(page: Page) -> list[str]:
     return list(dict.fromkeys([*(declared or following)[:2], *numbered]))
 
 
-def onward_links(page: Page) -> list[str]:
+def onward_links(view: View) -> list[str]:
     """Links that may lead to products. Later pages, and sorted and filtered views, are left out."""
-    links = (link for link in links_of(page) if link.kind != "other")
+    links = (link for link in view.links if link.kind != "other")
     return list(dict.fromkeys(link.url for link in links if link.kind == "product" or _is_plain(link.url)))
 
 

@@ -10,7 +10,6 @@ from cascade_cli.core.request import ApiRequest
 Chooser = Literal["user", "expect", "draft", "crawl", "heal", "model"]
 """Who chose a locator: a person by hand or by an example, `genmap`, a crawl by itself, a repair or a model."""
 
-EXTRA = "extra."
 CORE_FIELDS = ("name", "price")
 """A template validates on a page when these do."""
 CONTAINERS = {"spec_table": "specs", "breadcrumb": "category"}

@@ -21,9 +21,9 @@ from pydantic import (
 
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.errors import MapError
-from cascade_cli.core.maps import EXTRA, Dismissal, Map, Note, Template
+from cascade_cli.core.maps import Dismissal, Map, Note, Template
 from cascade_cli.core.maps.queries import css_query, path_query, regex_find, xpath_query
-from cascade_cli.core.record import PRODUCT
+from cascade_cli.core.record import EXTRA, PRODUCT
 from cascade_cli.core.request import SECRET, ApiRequest, placeholders
 
 FORMAT = 2

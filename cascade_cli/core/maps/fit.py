@@ -6,23 +6,22 @@ from typing import Any
 
 from cascade_cli.core.addresses import address_of
 from cascade_cli.core.claims import EMBEDDED, Choice, Claim
-from cascade_cli.core.judge import choose_fields, tags_around, unread_price
+from cascade_cli.core.judge import tags_around, unread_price
 from cascade_cli.core.judge.currency import may_mean
 from cascade_cli.core.judge.details import is_of_a_chosen_variant
-from cascade_cli.core.judge.evidence import evidence_of, near_evidence
-from cascade_cli.core.judge.mapped import MappedPrice, is_anothers, is_sure
 from cascade_cli.core.judge.price import CONFIRMED, Verdict, judge_price
 from cascade_cli.core.judge.weights import fitted
 from cascade_cli.core.maps import CONTAINERS, CORE_FIELDS, UNCONFIRMED, UNVERIFIED, Note, Template, field_of
 from cascade_cli.core.maps.locate import Drift, Found, read_locator
+from cascade_cli.core.maps.mapped import MappedPrice, is_anothers, is_sure
 from cascade_cli.core.maps.reply import is_sold_out, reply_product
 from cascade_cli.core.offers import OF_A_VARIANT
-from cascade_cli.core.page import Page, once_per_page
+from cascade_cli.core.pipeline import Analysis
+from cascade_cli.core.readers.trail import names_product
 from cascade_cli.core.record import PRODUCT, UNAVAILABLE
 from cascade_cli.core.values import same_value
 from cascade_cli.core.values.names import ALIKE, likeness
-from cascade_cli.core.view import Mark, view_of
-from cascade_cli.core.view.details.trail import names_product
+from cascade_cli.core.view import Mark
 from cascade_cli.core.view.title import is_shop_name
 
 
@@ -43,13 +42,7 @@ class Checked:
         return not any(drift.key in CORE_FIELDS for drift in self.drift)
 
 
-@once_per_page
-def unaided(page: Page) -> Verdict:
-    """The judge's verdict on the price with no map, which each template is held against."""
-    return judge_price(evidence_of(page), fitted().price)
-
-
-def check_template(page: Page, template: Template) -> Checked:
+def check_template(page: Analysis, template: Template) -> Checked:
     """What the template gives on the page, and its drift."""
     if template.request:
         reply_product(page, template.request)
@@ -63,10 +56,10 @@ def check_template(page: Page, template: Template) -> Checked:
     return replace(checked, drift=(*checked.drift, drift))
 
 
-def is_another_variants_price(page: Page, found: Found) -> bool:
+def is_another_variants_price(page: Analysis, found: Found) -> bool:
     """Whether a price locator reads, say, the low end of a range, where a crawl takes the selected variant's."""
     return bool(
-        found.claim and MappedPrice(unaided(page), found.claim, found.amount, False).is_another_variants
+        found.claim and MappedPrice(page.verdict, found.claim, found.amount, False).is_another_variants
     )
 
 
@@ -75,32 +68,32 @@ def agrees(field: str, one: Any, other: Any) -> bool:
     return same_value(field, one, other) or (field == "name" and likeness(one, other) >= ALIKE)
 
 
-def as_field(key: str, claim: Claim, name: Choice | None, page: Page) -> Claim | None:
+def as_field(key: str, claim: Claim, name: Choice | None, page: Analysis) -> Claim | None:
     """A trail gives its deepest step before the product, and never its first, the home page."""
     if key != "breadcrumb":
         return claim
-    product = name.claim.value if name else view_of(page).title_text
+    product = name.claim.value if name else page.view.title_text
     is_product = same_value("name", claim.value[-1], product) or names_product(claim.value[-1], product)
     trail = claim.value[:-1] if is_product else claim.value
     return replace(claim, field=field_of(key), value=trail[-1]) if len(trail) > 1 or not is_product else None
 
 
-def _checked(page: Page, template: Template, keys: list[str]) -> Checked:
+def _checked(page: Analysis, template: Template, keys: list[str]) -> Checked:
     located = dict(_located(page, template, keys))
     if template.kind != PRODUCT:
         claims = {key: found.claim for key, found in located.items() if found.claim}
         given = {claim.field: _choice(claim, template.note(key)) for key, claim in claims.items()}
         return Checked(template, given, tuple(found.drift for found in located.values() if found.drift))
-    alone = _at_a_glance(page, template, located.get("price", Found()).claim) or unaided(page)
+    alone = _at_a_glance(page, template, located.get("price", Found()).claim) or page.verdict
     choices: dict[str, Choice] = {}
     drift: list[Drift] = []
     verdict = None
     for key, found in located.items():
         result: Choice | Drift | None = found.drift
         if found.claim and key == "price":
-            result, verdict = _price(alone, template, found.claim, found)
+            result, verdict = _price(page, alone, template, found.claim, found)
         elif found.claim and (claim := as_field(key, found.claim, choices.get("name"), page)):
-            result = _other_field(alone, template.note(key), key, claim, found)
+            result = _other_field(page, alone, template.note(key), key, claim, found)
         if isinstance(result, Choice):
             choices[result.claim.field] = result
         elif result and not _is_absent(page, template, result):
@@ -108,12 +101,12 @@ def _checked(page: Page, template: Template, keys: list[str]) -> Checked:
     return Checked(template, choices, tuple(drift), verdict, alone)
 
 
-def _at_a_glance(page: Page, template: Template, price: Claim | None) -> Verdict | None:
+def _at_a_glance(page: Analysis, template: Template, price: Claim | None) -> Verdict | None:
     """The readers' verdict from the amounts by the title, if it is sure and the map's price. That spares the rest.
 
     The state is spared too where it had nothing to say at the audit, unless the URL may select a variant in it.
     """
-    evidence = near_evidence(page)
+    evidence = page.near_evidence
     if price is None or template.yields("price") or evidence.is_agreed or evidence.stated:
         return None
     if all(tag.value != price.value for tag in evidence.offered):
@@ -122,18 +115,18 @@ def _at_a_glance(page: Page, template: Template, price: Claim | None) -> Verdict
         "hydration" in note.agreed for note in template.notes.values()
     )
     if has_state or address_of(page.url).variant:
-        evidence = evidence.with_state
+        evidence = page.with_state(evidence)
     verdict = judge_price(evidence, fitted().price)
     is_same = verdict.winner is not None and verdict.winner.value == price.value
     return verdict if is_same and is_sure(verdict) else None
 
 
-def _located(page: Page, template: Template, keys: list[str]) -> Iterator[tuple[str, Found]]:
+def _located(page: Analysis, template: Template, keys: list[str]) -> Iterator[tuple[str, Found]]:
     """The currency comes first, since it says how to read a price such as 1.250."""
     currency = None
     for key in sorted(keys, key=lambda key: key != "currency"):
         found = read_locator(page, key, template.locators[key], currency)
-        found = _narrowed(unaided(page), found) if found.in_box else found
+        found = _narrowed(page.verdict, found) if found.in_box else found
         if found.claim:
             currency = found.claim.value if key == "currency" else currency
             found = replace(found, claim=replace(found.claim, standing=template.standing(key)))
@@ -151,7 +144,7 @@ def _narrowed(verdict: Verdict, found: Found) -> Found:
 
 
 def _price(
-    alone: Verdict, template: Template, claim: Claim, found: Found
+    page: Analysis, alone: Verdict, template: Template, claim: Claim, found: Found
 ) -> tuple[Choice | Drift | None, Verdict | None]:
     """The map's price with the verdict on it, or its drift. Neither, where the readers' price simply stands."""
     note = template.note("price")
@@ -159,7 +152,7 @@ def _price(
     is_unwanted = claim.standing == "unverified" and template.yields("price") and is_sure(alone)
     if is_unwanted or mapped.is_another_variants:
         return None, None
-    if objection := mapped.objection or _dissent(alone, claim, note):
+    if objection := mapped.objection or _dissent(page, alone, claim, note):
         return _disagreement("price", claim, objection), None
     verdict = mapped.heard(fitted().price)
     if verdict is None or (choice := verdict.choice()) is None:
@@ -172,16 +165,16 @@ def _price(
 
 
 def _other_field(
-    alone: Verdict, note: Note | None, key: str, claim: Claim, found: Found
+    page: Analysis, alone: Verdict, note: Note | None, key: str, claim: Claim, found: Found
 ) -> Choice | Drift | None:
     """None where the value is another product's or variant's, so that the readers give this one's."""
-    page, stated = alone.evidence.view.page, _said(alone, note, claim.field)
+    stated = _said(page, alone, note, claim.field)
     if claim.source != "api" and (_is_another_variants(claim, stated) or _is_astray(page, key, found, note)):
         return None
     if key == "name":
         objection = _other_title(page, claim) if _is_watched(note) else None  # markup rewords names freely
     else:
-        objection = _dissent(alone, claim, note) if key == claim.field else None
+        objection = _dissent(page, alone, claim, note) if key == claim.field else None
     if objection:
         return _disagreement(key, claim, objection)
     is_shown = claim.node is not None and claim.node.tag != "meta"
@@ -204,19 +197,21 @@ def _is_watched(note: Note | None) -> bool:
     return note is not None and "visible" in note.agreed
 
 
-def _other_title(page: Page, claim: Claim) -> str | None:
-    title = view_of(page).title_text
-    is_titled = claim.value in page.title or any(
-        agrees("name", claim.value, other) for other in (title, page.title)
+def _other_title(page: Analysis, claim: Claim) -> str | None:
+    title = page.view.title_text
+    is_titled = claim.value in page.parsed.title or any(
+        agrees("name", claim.value, other) for other in (title, page.parsed.title)
     )
     return (
-        None if is_titled and not is_shop_name(page, claim.value) else f"the title is {title or page.title}"
+        None
+        if is_titled and not is_shop_name(page.parsed, claim.value)
+        else f"the title is {title or page.parsed.title}"
     )
 
 
-def _dissent(alone: Verdict, claim: Claim, note: Note | None) -> str | None:
+def _dissent(page: Analysis, alone: Verdict, claim: Claim, note: Note | None) -> str | None:
     """What an embedded source that agreed with the locator at its audit now says instead."""
-    page, said = alone.evidence.view.page, _said(alone, note, claim.field)
+    said = _said(page, alone, note, claim.field)
     for source in note.agreed if note else ():
         first = next((other for other in said if other.source == source), None)
         if first and not agrees(claim.field, claim.value, first.value) and not _readers_agree(page, claim):
@@ -224,24 +219,19 @@ def _dissent(alone: Verdict, claim: Claim, note: Note | None) -> str | None:
     return None
 
 
-def _readers_agree(page: Page, claim: Claim) -> bool:
+def _readers_agree(page: Analysis, claim: Claim) -> bool:
     """Then the judge has explained the conflict: markup that missed a sale, say."""
-    verdict = unaided(page)
+    verdict = page.verdict
     if claim.field == "price":
         return bool(verdict.winner and verdict.winner.value == claim.value and not verdict.hold)
-    own = _unaided_choices(page).get(claim.field)
+    own = page.choices.get(claim.field)
     return own is not None and same_value(claim.field, own.claim.value, claim.value)
 
 
-@once_per_page
-def _unaided_choices(page: Page) -> dict[str, Choice]:
-    return choose_fields(unaided(page), {})[0]
-
-
-def _said(alone: Verdict, note: Note | None, field: str) -> list[Claim]:
+def _said(page: Analysis, alone: Verdict, note: Note | None, field: str) -> list[Claim]:
     """The embedded claims. Hydration state is dear, so it is read only where it is a value's one witness."""
     needs_state = note is not None and field != "name" and EMBEDDED.intersection(note.agreed) == {"hydration"}
-    return (alone.evidence.with_state if needs_state else alone.evidence).said(field)
+    return (page.with_state(alone.evidence) if needs_state else alone.evidence).said(field)
 
 
 def _is_another_variants(claim: Claim, stated: list[Claim]) -> bool:
@@ -251,7 +241,7 @@ def _is_another_variants(claim: Claim, stated: list[Claim]) -> bool:
     return stated[0].selection == "url" or (claim.standing != "pinned" and is_of_a_chosen_variant(stated[0]))
 
 
-def _is_astray(page: Page, key: str, found: Found, note: Note | None) -> bool:
+def _is_astray(page: Analysis, key: str, found: Found, note: Note | None) -> bool:
     """Where a product lacks a value, a learned locator may find a neighbour's, or another kind of amount."""
     claim, tag = found.claim, found.amount
     if claim is None or claim.node is None or claim.standing != "learned":
@@ -259,7 +249,7 @@ def _is_astray(page: Page, key: str, found: Found, note: Note | None) -> bool:
     if tag and tag.is_other and not tag.is_former:
         return True
     is_about_the_product = key not in (*CONTAINERS, "name", "category")
-    return is_about_the_product and _is_watched(note) and is_anothers(view_of(page), claim.node)
+    return is_about_the_product and _is_watched(note) and is_anothers(page.view, claim.node)
 
 
 def _other_currency(verdict: Verdict, choices: dict[str, Choice]) -> str | None:
@@ -275,16 +265,16 @@ def _other_currency(verdict: Verdict, choices: dict[str, Choice]) -> str | None:
     return shown[0] if shown and not any(may_mean(sign, currency.value) for sign in shown) else None
 
 
-def _is_absent(page: Page, template: Template, drift: Drift) -> bool:
+def _is_absent(page: Analysis, template: Template, drift: Drift) -> bool:
     """Whether the product simply has no such value: it has no price, or is not on sale."""
     if drift.key != "price":
         return drift.key == "regular_price" and drift.kind == "no_match"
     if template.request:
         return is_sold_out(page, template.request)
-    verdict, view = unaided(page), view_of(page)
+    verdict, view = page.verdict, page.view
     if verdict.winner and verdict.winner.tag:
         return False
-    choices = _unaided_choices(page)
+    choices = page.choices
     stock = choices["availability"].claim.value if "availability" in choices else None
     if stock in UNAVAILABLE:
         return True

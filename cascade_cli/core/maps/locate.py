@@ -8,13 +8,14 @@ from typing import Any, Literal
 from lxml import etree
 
 from cascade_cli.core.claims import Claim, Locator
-from cascade_cli.core.embedded import blob_named
-from cascade_cli.core.maps import EXTRA, describe, field_of
+from cascade_cli.core.maps import describe, field_of
 from cascade_cli.core.maps.queries import path_query, regex_find, xpath_query
 from cascade_cli.core.maps.select import select
-from cascade_cli.core.page import Element, Page
+from cascade_cli.core.page import Element
+from cascade_cli.core.pipeline import Analysis
+from cascade_cli.core.record import EXTRA
 from cascade_cli.core.values import clean_text, machine_price, parse_field, same_value
-from cascade_cli.core.view import Mark, PriceTag, price_text, view_of, visible_text
+from cascade_cli.core.view import Mark, PriceTag, price_text, visible_text
 from cascade_cli.core.view.labels import crumbs, labelled, spec_rows
 
 DriftKind = Literal["no_match", "several", "unparsed", "struck", "disagrees"]
@@ -63,7 +64,7 @@ class Hit:
     machine: bool = False
 
 
-def read_locator(page: Page, key: str, locator: Locator, currency: str | None = None) -> Found:
+def read_locator(page: Analysis, key: str, locator: Locator, currency: str | None = None) -> Found:
     """`key` is a template's key. `currency` tells how to read a price such as 1.250."""
 
     def drift(kind: DriftKind, what: str) -> Found:
@@ -86,7 +87,7 @@ def read_locator(page: Page, key: str, locator: Locator, currency: str | None = 
         return Found(joined)
     values = _distinct(claims)
     if key == "price" and len(values) == 2:  # "from 10 to 20" is one price, its low end
-        tops = {tag.value for tag in view_of(page).near_tags if tag.has(Mark.RANGE_TOP)}
+        tops = {tag.value for tag in page.view.near_tags if tag.has(Mark.RANGE_TOP)}
         read = [each for each in read if each.claim and each.claim.value not in tops] or read
         values = _distinct([each.claim for each in read if each.claim])
     if len(values) > 1:
@@ -99,7 +100,7 @@ def read_locator(page: Page, key: str, locator: Locator, currency: str | None = 
     return best
 
 
-def hits(page: Page, locator: Locator) -> list[Hit]:
+def hits(page: Analysis, locator: Locator) -> list[Hit]:
     """Everything that a locator matches, refined by its label, attribute and regex."""
     if locator.value is not None:
         found = [Hit(locator.value, machine=True)]
@@ -123,8 +124,8 @@ def _is_scalar(value: object) -> bool:
     return not isinstance(value, dict | list)
 
 
-def _in_blob(page: Page, locator: Locator) -> list[Hit]:
-    blob = blob_named(page, locator.blob or "")
+def _in_blob(page: Analysis, locator: Locator) -> list[Hit]:
+    blob = page.embedded.blob(locator.blob or "")
     try:
         found = path_query(locator.path or "").search(blob.data) if blob else None
     except (ValueError, TypeError, RecursionError):  # a function was given the wrong type, or a cycle
@@ -133,16 +134,18 @@ def _in_blob(page: Page, locator: Locator) -> list[Hit]:
     return [Hit(value, machine=True) for value in values if value is not None and value != ""]
 
 
-def _in_tree(page: Page, locator: Locator) -> Iterator[Hit]:
+def _in_tree(page: Analysis, locator: Locator) -> Iterator[Hit]:
     try:
-        result = select(page, locator.css) if locator.css else xpath_query(locator.xpath or "")(page.root)
+        result = (
+            select(page.parsed, locator.css) if locator.css else xpath_query(locator.xpath or "")(page.root)
+        )
     except etree.XPathError:
         return
     for each in result if isinstance(result, list) else [result]:
         if not isinstance(each, Element):
             yield from _text_hit(each)
         elif locator.label:
-            for text, node in labelled(view_of(page).runs, each, locator.label, listed=locator.all):
+            for text, node in labelled(page.view.runs, each, locator.label, listed=locator.all):
                 yield from _element_hit(node, locator.attr) if node is not None else [Hit(text)]
         else:
             yield from _element_hit(each, locator.attr)
@@ -163,15 +166,15 @@ def _element_hit(node: Element, attr: str | None) -> Iterator[Hit]:
         yield Hit(value, node, machine=attr.lower() not in ("aria-label", "title", "alt"))
 
 
-def _shown_first(page: Page, key: str, matched: list[Hit]) -> list[Hit]:
+def _shown_first(page: Analysis, key: str, matched: list[Hit]) -> list[Hit]:
     """Pages keep hidden copies, for other screens and other variants. They count only if nothing shows."""
     if len(matched) == 1:
         return matched
-    runs = view_of(page).runs
+    runs = page.view.runs
     return [hit for hit in matched if hit.node is None or not runs.is_hidden(hit.node)] or matched
 
 
-def _read(page: Page, key: str, locator: Locator, hit: Hit, currency: str | None) -> Iterator[Found]:
+def _read(page: Analysis, key: str, locator: Locator, hit: Hit, currency: str | None) -> Iterator[Found]:
     def found(value: Any, amount: PriceTag | None = None) -> Found:
         if locator.scale and isinstance(value, Decimal):
             value /= locator.scale
@@ -185,19 +188,19 @@ def _read(page: Page, key: str, locator: Locator, hit: Hit, currency: str | None
             return
         if amounts:  # one amount, and the map says how its separators are meant
             value = _parsed(page, key, locator, Hit(price_text(amounts[0].node)), currency)
-            several = len(view_of(page).tags_within(view_of(page).runs.span(amounts[0].node))) > 1
+            several = len(page.view.tags_within(page.view.runs.span(amounts[0].node))) > 1
             yield found(amounts[0].value if several or value is None else value, amounts[0])
             return
-        if len(view_of(page).runs.span(hit.node)) > MOST_RUNS_IN_A_BARE_PRICE:
+        if len(page.view.runs.span(hit.node)) > MOST_RUNS_IN_A_BARE_PRICE:
             return  # a box that has lost its price still has numbers: a quantity, a tax rate
     if (value := _parsed(page, key, locator, hit, currency)) is not None:
         yield found(value)
 
 
-def _amounts_in(page: Page, key: str, node: Element) -> list[PriceTag]:
+def _amounts_in(page: Analysis, key: str, node: Element) -> list[PriceTag]:
     """One element may hold the price with the former one, a saving or a unit price beside it."""
-    span = view_of(page).runs.span(node)
-    amounts = [each for each in view_of(page).tags_within(span) if each.span.start >= span.start]
+    span = page.view.runs.span(node)
+    amounts = [each for each in page.view.tags_within(span) if each.span.start >= span.start]
     if key == "regular_price":
         return [each for each in amounts if each.is_former] or amounts
     possible = [tag for tag in amounts if not tag.is_other]
@@ -205,7 +208,7 @@ def _amounts_in(page: Page, key: str, node: Element) -> list[PriceTag]:
     return plain or possible or [tag for tag in amounts if not tag.has(Mark.STRUCK)] or amounts
 
 
-def _parsed(page: Page, key: str, locator: Locator, hit: Hit, currency: str | None) -> Any:
+def _parsed(page: Analysis, key: str, locator: Locator, hit: Hit, currency: str | None) -> Any:
     if hit.raw is None and hit.node is not None:
         if key in ("spec_table", "specs"):
             return spec_rows(hit.node) or None
@@ -218,7 +221,7 @@ def _parsed(page: Page, key: str, locator: Locator, hit: Hit, currency: str | No
         # An attribute may hold display text too, such as "$1,299".
         for machine in (True, False) if hit.machine or number else (False,):
             value = parse_field(
-                field, raw, machine=machine, page=page, decimal=locator.decimal, currency=currency
+                field, raw, machine=machine, page=page.parsed, decimal=locator.decimal, currency=currency
             )
             if value is not None:
                 return value
@@ -264,8 +267,8 @@ def _distinct(claims: Sequence[Claim]) -> list[Claim]:
     return kept
 
 
-def _is_former(page: Page, found: Found) -> bool:
+def _is_former(page: Analysis, found: Found) -> bool:
     if found.amount:
         return found.amount.is_former or found.amount.has(Mark.STRUCK)
     node = found.claim.node if found.claim else None
-    return node is not None and view_of(page).is_struck(node)
+    return node is not None and page.view.is_struck(node)

@@ -2,19 +2,14 @@
 
 from dataclasses import replace
 
-from cascade_cli.core.assemble import DEFAULT_CONFIDENCE
 from cascade_cli.core.claims import Choice, Reading, Refusal
-from cascade_cli.core.judge import Mapped, settle
-from cascade_cli.core.judge.gate import refuse_any_kind
 from cascade_cli.core.judge.price import Verdict
-from cascade_cli.core.judge.weights import fitted
-from cascade_cli.core.maps import CONTAINERS, EXTRA, Template
+from cascade_cli.core.maps import CONTAINERS, Template
 from cascade_cli.core.maps.fit import Checked
 from cascade_cli.core.maps.reply import read_reply
-from cascade_cli.core.page import Page
-from cascade_cli.core.record import PRODUCT
+from cascade_cli.core.pipeline import Analysis, read_fields, refuse_any_kind
+from cascade_cli.core.record import DEFAULT_CONFIDENCE, EXTRA, PRODUCT
 from cascade_cli.core.values import same_value
-from cascade_cli.core.view import view_of
 
 NO_TEMPLATE = Refusal("not_product", "no template of the map fits the page")
 OF_THE_OFFER = ("price", "regular_price", "currency", "availability", "stock_count")
@@ -23,7 +18,7 @@ OF_THE_OFFER = ("price", "regular_price", "currency", "availability", "stock_cou
 _KEYS = {field: key for key, field in CONTAINERS.items()}
 
 
-def read_with(page: Page, checked: Checked) -> Reading:
+def read_with(page: Analysis, checked: Checked) -> Reading:
     """The template's values, and for a product the readers' for the rest."""
     if checked.alone is None:
         return _of_another_kind(page, checked)
@@ -37,10 +32,12 @@ def lacks_its_fields(checked: Checked) -> bool:
     return checked.template.kind != PRODUCT and bool(custom) and checked.choices.keys().isdisjoint(custom)
 
 
-def _of_a_reply(page: Page, checked: Checked, alone: Verdict) -> Reading:
+def _of_a_reply(page: Analysis, checked: Checked, alone: Verdict) -> Reading:
     reply = read_reply(page, checked.template, checked.choices)
     verdict = checked.verdict if "price" in reply.choices else None
-    reading = settle(alone, Mapped(reply.choices, verdict, checked.validates), fitted())
+    reading = read_fields(
+        page, alone, reply.choices, overruling=verdict, is_vouched_for=checked.validates, even_if_refused=True
+    )
     return replace(
         reading,
         choices=_with_a_true_sale(reading.choices),
@@ -50,13 +47,13 @@ def _of_a_reply(page: Page, checked: Checked, alone: Verdict) -> Reading:
     )
 
 
-def _of_a_product(page: Page, checked: Checked, alone: Verdict) -> Reading:
+def _of_a_product(page: Analysis, checked: Checked, alone: Verdict) -> Reading:
     """The readers are asked for what the map does not give, and for what it may have given wrongly."""
     template, mapped = checked.template, checked.choices
     debated = {field: choice for field, choice in mapped.items() if _is_debated(template, choice)}
     given = {field: choice for field, choice in mapped.items() if field not in debated}
     fits = checked.validates and bool("price" in mapped or template.when) and not template.yields("price")
-    reading = settle(alone, Mapped(given, checked.verdict, fits), fitted())
+    reading = read_fields(page, alone, given, overruling=checked.verdict, is_vouched_for=fits)
     won = {field: choice for field, choice in debated.items() if _stands(page, template, choice, reading)}
     won = {field: _no_less_sure(choice, reading.choices.get(field)) for field, choice in won.items()}
     return replace(reading, choices=_with_a_true_sale(reading.choices | won))
@@ -90,14 +87,14 @@ def _may_yield(template: Template, choice: Choice) -> bool:
     return claim.field in OF_THE_OFFER and note is not None and bool(note.agreed)
 
 
-def _stands(page: Page, template: Template, choice: Choice, reading: Reading) -> bool:
+def _stands(page: Analysis, template: Template, choice: Choice, reading: Reading) -> bool:
     """Whether a map's value is taken. One that may yield does so to a sure reader, or to one that saw it too."""
     claim, own = choice.claim, reading.choices.get(choice.claim.field)
     if not _may_yield(template, choice):
         return True
     if own and same_value(claim.field, own.claim.value, claim.value):
         return claim.standing != "unverified" or not template.is_provisional
-    if claim.field == "availability" and claim.node is not None and view_of(page).runs.is_hidden(claim.node):
+    if claim.field == "availability" and claim.node is not None and page.view.runs.is_hidden(claim.node):
         return False  # themes keep a "Sold out" notice ready in every page
     if own is None:
         return True
@@ -116,7 +113,7 @@ def _with_a_true_sale(choices: dict[str, Choice]) -> dict[str, Choice]:
     return {field: choice for field, choice in choices.items() if field != "regular_price"}
 
 
-def _of_another_kind(page: Page, checked: Checked) -> Reading:
+def _of_another_kind(page: Analysis, checked: Checked) -> Reading:
     """Only a template reads such a page. One that has just its name or just its fields may need healing."""
     if refusal := refuse_any_kind(page):
         return Reading(refusal=refusal)

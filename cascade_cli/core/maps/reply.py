@@ -8,7 +8,7 @@ from itertools import islice
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from cascade_cli.core.claims import Choice, Claim, Locator, Reading
-from cascade_cli.core.embedded import Blob, blob_named
+from cascade_cli.core.embedded import Blob
 from cascade_cli.core.embedded.literals import parse_json
 from cascade_cli.core.embedded.products.cursors import Cursor, walk
 from cascade_cli.core.embedded.products.fields import KEYS
@@ -17,7 +17,7 @@ from cascade_cli.core.embedded.products.search import ProductData, mark_as_own, 
 from cascade_cli.core.maps import Template
 from cascade_cli.core.maps.queries import path_query, regex_find
 from cascade_cli.core.offers import OF_A_VARIANT
-from cascade_cli.core.page import Page, once_per_page
+from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.platforms import platform_product
 from cascade_cli.core.platforms.catalogue import ApiProduct
 from cascade_cli.core.record import UNAVAILABLE
@@ -29,9 +29,9 @@ _BY_PLATFORM = Locator(blob="api", path="@")
 _CHOICE = re.compile(r"varia|sku|size|colou?r|option|attribute|currency|country", re.IGNORECASE)
 
 
-def reply_claims(page: Page, request: ApiRequest, scale: int | None = None) -> dict[str, Claim]:
+def reply_claims(page: Analysis, request: ApiRequest, scale: int | None = None) -> dict[str, Claim]:
     """The reply's product, read by its keys. `scale` is the units of its prices, if those are known."""
-    blob = blob_named(page, "api")
+    blob = page.embedded.blob("api")
     product = reply_product(page, request)
     if not blob or not product:
         return {}
@@ -43,7 +43,7 @@ def reply_claims(page: Page, request: ApiRequest, scale: int | None = None) -> d
     return {claim.field: claim for claim in reversed(ProductReader(blob, product, witnessed).claims())}
 
 
-def read_reply(page: Page, template: Template, mapped: dict[str, Choice]) -> Reading:
+def read_reply(page: Analysis, template: Template, mapped: dict[str, Choice]) -> Reading:
     """What the reply says of its product: by its platform's rules if it has one, else by its keys."""
     product, price = _platforms_product(page), mapped.get("price")
     # A person who points the price at some other key has a reason.
@@ -55,9 +55,10 @@ def read_reply(page: Page, template: Template, mapped: dict[str, Choice]) -> Rea
     return _by_platform(product, mapped)
 
 
-@once_per_page
-def _platforms_product(page: Page) -> ApiProduct | None:
-    return platform_product(page, parse_json((page.document.api or b"").decode("utf-8-sig", "replace")))
+def _platforms_product(page: Analysis) -> ApiProduct | None:
+    return platform_product(
+        page.parsed, parse_json((page.document.api or b"").decode("utf-8-sig", "replace"))
+    )
 
 
 def _by_platform(product: ApiProduct, mapped: dict[str, Choice]) -> Reading:
@@ -79,7 +80,7 @@ def _by_platform(product: ApiProduct, mapped: dict[str, Choice]) -> Reading:
     return Reading(choices, warnings=warnings, held=product.doubt)
 
 
-def _by_keys(page: Page, template: Template, mapped: dict[str, Choice]) -> dict[str, Choice]:
+def _by_keys(page: Analysis, template: Template, mapped: dict[str, Choice]) -> dict[str, Choice]:
     """The map's values, filled out from the same product in the reply.
 
     A path cannot follow the variant that a URL selects, nor a sale price that the samples did not have.
@@ -114,7 +115,7 @@ def _by_keys(page: Page, template: Template, mapped: dict[str, Choice]) -> dict[
     return _disputed(mapped, f"the reply also gives {own} as the price") if watched else mapped
 
 
-def is_sold_out(page: Page, request: ApiRequest) -> bool:
+def is_sold_out(page: Analysis, request: ApiRequest) -> bool:
     """Whether the reply's product has no price because it is not for sale."""
     if (product := _platforms_product(page)) and "price" not in product.fields and not product.doubt:
         return True
@@ -127,9 +128,9 @@ def _filled(read: dict[str, Claim]) -> dict[str, Choice]:
     return {field: Choice(claim, UNMAPPED, why=("in the API's reply",)) for field, claim in read.items()}
 
 
-def reply_product(page: Page, request: ApiRequest) -> ProductData | None:
+def reply_product(page: Analysis, request: ApiRequest) -> ProductData | None:
     """The one that the URL names, else the one that the request asked for. Paths then reach it in lists."""
-    blob = blob_named(page, "api")
+    blob = page.embedded.blob("api")
     if blob is None or not (request.from_url or request.from_page):
         return blob.product if blob else None
     found = blob.product or _echoing(page, blob, request) or _only_product(page, blob)
@@ -138,34 +139,34 @@ def reply_product(page: Page, request: ApiRequest) -> ProductData | None:
     return replace(found, matches=True) if found else None
 
 
-def _echoing(page: Page, blob: Blob, request: ApiRequest) -> ProductData | None:
+def _echoing(page: Analysis, blob: Blob, request: ApiRequest) -> ProductData | None:
     for path in request.echo.values():
         try:
             holder = path_query(path.rpartition(".")[0] or "@").search(blob.data)
         except (ValueError, TypeError):
             continue
         cursor = next((each for each in walk(Cursor(blob.data)) if each.value is holder), None)
-        if cursor and isinstance(holder, dict) and (found := weigh_product(page, cursor)):
+        if cursor and isinstance(holder, dict) and (found := weigh_product(page.embedded.identity, cursor)):
             return found if found.offer.pricing or cursor.field(*KEYS["name"]) else None
     return None
 
 
-def _only_product(page: Page, blob: Blob) -> ProductData | None:
+def _only_product(page: Analysis, blob: Blob) -> ProductData | None:
     """Inside the reply's wrappers, and in no list of several."""
     alone = walk(
         Cursor(blob.data), lambda cursor: not (isinstance(cursor.value, list) and len(cursor.value) > 1)
     )
-    named = (weigh_product(page, cursor) for cursor in alone if cursor.field(*KEYS["name"]))
+    named = (weigh_product(page.embedded.identity, cursor) for cursor in alone if cursor.field(*KEYS["name"]))
     found = list(islice((each for each in named if each.offer.pricing), 2))
     return found[0] if len(found) == 1 and not found[0].foreign else None
 
 
-def _url_selects(page: Page, request: ApiRequest) -> bool:
+def _url_selects(page: Analysis, request: ApiRequest) -> bool:
     product = reply_product(page, request)
     return bool(product and any(level.selection[1] == "url" for level in product.offer.levels))
 
 
-def _unanswered(page: Page, request: ApiRequest) -> str | None:
+def _unanswered(page: Analysis, request: ApiRequest) -> str | None:
     """A choice in the URL, such as a size, that the request does not pass on and the reply does not name."""
     url = page.url or ""
     chosen = {key: value for key, value in parse_qsl(urlsplit(url).query) if _CHOICE.search(key)}

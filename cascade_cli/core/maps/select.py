@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
 from cascade_cli.core.maps.queries import css_query
-from cascade_cli.core.page import Element, Page, column, once_per_page
+from cascade_cli.core.page import Element, Page
 
 MOST_STARTS = 100
 
@@ -43,17 +43,9 @@ def _starts(page: Page, css: str) -> Sequence[Element] | None:
 
 def _holding(page: Page, name: str, wanted: str) -> Iterator[tuple[Element, str]]:
     """The elements with some text in an attribute. One search of the joined values spares a loop."""
-    columns = _columns(page)
-    if name not in columns:
-        columns[name] = "\0".join(column(page.elements, name)) + "\0"
-    values, row, start = columns[name], 0, 0
+    values, row, start = page.joined(name), 0, 0
     while (at := values.find(wanted, start)) >= 0:
         row += values.count("\0", start, at)
         stop = values.index("\0", at)
         yield page.elements[row], values[values.rfind("\0", 0, at) + 1 : stop]
         row, start = row + 1, stop + 1
-
-
-@once_per_page
-def _columns(page: Page) -> dict[str, str]:
-    return {}

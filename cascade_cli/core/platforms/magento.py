@@ -11,7 +11,6 @@ from cascade_cli.core.page import Page
 from cascade_cli.core.platforms.state import (
     Data,
     asked_for,
-    field_names,
     form_values,
     items,
     key_of,
@@ -40,7 +39,7 @@ def page_offer(page: Page, view: View) -> Offer | None:
     config = _own_config(page, view) if b"optionPrices" in page.source else None
     articles = _articles(page, config) if config else []
     if not config or not articles:
-        is_chosen = any(f"super_attribute[{key}]" in field_names(page) for key in asked_for(page))
+        is_chosen = any(f"super_attribute[{key}]" in page.field_names for key in asked_for(page))
         return Offer(selection="url", unknown_price=_NOT_PRICED) if is_chosen else None
     defaults = {key: key_of(value) for key, value in table(config.get("defaultValues")).items() if value}
     for control, value in form_values(page, _CHOICE_FIELD):

@@ -8,7 +8,7 @@ from math import prod
 
 from cascade_cli.core.offers import Article, Offer, former_price, offer_of
 from cascade_cli.core.page import Element, Page, text_of
-from cascade_cli.core.platforms.state import amounts_in, classed, field_names, has_class, has_field
+from cascade_cli.core.platforms.state import amounts_in, classed, has_class, has_field
 from cascade_cli.core.record import Variant
 from cascade_cli.core.values import currency_code, find_amounts
 from cascade_cli.core.view import View
@@ -39,7 +39,7 @@ class _Base:
 
 
 def page_offer(page: Page, view: View) -> Offer | None:
-    if "product_id" not in field_names(page) or view.title is None:
+    if "product_id" not in page.field_names or view.title is None:
         return None
     if not has_field(page, "option[") and b"catalog/view/" not in page.source:
         return None

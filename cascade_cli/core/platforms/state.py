@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from cascade_cli.core.addresses import address_of
 from cascade_cli.core.embedded.literals import Malformed, Parser
 from cascade_cli.core.embedded.products.units import as_charged
-from cascade_cli.core.page import Element, Page, column, once_per_page, text_of
+from cascade_cli.core.page import Element, Page, text_of
 from cascade_cli.core.values import find_amounts, machine_price
 
 Data = dict[str, Any]
@@ -68,14 +68,8 @@ def asked_for(page: Page) -> dict[str, str]:
     return {key_of(key): key_of(value) for url in urls for key, value in address_of(url).query}
 
 
-@once_per_page
-def field_names(page: Page) -> frozenset[str]:
-    """The names of the page's form fields. They tell a platform at less cost than a search of its bytes."""
-    return frozenset(column(page.tagged("input", "select"), "name"))
-
-
 def has_field(page: Page, *beginnings: str) -> bool:
-    return any(name.startswith(beginnings) for name in field_names(page))
+    return any(name.startswith(beginnings) for name in page.field_names)
 
 
 def form_values(page: Page, name: re.Pattern[str]) -> Iterator[tuple[Element, str]]:

@@ -4,13 +4,14 @@ from functools import cached_property, partial
 from itertools import chain
 
 from cascade_cli.core.addresses import leads_away
-from cascade_cli.core.embedded import Markup, markup_of
-from cascade_cli.core.page import Element, Page, once_per_page
+from cascade_cli.core.embedded import Embedded
+from cascade_cli.core.page import Element
 from cascade_cli.core.values.words import pattern
 from cascade_cli.core.view.amounts import Amounts, price_text
 from cascade_cli.core.view.button import REACH, find_buy_button
 from cascade_cli.core.view.elements import is_struck, striking_classes, visible_text
 from cascade_cli.core.view.labels import Row, labelled_rows
+from cascade_cli.core.view.links import Link, links_of
 from cascade_cli.core.view.marks import BESIDE, FAR, NEAR, Mark, PriceTag
 from cascade_cli.core.view.places import FOREIGN, Place, Places
 from cascade_cli.core.view.roles import named_around
@@ -18,7 +19,7 @@ from cascade_cli.core.view.runs import Runs
 from cascade_cli.core.view.tags import TagReader
 from cascade_cli.core.view.title import TitleFinder, declared_names
 
-__all__ = ["Mark", "Place", "PriceTag", "View", "price_text", "view_of", "visible_text"]
+__all__ = ["Mark", "Place", "PriceTag", "View", "price_text", "visible_text"]
 
 ABOVE_TITLE = 12
 DETAILS_BELOW_TITLE = 70
@@ -31,9 +32,9 @@ MOST_TAGS = 400
 class View:
     """Each part is worked out when it is first asked for, from the parts above it."""
 
-    def __init__(self, page: Page, markup: Markup) -> None:
-        self.page, self.markup = page, markup
-        self.runs = Runs(page)
+    def __init__(self, embedded: Embedded) -> None:
+        self.page, self.embedded, self.markup = embedded.page, embedded, embedded.markup
+        self.runs = Runs(self.page)
 
     @cached_property
     def amounts(self) -> Amounts:
@@ -158,6 +159,11 @@ class View:
                     return span.start
         return None
 
+    @cached_property
+    def links(self) -> list[Link]:
+        """The links to other pages of the site, in reading order."""
+        return links_of(self.page)
+
     def rows(self, field: str) -> list[Row]:
         """The labels from the title down that announce a field, as "SKU:" does."""
         return self._rows.get(field, [])
@@ -210,8 +216,3 @@ class View:
     @cached_property
     def _named(self) -> dict[str, list[Element]]:
         return named_around(self.page, self.anchor)
-
-
-@once_per_page
-def view_of(page: Page) -> View:
-    return View(page, markup_of(page))

@@ -5,9 +5,8 @@ import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from cascade_cli.core.assemble import DEFAULT_CONFIDENCE
 from cascade_cli.core.judge.currency import may_mean
-from cascade_cli.core.record import Outcome, Provenance, Record, record_in
+from cascade_cli.core.record import DEFAULT_CONFIDENCE, Outcome, Provenance, Record, record_in
 from cascade_cli.core.verifier import spread
 from cascade_cli.fetch.discover.products import Find
 

@@ -10,7 +10,8 @@ from cascade_cli.core.embedded.products.cursors import Cursor, walk
 from cascade_cli.core.errors import LimitExceeded
 from cascade_cli.core.find import find_in_blobs
 from cascade_cli.core.maps.reply import reply_claims
-from cascade_cli.core.page import Document, Page
+from cascade_cli.core.page import Document
+from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.request import ApiRequest, Call
 from cascade_cli.fetch.messages import Rendered
 from cascade_cli.learn.api.fields import Trial
@@ -34,7 +35,7 @@ def holders(rendered: Rendered, witness: Sample) -> list[Call]:
 
 def _score(call: Call, reply: bytes, witness: Sample) -> tuple[bool, bool, bool, int]:
     url = witness.page.url
-    trial = Trial(Page(Document(url, b"", url, api=reply)), witness)
+    trial = Trial(Analysis(Document(url, b"", url, api=reply)), witness)
     price, name = trial.shown("price"), trial.shown("name")
     try:
         own = reply_claims(trial.reply, ApiRequest(url=call.url))

@@ -12,10 +12,11 @@ from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.errors import LimitExceeded, Refused
 from cascade_cli.core.extract import extract_page
-from cascade_cli.core.maps import EXTRA, Map, Template
-from cascade_cli.core.page import Document, Page
+from cascade_cli.core.maps import Map, Template
+from cascade_cli.core.page import Document
+from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.platforms import platform_endpoints
-from cascade_cli.core.record import Record
+from cascade_cli.core.record import EXTRA, Record
 from cascade_cli.core.request import SECRET, ApiRequest, Call, Endpoint, placeholders
 from cascade_cli.core.urls import joined
 from cascade_cli.engine.api.endpoints import holders, trimmed
@@ -83,9 +84,9 @@ class ApiLearner:
     ) -> LearnedApi | None:
         """Saved pages cause no request, unless a command was `copied` for them."""
         live = [each for each in documents if copied or each.fetched_at][:MOST_TRIALS]
-        located = (replace(each, final_url=Page(each).url) for each in live)
+        located = (replace(each, final_url=Analysis(each).url) for each in live)
         unique = {each.final_url: each for each in located}.values()
-        samples = [Sample(Page(each)) for each in unique]
+        samples = [Sample(Analysis(each)) for each in unique]
         if live and live[0] is documents[0]:
             samples[0].expected = expected
         try:
@@ -121,7 +122,7 @@ class ApiLearner:
                 raise Refused(f"Nothing was written. The {self.refusals[0]}.")
             for refusal in self.refusals:
                 log.warning("Not kept: the %s.", refusal)
-            if not self.refusals and Page(documents[0]).url in self.fetcher.watched:
+            if not self.refusals and Analysis(documents[0]).url in self.fetcher.watched:
                 log.info("No JSON request of the page holds its product, so the map has no request.")
             return None
         if learned.is_needless():
@@ -139,17 +140,17 @@ class ApiLearner:
         first = samples[0]
         plain, rendered = self._plain(first), self.fetcher.watched.get(first.page.url or "")
         if not copied:
-            yield from platform_endpoints(plain)
+            yield from platform_endpoints(plain.parsed)
         for call in [copied] if copied else holders(rendered, first)[:MOST_CALLS] if rendered else []:
             endpoint = generalise(call, plain, copied=bool(copied))
             if not all(is_meant(endpoint.request, each.page.url) for each in samples):
                 endpoint = generalise(call, plain, copied=bool(copied), loosely=True)
             yield endpoint
 
-    def _plain(self, sample: Sample) -> Page:
+    def _plain(self, sample: Sample) -> Analysis:
         """As a crawl with no browser will get it."""
         rendered = self.fetcher.watched.get(sample.page.url or "")
-        return Page(replace(rendered.source, final_url=sample.page.url)) if rendered else sample.page
+        return Analysis(replace(rendered.source, final_url=sample.page.url)) if rendered else sample.page
 
     async def _tried(self, endpoint: Endpoint, samples: Sequence[Sample]) -> LearnedApi:
         def replayer() -> Replayer:  # a new one, which has seen no reply twice
@@ -205,8 +206,8 @@ class ApiLearner:
                 samples[0].page, self.fetcher, lambda url: is_meant(request, url)
             ):
                 page = None if url in known else await self.fetcher.sample(url, origin=samples[0].page.url)
-                if isinstance(page, Document) and Page(page).host == samples[0].page.host:
-                    sample = Sample(Page(page))
+                if isinstance(page, Document) and Analysis(page).host == samples[0].page.host:
+                    sample = Sample(Analysis(page))
                     if not sample.reading.refusal or sample.reading.refusal.shell:
                         yield sample
                 if len(served) == ENOUGH_TRIALS:
@@ -215,7 +216,7 @@ class ApiLearner:
     async def _learned(
         self, endpoint: Endpoint, request: ApiRequest, replies: dict[Sample, Document]
     ) -> LearnedApi:
-        trials = [Trial(Page(replace(reply, body=b"")), sample) for sample, reply in replies.items()]
+        trials = [Trial(Analysis(replace(reply, body=b"")), sample) for sample, reply in replies.items()]
         template = learn_fields(request, trials, endpoint.hints, self.custom)
         if "currency" not in template.locators and (code := await self._currency(endpoint, trials[0])):
             template = learn_fields(
@@ -230,7 +231,7 @@ class ApiLearner:
         if "name" not in template.locators:
             raise Refused("neither its reply nor the page gives the name. Add --expect name=VALUE")
         if needs_page(template):
-            trials = [replace(trial, reply=Page(replies[trial.witness])) for trial in trials]
+            trials = [replace(trial, reply=Analysis(replies[trial.witness])) for trial in trials]
         records = [_record(template, trial) for trial in trials]
         if len({trial.shown("name") or trial.witness.page.url for trial in trials}) > 1 and (
             len({(record.name, record.sku) for record in records}) == 1
@@ -264,7 +265,7 @@ def with_api(map: Map, learned: LearnedApi) -> Map:
 
 def has_only_shells(documents: Sequence[Document]) -> bool:
     try:
-        return all(_is_shell(Sample(Page(each))) for each in documents)
+        return all(_is_shell(Sample(Analysis(each))) for each in documents)
     except LimitExceeded:
         return False
 

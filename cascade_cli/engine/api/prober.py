@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.maps import Map
-from cascade_cli.core.page import Document, Page
+from cascade_cli.core.page import Document
+from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.record import Record
 from cascade_cli.engine.api.endpoints import holders
 from cascade_cli.engine.api.learner import ApiLearner, has_only_shells
@@ -59,12 +60,12 @@ class ApiProber:
         return audited, served
 
     async def probe(
-        self, page: Page, map: Map | None, thresholds: Thresholds, sought: Sequence[str]
+        self, page: Analysis, map: Map | None, thresholds: Thresholds, sought: Sequence[str]
     ) -> Probe:
         """By the map's request if it serves. Otherwise the page, and whichever request could serve."""
         answer = await self.replayed(page.document, map)
         if isinstance(answer, Document):
-            return probe(Page(answer), map, thresholds, sought)
+            return probe(Analysis(answer), map, thresholds, sought)
         report = probe(page, map, thresholds, sought)
         learner = ApiLearner(self.fetcher, self.allowed_hosts, audits=False)
         learned = await learner.learn([page.document], {})
@@ -86,7 +87,7 @@ class ApiProber:
             requests=rows,
         )
 
-    def _watched(self, page: Page) -> list[RequestRow]:
+    def _watched(self, page: Analysis) -> list[RequestRow]:
         """A query may hold a token, so it is not shown."""
         rendered = self.fetcher.watched.get(page.url or "")
         if rendered is None:

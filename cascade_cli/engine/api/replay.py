@@ -12,13 +12,14 @@ from urllib.parse import quote, unquote
 from w3lib.encoding import http_content_type_encoding
 
 from cascade_cli.core.errors import LimitExceeded
-from cascade_cli.core.maps import EXTRA, Template
+from cascade_cli.core.maps import Template
 from cascade_cli.core.maps.locate import read_locator
 from cascade_cli.core.maps.queries import path_query, regex_find
-from cascade_cli.core.page import Document, Page
+from cascade_cli.core.page import Document
+from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.platforms.shopify import api as shopify_api
 from cascade_cli.core.platforms.woocommerce import store_api
-from cascade_cli.core.record import Status
+from cascade_cli.core.record import EXTRA, Status
 from cascade_cli.core.request import (
     SECRET,
     ApiRequest,
@@ -139,7 +140,7 @@ class Replayer:
         return None
 
     def values(self, request: ApiRequest, document: Document) -> dict[str, str] | Unserved:
-        page, host, values = Page(document), host_of(document.final_url or "") or "", {}
+        page, host, values = Analysis(document), host_of(document.final_url or "") or "", {}
         for name in sorted(placeholders(request) | set(request.echo), key=lambda n: n.startswith(SECRET)):
             if not name.startswith(SECRET):
                 if (value := _value(name, request, page)) is None:
@@ -173,7 +174,7 @@ def _text_of(body: bytes, content_type: str | None) -> str:
     return body.decode(encoding, "replace").removeprefix("\ufeff")
 
 
-def _value(name: str, request: ApiRequest, page: Page) -> str | None:
+def _value(name: str, request: ApiRequest, page: Analysis) -> str | None:
     try:
         if name in request.from_url:
             found = regex_find(request.from_url[name], page.url or "")

@@ -10,13 +10,12 @@ from cascade_cli.core.claims import Refusal
 from cascade_cli.core.extract import extract_page
 from cascade_cli.core.listing import Listing, read_listing
 from cascade_cli.core.listing.alone import may_be_product, own_address, own_product
-from cascade_cli.core.listing.links import links_of
 from cascade_cli.core.listing.paging import further_pages, onward_links
-from cascade_cli.core.page import Document, Page
+from cascade_cli.core.page import Document
+from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.platforms import listing_catalogue, shop_catalogues
 from cascade_cli.core.platforms.catalogue import Catalogue
 from cascade_cli.core.record import Record
-from cascade_cli.core.view import view_of
 from cascade_cli.core.view.places import is_frame
 
 Role = Literal["start", "link", "further"]
@@ -43,42 +42,39 @@ class Survey:
 
 
 def survey(document: Document, role: Role) -> Survey:
-    page = Page(document)
-    try:
-        found = _survey(page, role)
-        return _as_start(page, found) if role == "start" else found
-    finally:
-        page.forget()
+    page = Analysis(document)
+    found = _survey(page, role)
+    return _as_start(page, found) if role == "start" else found
 
 
-def _survey(page: Page, role: Role) -> Survey:
+def _survey(page: Analysis, role: Role) -> Survey:
     url, listing = page.url or "", read_listing(page)
-    further, refusal = tuple(further_pages(page)), None
+    further, refusal = tuple(further_pages(page.parsed)), None
     if not listing.tiles or (role != "further" and may_be_product(page)):
         extraction, reading = extract_page(page, None, Thresholds())
-        if role != "further" and (guess := own_product(page, extraction.outcome)):
+        if role != "further" and (guess := own_product(page, extraction.outcome, listing.tiles)):
             return Survey(url, Listing(), product=replace(guess, url=own_address(page)))
         if reading.refusal and (reading.refusal.shell or reading.refusal.status == "blocked"):
             refusal = None if listing.tiles else reading.refusal
     if role == "further" and listing.tiles:
         return Survey(url, listing, further)
     doubtful = () if listing.tiles else tuple(_doubtful(page))
-    return Survey(url, listing, further, tuple(onward_links(page)), doubtful, refusal=refusal)
+    return Survey(url, listing, further, tuple(onward_links(page.view)), doubtful, refusal=refusal)
 
 
-def _as_start(page: Page, found: Survey) -> Survey:
-    languages = Counter(language_of(link.url) for link in links_of(page))
+def _as_start(page: Analysis, found: Survey) -> Survey:
+    languages = Counter(language_of(link.url) for link in page.view.links)
     language = language_of(found.url) or next((name for name, _ in languages.most_common(1)), "")
     if address_of(found.url).is_home:
-        return replace(found, language=language, catalogues=tuple(shop_catalogues(found.url, page)))
-    own = None if found.product else listing_catalogue(found.url, page)
+        return replace(found, language=language, catalogues=tuple(shop_catalogues(found.url, page.parsed)))
+    own = None if found.product else listing_catalogue(found.url, page.parsed)
     return replace(found, language=language, catalogues=(own,) if own else ())
 
 
-def _doubtful(page: Page) -> list[str]:
+def _doubtful(page: Analysis) -> list[str]:
     here = (page.url or "").partition("?")[0]
-    runs = view_of(page).runs
-    links = (link for link in links_of(page) if link.kind in ("product", "unknown"))
+    runs = page.view.runs
+    links = (link for link in page.view.links if link.kind in ("product", "unknown"))
     links = (link for link in links if not any(map(is_frame, runs.path(link.node))))
     away = (link.url for link in links if link.kind == "product" or link.url.partition("?")[0] != here)
     return list(dict.fromkeys(away))

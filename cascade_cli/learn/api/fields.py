@@ -10,12 +10,12 @@ from cascade_cli.core.claims import Claim, Doubt, Locator
 from cascade_cli.core.embedded.products.cursors import Cursor, walk
 from cascade_cli.core.errors import Refused
 from cascade_cli.core.find import find_in_blobs
-from cascade_cli.core.maps import CORE_FIELDS, EXTRA, UNCONFIRMED, Note, Template
+from cascade_cli.core.maps import CORE_FIELDS, UNCONFIRMED, Note, Template
 from cascade_cli.core.maps.fit import agrees
 from cascade_cli.core.maps.locate import read_locator
 from cascade_cli.core.maps.reply import UNMAPPED, is_sold_out, reply_claims
-from cascade_cli.core.page import Page
-from cascade_cli.core.record import PLAIN_FIELDS
+from cascade_cli.core.pipeline import Analysis
+from cascade_cli.core.record import EXTRA, PLAIN_FIELDS
 from cascade_cli.core.request import ApiRequest, echoes
 from cascade_cli.core.values import parse_availability
 from cascade_cli.learn.samples import Sample
@@ -34,7 +34,7 @@ _NO_PRICE = re.compile(r"ship|deliver|weight|rating|count|quantity|stock|(^|\W)i
 class Trial:
     """One product: the reply to its request, and its page as a witness."""
 
-    reply: Page
+    reply: Analysis
     witness: Sample
 
     def shown(self, key: str) -> Any:

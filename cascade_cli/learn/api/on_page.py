@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.errors import LimitExceeded
 from cascade_cli.core.find import find_in_blobs
-from cascade_cli.core.maps import EXTRA
 from cascade_cli.core.maps.locate import read_locator
-from cascade_cli.core.page import Page
+from cascade_cli.core.pipeline import Analysis
+from cascade_cli.core.record import EXTRA
 
 _PLAIN = re.compile(r"[A-Za-z_][\w-]*", re.ASCII)
 
 
-def locate(page: Page, value: str) -> Locator | None:
+def locate(page: Analysis, value: str) -> Locator | None:
     """A locator that gives exactly this value, and does not spell it."""
-    if value not in page.text:
+    if value not in page.parsed.text:
         return None
     try:
         for locator in _places(page, value):
@@ -27,7 +27,7 @@ def locate(page: Page, value: str) -> Locator | None:
     return None
 
 
-def _places(page: Page, value: str) -> Iterator[Locator]:
+def _places(page: Analysis, value: str) -> Iterator[Locator]:
     for node in page.root.iter("*"):
         for attr, stored in node.items():
             if stored == value and _PLAIN.fullmatch(attr) and _PLAIN.fullmatch(str(node.tag)):

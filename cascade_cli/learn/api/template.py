@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote, unquote_plus, urlsplit
 
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.errors import Refused
-from cascade_cli.core.page import Page
+from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.request import PLACEHOLDER, ApiRequest, Call, Endpoint, placeholders, secret_variable
 from cascade_cli.learn.api.addresses import Part, url_parts
 from cascade_cli.learn.api.on_page import locate
@@ -38,7 +38,7 @@ _NAMES_A_QUERY = re.compile(
 _INLINE = re.compile(r'(\w+)(\s*:\s*")([^"]+)"')  # an argument written into a GraphQL query
 
 
-def generalise(call: Call, page: Page, *, copied: bool, loosely: bool = False) -> Endpoint:
+def generalise(call: Call, page: Analysis, *, copied: bool, loosely: bool = False) -> Endpoint:
     """The request for any product, from the one for the product of `page`.
 
     A `copied` request is the user's own, so each of its tokens is a secret even if the page shows it.
@@ -87,7 +87,7 @@ def _is_replayed(name: str, value: str) -> bool:
 class _Marker:
     """Replaces values with placeholders, and remembers where each one comes from."""
 
-    page: Page
+    page: Analysis
     url_parts: dict[str, Part]
     copied: bool
     from_url: dict[str, str] = field(default_factory=dict)

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from cascade_cli.core.claims import Claim, Locator
-from cascade_cli.core.judge import ranked_tags
-from cascade_cli.core.maps import CONTAINERS, CORE_FIELDS, EXTRA, field_of
+from cascade_cli.core.maps import CONTAINERS, CORE_FIELDS, field_of
 from cascade_cli.core.maps.locate import read_locator
-from cascade_cli.core.page import Element, Page
+from cascade_cli.core.page import Element
+from cascade_cli.core.pipeline import Analysis
+from cascade_cli.core.record import EXTRA
 from cascade_cli.core.values import find_amounts
-from cascade_cli.core.view import price_text, view_of
+from cascade_cli.core.view import price_text
 from cascade_cli.learn.audits import value_of
 from cascade_cli.learn.comparison import is_template, wording
 from cascade_cli.learn.fingerprints import TITLE, Fingerprint, Place, place_of
@@ -43,7 +44,7 @@ class Candidate:
 
 
 def candidates(
-    sample: Sample, key: str, old: Locator, known: Fingerprint, pages: Sequence[Page]
+    sample: Sample, key: str, old: Locator, known: Fingerprint, pages: Sequence[Analysis]
 ) -> list[Candidate]:
     """`pages` are all those at hand, which tell the template's words from a value."""
     if old.blob or old.value is not None:
@@ -61,13 +62,11 @@ def _refinements(old: Locator) -> Locator:
     )
 
 
-def _amounts(page: Page, known: Fingerprint) -> Iterator[Candidate]:
-    view = view_of(page)
+def _amounts(page: Analysis, known: Fingerprint) -> Iterator[Candidate]:
+    view = page.view
     starts, _ = edges(page, known.places)
     among_words = (tag for tag in view.tags if tag.span.start in starts)
-    tags = {
-        tag.amount: tag for tag in (*view.near_tags, *among_words, *ranked_tags(page)) if not tag.is_other
-    }
+    tags = {tag.amount: tag for tag in (*view.near_tags, *among_words, *page.ranked_tags) if not tag.is_other}
     for tag in list(tags.values())[:MOST_COMPARED]:
         fit = best_fit(page, tag.span, known.places)
         if fit >= LEAST_FIT and not has_moved_up(page, tag, known):
@@ -77,9 +76,11 @@ def _amounts(page: Page, known: Fingerprint) -> Iterator[Candidate]:
             yield Candidate(tag.claim(), tag.node, tag.span, place, fit, must_vary)
 
 
-def _unmarked(sample: Sample, old: Locator, known: Fingerprint, pages: Sequence[Page]) -> Iterator[Candidate]:
+def _unmarked(
+    sample: Sample, old: Locator, known: Fingerprint, pages: Sequence[Analysis]
+) -> Iterator[Candidate]:
     """Prices that the view no longer takes for money: "19.99" or "Free" was one only by its class or id."""
-    view = view_of(sample.page)
+    view = sample.page.view
     bare = {
         place.text for place in known.places if not any(amount.sign for amount in find_amounts(place.text))
     }
@@ -92,7 +93,7 @@ def _unmarked(sample: Sample, old: Locator, known: Fingerprint, pages: Sequence[
 
 
 def _texts(
-    sample: Sample, key: str, old: Locator, known: Fingerprint, pages: Sequence[Page]
+    sample: Sample, key: str, old: Locator, known: Fingerprint, pages: Sequence[Analysis]
 ) -> Iterator[Candidate]:
     page, own = sample.page, _refinements(old)
     is_in_attribute = bool(own.attr) or not any(place.text for place in known.places)
@@ -103,7 +104,7 @@ def _texts(
         if fit < LEAST_FIT or (whole and is_beside_a_gap(page, whole, known.places)):
             continue
         place = place_of(page, node, span, own.attr)
-        is_fixed = bool(span) and all(is_template(view_of(page).runs.texts[at], pages) for at in span)
+        is_fixed = bool(span) and all(is_template(page.view.runs.texts[at], pages) for at in span)
         if not is_in_attribute and _is_no_value(key, place, known, is_fixed=is_fixed):
             continue
         if key not in CORE_FIELDS and not (_is_anchored(place, known) or fit >= UNANCHORED_FIT):
@@ -138,9 +139,9 @@ def _has_lost_its_label(place: Place, known: Fingerprint) -> bool:
     return is_labelled and labels.isdisjoint(map(wording, place.before[:2]))
 
 
-def _parts(page: Page, key: str, known: Fingerprint) -> Iterator[tuple[Element, range]]:
+def _parts(page: Analysis, key: str, known: Fingerprint) -> Iterator[tuple[Element, range]]:
     """The runs and elements that begin after the old neighbours on one side, or end before those on the other."""
-    view = view_of(page)
+    view = page.view
     runs, (starts, stops) = view.runs, edges(page, known.places)
     if key == "name" and view.title is not None:
         yield view.title, runs.span(view.title)
@@ -154,29 +155,29 @@ def _parts(page: Page, key: str, known: Fingerprint) -> Iterator[tuple[Element, 
         )
 
 
-def _holders(page: Page, attr: str | None, known: Fingerprint) -> Iterator[tuple[Element, range]]:
+def _holders(page: Analysis, attr: str | None, known: Fingerprint) -> Iterator[tuple[Element, range]]:
     """The elements among the old neighbours that could hold the value in an attribute."""
-    runs, (starts, stops) = view_of(page).runs, edges(page, known.places)
-    for node in page.elements:
+    runs, (starts, stops) = page.view.runs, edges(page, known.places)
+    for node in page.parsed.elements:
         if node.get(attr.lower()) if attr else node.tag == known.element.tag:
             span = runs.span(node)
             if span.start in starts or span.stop in stops:
                 yield node, span
 
 
-def _with_its_peers(page: Page, node: Element, span: range) -> range:
+def _with_its_peers(page: Analysis, node: Element, span: range) -> range:
     """The runs of the list that an element opens: those like it that follow, with little between them."""
-    runs, stop = view_of(page).runs, span.stop
-    for peer in page.tagged(str(node.tag)):
+    runs, stop = page.view.runs, span.stop
+    for peer in page.parsed.tagged(str(node.tag)):
         own = runs.span(peer)
         if stop <= own.start <= stop + 2 and is_peer(page, node, peer):
             stop = own.stop
     return range(span.start, stop)
 
 
-def is_peer(page: Page, node: Element, other: Element) -> bool:
+def is_peer(page: Analysis, node: Element, other: Element) -> bool:
     """Whether two elements are set out as entries of one list."""
-    runs = view_of(page).runs
+    runs = page.view.runs
     paths = [runs.path(entry)[runs.shared_depth(node, other) :] for entry in (node, other)]
     own, others = ([(step.tag, step.get("class", "").split()[:1]) for step in path] for path in paths)
     return own == others or (bool(own and own[-1][1]) and own[-1:] == others[-1:])
@@ -184,7 +185,7 @@ def is_peer(page: Page, node: Element, other: Element) -> bool:
 
 def _read(sample: Sample, key: str, own: Locator, node: Element, span: range) -> Claim | None:
     """What the old locator's attribute and regex make of an element, or of one of its lines."""
-    runs = view_of(sample.page).runs
+    runs = sample.page.view.runs
     path = _path(node)
     if span != runs.span(node):
         path += f"/{text_step(sample.page, span.start)}"

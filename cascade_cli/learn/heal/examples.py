@@ -3,10 +3,8 @@
 from dataclasses import replace
 
 from cascade_cli.core.claims import EMBEDDED, Claim, Locator
-from cascade_cli.core.judge import ranked_tags
 from cascade_cli.core.maps import CORE_FIELDS, UNCONFIRMED, Note, field_of
 from cascade_cli.core.maps.locate import read_locator
-from cascade_cli.core.view import view_of
 from cascade_cli.core.view.places import Place
 from cascade_cli.learn.audits import is_right, value_of
 from cascade_cli.learn.comparison import wording
@@ -46,7 +44,7 @@ def claimed(sample: Sample, key: str, old: Locator, known: Fingerprint | None) -
     if not shown:
         return None
     if known and not is_confirmed(example):
-        tags = (tag for tag in ranked_tags(sample.page) if tag.node is shown[0].node)
+        tags = (tag for tag in sample.page.ranked_tags if tag.node is shown[0].node)
         if any(is_a_stand_in(sample.page, tag, known) for tag in tags if tag.value == example.value):
             return None
     return replace(example, claims=shown)
@@ -80,6 +78,6 @@ def _labelled(sample: Sample, key: str, old: Locator) -> Claim | None:
 
 def _is_only_elsewhere(sample: Sample, label: str) -> bool:
     """Whether only a menu or a footer has a label's words, as on any page of the site."""
-    view, start = view_of(sample.page), wording(label).removesuffix("s")
+    view, start = sample.page.view, wording(label).removesuffix("s")
     places = (at for at, text in enumerate(view.runs.texts) if wording(text[:100]).startswith(start))
     return all(Place.FRAME in view.places.of(view.runs.holder(at)) for at in places)

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from cascade_cli.core.extract import is_drift
-from cascade_cli.core.maps import CORE_FIELDS, EXTRA, Template, describe
+from cascade_cli.core.maps import CORE_FIELDS, Template, describe
 from cascade_cli.core.maps.fit import check_template
 from cascade_cli.core.maps.locate import Drift, read_locator
-from cascade_cli.core.record import PRODUCT
+from cascade_cli.core.record import EXTRA, PRODUCT
 from cascade_cli.learn.audits import audit_locator
 from cascade_cli.learn.samples import Sample
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from cascade_cli.core.page import Page, once_per_page
+from cascade_cli.core.pipeline import Analysis
+from cascade_cli.learn.cache import per_sample
 from cascade_cli.learn.fingerprints import Place, neighbours, wordings
 
 NEAREST_FIRST = (1.0, 0.6, 0.45, 0.35, 0.3, 0.25, 0.2, 0.2)
@@ -40,26 +41,26 @@ class Fit:
         return self != other and self.before >= other.before and self.after >= other.after
 
 
-def fit_of(page: Page, span: range, place: Place) -> Fit:
+def fit_of(page: Analysis, span: range, place: Place) -> Fit:
     return Fit(_fit_from(page, place.before, span.start - 1, -1), _fit_from(page, place.after, span.stop, +1))
 
 
-def best_fit(page: Page, span: range, places: Sequence[Place]) -> float:
+def best_fit(page: Analysis, span: range, places: Sequence[Place]) -> float:
     return max((fit_of(page, span, place).whole for place in places), default=0)
 
 
-def edges(page: Page, places: Sequence[Place]) -> tuple[set[int], set[int]]:
+def edges(page: Analysis, places: Sequence[Place]) -> tuple[set[int], set[int]]:
     """The runs at which the old neighbours say that the value starts, and those before which it stops."""
     starts = {at + 1 + skip for place in places for at, skip in _landmarks(page, place.before)}
     return starts, {at - skip for place in places for at, skip in _landmarks(page, place.after)}
 
 
-def left_a_gap(page: Page, places: Sequence[Place]) -> bool:
+def left_a_gap(page: Analysis, places: Sequence[Place]) -> bool:
     """Whether the words on both sides of an old place are still there, with nothing between them."""
     return any(gap.is_closed for place in places for gap in _gaps_at(page, place))
 
 
-def is_beside_a_gap(page: Page, span: range, places: Sequence[Place]) -> bool:
+def is_beside_a_gap(page: Analysis, span: range, places: Sequence[Place]) -> bool:
     """Whether the old neighbours fit better around nothing than around these runs, which then only moved up."""
     best, texts = best_fit(page, span, places), wordings(page)[span.start : span.stop]
     for place in places:
@@ -70,7 +71,7 @@ def is_beside_a_gap(page: Page, span: range, places: Sequence[Place]) -> bool:
     return False
 
 
-def _gaps_at(page: Page, place: Place) -> list[Fit]:
+def _gaps_at(page: Analysis, place: Place) -> list[Fit]:
     """The fit of each point at which a place's two sides may have closed up, with no value between them."""
     known = _gaps(page)
     if place not in known:
@@ -79,7 +80,7 @@ def _gaps_at(page: Page, place: Place) -> list[Fit]:
     return known[place]
 
 
-def _landmarks(page: Page, side: Sequence[str]) -> Iterator[tuple[int, int]]:
+def _landmarks(page: Analysis, side: Sequence[str]) -> Iterator[tuple[int, int]]:
     """Where the page has the nearest old neighbours, and how many runs may lie between each and the value."""
     found = ((rank, _index(page).get(text, [])) for rank, text in enumerate(side))
     telling = [(rank, places) for rank, places in found if 0 < len(places) <= MOST_REPEATS]
@@ -87,14 +88,14 @@ def _landmarks(page: Page, side: Sequence[str]) -> Iterator[tuple[int, int]]:
         yield from ((at, skip) for at in places for skip in range(rank + 2))
 
 
-def _fit_from(page: Page, side: tuple[str, ...], start: int, step: int) -> float:
+def _fit_from(page: Analysis, side: tuple[str, ...], start: int, step: int) -> float:
     known = _side_fits(page)
     if (side, start, step) not in known:
         known[side, start, step] = _side_fit(page, side, _seen(page, start, step))
     return known[side, start, step]
 
 
-def _side_fit(page: Page, known: Sequence[str], seen: Sequence[str]) -> float:
+def _side_fit(page: Analysis, known: Sequence[str], seen: Sequence[str]) -> float:
     """The old runs are matched in their order. A line added or dropped costs once, at the next run that matches."""
     known = known[: known.index("") + 1] if "" in known else known  # the page's edge counts once
     index = _index(page)
@@ -118,31 +119,31 @@ def _side_fit(page: Page, known: Sequence[str], seen: Sequence[str]) -> float:
     return max(total for _, _, total in chains) / most
 
 
-@once_per_page
-def _side_fits(page: Page) -> dict[tuple[tuple[str, ...], int, int], float]:
+@per_sample
+def _side_fits(page: Analysis) -> dict[tuple[tuple[str, ...], int, int], float]:
     return {}
 
 
-@once_per_page
-def _index(page: Page) -> dict[str, list[int]]:
+@per_sample
+def _index(page: Analysis) -> dict[str, list[int]]:
     found: dict[str, list[int]] = {}
     for index, text in enumerate(wordings(page)):
         found.setdefault(text, []).append(index)
     return found
 
 
-@once_per_page
-def _gaps(page: Page) -> dict[Place, list[Fit]]:
+@per_sample
+def _gaps(page: Analysis) -> dict[Place, list[Fit]]:
     return {}
 
 
-def _seen(page: Page, start: int, step: int) -> tuple[str, ...]:
+def _seen(page: Analysis, start: int, step: int) -> tuple[str, ...]:
     known = _sides(page)
     if (start, step) not in known:
         known[start, step] = neighbours(page, start, step, REACH)
     return known[start, step]
 
 
-@once_per_page
-def _sides(page: Page) -> dict[tuple[int, int], tuple[str, ...]]:
+@per_sample
+def _sides(page: Analysis) -> dict[tuple[int, int], tuple[str, ...]]:
     return {}

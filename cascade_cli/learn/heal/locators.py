@@ -15,10 +15,11 @@ from math import log2
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.maps.locate import hits
 from cascade_cli.core.maps.select import select
-from cascade_cli.core.page import Element, Page, column, once_per_page
-from cascade_cli.core.view import view_of
+from cascade_cli.core.page import Element, column
+from cascade_cli.core.pipeline import Analysis
 from cascade_cli.learn import names
 from cascade_cli.learn.audits import audit_locator
+from cascade_cli.learn.cache import per_sample
 from cascade_cli.learn.draft import Drafted, draft_field
 from cascade_cli.learn.fingerprints import (
     MOST_ANCESTORS,
@@ -100,7 +101,7 @@ def _named(key: str, old: Locator, known: Fingerprint | None, examples: Examples
     found = (
         locator
         for locator in ranked
-        if not locator.css or all(select(sample.page, locator.css) for sample in examples)
+        if not locator.css or all(select(sample.page.parsed, locator.css) for sample in examples)
     )
     return islice(found, MOST_TRIED)
 
@@ -146,7 +147,7 @@ def _renamings(known: Fingerprint, node: Element) -> dict[str, str]:
 
 
 def _selectors(
-    page: Page, key: str, old: Locator, boxes: Iterable[tuple[float, Element]]
+    page: Analysis, key: str, old: Locator, boxes: Iterable[tuple[float, Element]]
 ) -> Iterator[tuple[float, str]]:
     kept_scope = (old.css or "").rpartition(" ")[0].rstrip(" >")
     for extra, box in boxes:
@@ -163,7 +164,7 @@ def _selectors(
                         yield cost + 0.3 * scope_cost + 0.5, f"{scope} > {css}"
 
 
-def _own_steps(page: Page, key: str, old: Locator, node: Element) -> Iterator[tuple[float, str, Element]]:
+def _own_steps(page: Analysis, key: str, old: Locator, node: Element) -> Iterator[tuple[float, str, Element]]:
     """Each way to name an element without its scope, and the topmost element that it takes."""
     if node.tag == "h1":
         yield 0.0 if (old.css or "").endswith("h1") else names.LAYOUT, "h1", node
@@ -177,7 +178,7 @@ def _own_steps(page: Page, key: str, old: Locator, node: Element) -> Iterator[tu
         tags.append(str(block.tag) if str(block.tag).isalnum() else "*")
 
 
-def _steps(page: Page, key: str, node: Element, *, is_listed: bool = False) -> list[tuple[float, str]]:
+def _steps(page: Analysis, key: str, node: Element, *, is_listed: bool = False) -> list[tuple[float, str]]:
     """An element's names, best first. One that many elements share says little more than a tag does."""
     steps = []
     for rank, (css, name, extra) in enumerate(islice(names_in(node), 3 * MOST_NAMES)):
@@ -188,10 +189,12 @@ def _steps(page: Page, key: str, node: Element, *, is_listed: bool = False) -> l
     return sorted(steps)[:MOST_NAMES]
 
 
-@once_per_page
-def _uses(page: Page) -> Counter[str]:
+@per_sample
+def _uses(page: Analysis) -> Counter[str]:
     """How many elements have each class."""
-    return Counter(f".{name}" for classes in column(page.elements, "class") for name in classes.split())
+    return Counter(
+        f".{name}" for classes in column(page.parsed.elements, "class") for name in classes.split()
+    )
 
 
 def _is_named(node: Element) -> bool:
@@ -199,12 +202,12 @@ def _is_named(node: Element) -> bool:
 
 
 def _boxes(
-    page: Page, key: str, old: Locator, known: Fingerprint | None, node: Element
+    page: Analysis, key: str, old: Locator, known: Fingerprint | None, node: Element
 ) -> Iterator[tuple[float, Element]]:
     """The element and those that hold little else. A sale changes what is in a price's box and leaves the box,
     so a box is preferred, unless the old selector named the amount itself.
     """
-    view = view_of(page)
+    view = page.view
     own = view.runs.span(node)
     boxes = [node]
     for block in () if old.attr else islice(node.iterancestors(), 5):

@@ -14,7 +14,6 @@ from cascade_cli.core.maps import CORE_FIELDS, Template
 from cascade_cli.core.maps.locate import read_locator
 from cascade_cli.core.page import Element
 from cascade_cli.core.values.names import likeness
-from cascade_cli.core.view import view_of
 from cascade_cli.learn.audits import is_distinct
 from cascade_cli.learn.fingerprints import Fingerprint, naming_attributes, read_fingerprint
 from cascade_cli.learn.heal.candidates import Candidate, candidates
@@ -112,7 +111,7 @@ def _unbroken(template: Template, keys: Sequence[str], sample: Sample) -> dict[s
     """The runs of each field whose locator still works."""
     found = {key: read_locator(sample.page, key, template.locators[key]) for key in keys}
     return {
-        key: read.amount.span if read.amount else view_of(sample.page).runs.span(read.claim.node)
+        key: read.amount.span if read.amount else sample.page.view.runs.span(read.claim.node)
         for key, read in found.items()
         if read.claim and read.claim.node is not None
     }
@@ -137,7 +136,7 @@ def _by_itself(
 def _reads_alike(key: str, known: Fingerprint, sample: Sample, candidate: Candidate) -> float:
     """From 0 to 1. A name is like what the page's head calls it; another value is written as it was."""
     if key == "name":
-        view = view_of(sample.page)
+        view = sample.page.view
         return max(likeness(candidate.claim.value, name) for name in (view.title_text, *view.declared_names))
     return 1.0 if any(place.text == candidate.place.text for place in known.places) else 0.0
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from cascade_cli.core.claims import Locator
-from cascade_cli.core.maps import CORE_FIELDS, EXTRA, UNCONFIRMED, Template, describe
+from cascade_cli.core.maps import CORE_FIELDS, UNCONFIRMED, Template, describe
 from cascade_cli.core.maps.fit import check_template
 from cascade_cli.core.maps.locate import Drift, read_locator
+from cascade_cli.core.record import EXTRA
 from cascade_cli.learn.audits import shared_values, value_of
 from cascade_cli.learn.draft import note_for
 from cascade_cli.learn.heal.faults import faults_of, is_redesigned, working

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from cascade_cli.core.page import Page
+from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.values.words import pattern
-from cascade_cli.core.view import Mark, PriceTag, view_of
+from cascade_cli.core.view import Mark, PriceTag
 from cascade_cli.core.view.marks import BESIDE, NEAR
 from cascade_cli.learn.fingerprints import CROSSING_OUT, Fingerprint, Place, place_of
 from cascade_cli.learn.heal.likeness import best_fit, is_beside_a_gap, left_a_gap
@@ -16,7 +16,7 @@ WRITTEN_OTHERWISE = 0.15
 """Taken from the fit with an old amount that had other words in its own run."""
 
 
-def has_moved_up(page: Page, tag: PriceTag, known: Fingerprint) -> bool:
+def has_moved_up(page: Analysis, tag: PriceTag, known: Fingerprint) -> bool:
     """Whether an amount among the price's old words is only its old neighbour."""
     if is_vouched_for(page, tag, known):
         return False
@@ -24,7 +24,7 @@ def has_moved_up(page: Page, tag: PriceTag, known: Fingerprint) -> bool:
     return is_gone or _was_another_amount(page, tag, known)
 
 
-def is_a_stand_in(page: Page, tag: PriceTag, known: Fingerprint) -> bool:
+def is_a_stand_in(page: Analysis, tag: PriceTag, known: Fingerprint) -> bool:
     """Whether an amount that the judge or a model chose is only the best of those that are left."""
     if is_vouched_for(page, tag, known):
         return False
@@ -42,7 +42,7 @@ def has_new_label(tag: PriceTag, place: Place, known: Fingerprint) -> bool:
     )
 
 
-def _was_another_amount(page: Page, tag: PriceTag, known: Fingerprint) -> bool:
+def _was_another_amount(page: Analysis, tag: PriceTag, known: Fingerprint) -> bool:
     """Whether the old pages had this amount too, beside the price: another seller's offer, say."""
     place = place_of(page, tag.node, tag.span)
     if _was_one_of_two(place, known) and not _has_company(page, tag, BESIDE):
@@ -52,9 +52,9 @@ def _was_another_amount(page: Page, tag: PriceTag, known: Fingerprint) -> bool:
     )
 
 
-def _vacant(page: Page, tag: PriceTag, known: Fingerprint) -> list[Place]:
+def _vacant(page: Analysis, tag: PriceTag, known: Fingerprint) -> list[Place]:
     """The other amounts' places that this one could hold: those that no other amount now holds."""
-    rivals = [other for other in view_of(page).tags_within(_around(tag, NEAR)) if other.value != tag.value]
+    rivals = [other for other in page.view.tags_within(_around(tag, NEAR)) if other.value != tag.value]
     places = (other for other in known.others if other.element.partition(".")[0] not in CROSSING_OUT)
     form = _form(place_of(page, tag.node, tag.span))
     is_as_the_price = form in map(_form, known.places)
@@ -82,7 +82,7 @@ def _around(tag: PriceTag, reach: int) -> range:
     return range(tag.span.start - reach, tag.span.stop + reach)
 
 
-def _fit_as(page: Page, tag: PriceTag, others: Sequence[Place]) -> float:
+def _fit_as(page: Analysis, tag: PriceTag, others: Sequence[Place]) -> float:
     text = place_of(page, tag.node, tag.span).text
     fits = (
         best_fit(page, tag.span, [other]) - (0 if other.text == text else WRITTEN_OTHERWISE)
@@ -91,7 +91,7 @@ def _fit_as(page: Page, tag: PriceTag, others: Sequence[Place]) -> float:
     return max(fits, default=0)
 
 
-def is_vouched_for(page: Page, tag: PriceTag, known: Fingerprint) -> bool:
+def is_vouched_for(page: Analysis, tag: PriceTag, known: Fingerprint) -> bool:
     """Whether the shop's classes are still the old ones, and say that this is the price.
 
     It has those that only the price had, or it stands where a former price stood and they do not mark it as one.
@@ -113,7 +113,7 @@ def _has_old_classes(tag: PriceTag, known: Fingerprint) -> bool:
     return any(name in old for block in blocks for name in block.get("class", "").split())
 
 
-def _has_moved_whole(page: Page, tag: PriceTag, known: Fingerprint) -> bool:
+def _has_moved_whole(page: Analysis, tag: PriceTag, known: Fingerprint) -> bool:
     """Whether a plain amount by the title or button is written as the price was, and is like no old one.
 
     Version 1 of a fingerprint may not list the amount that wins without the price, so it cannot tell.
@@ -128,8 +128,8 @@ def _classes(place: Place) -> str:
     return place.element.partition(".")[2]
 
 
-def _has_company(page: Page, tag: PriceTag, reach: int) -> bool:
-    around = view_of(page).tags_within(_around(tag, reach))
+def _has_company(page: Analysis, tag: PriceTag, reach: int) -> bool:
+    around = page.view.tags_within(_around(tag, reach))
     return any(other.value != tag.value and (other.is_plain or other.is_former) for other in around)
 
 

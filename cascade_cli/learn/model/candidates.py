@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from cascade_cli.core.claims import Claim
-from cascade_cli.core.judge import ranked_tags
-from cascade_cli.core.maps import EXTRA, field_of
+from cascade_cli.core.maps import field_of
+from cascade_cli.core.record import EXTRA
 from cascade_cli.core.values.names import letters
-from cascade_cli.core.view import price_text, view_of, visible_text
+from cascade_cli.core.view import price_text, visible_text
 from cascade_cli.core.view.labels import labels_of
 from cascade_cli.learn.comparison import is_label, place_of
 from cascade_cli.learn.described import support
@@ -125,7 +125,7 @@ def _is_composite(slot: Slot) -> bool:
     """Whether a slot is a paragraph, or an unlabelled block of several texts."""
     sample, example = next(iter(slot.examples.items()))
     node = example.claims[0].node
-    runs, value = view_of(sample.page).runs, letters(example.value)
+    runs, value = sample.page.view.runs, letters(example.value)
     span = runs.span(node) if node is not None and not slot.label else range(0)
     is_joined = len(span) > 1 and not any(value in letters(runs.texts[at]) for at in span)
     return is_joined or max(map(len, slot.values)) > LONGEST_VALUE
@@ -139,8 +139,8 @@ def _claimed(key: str, samples: Sequence[Sample]) -> list[Slot]:
         seen = Counter[object]()
         for text, claim in _shown_claims(key, sample):
             assert claim.node is not None
-            span = view_of(sample.page).runs.span(claim.node)
-            labels = labels_of(view_of(sample.page).runs, span.start) if span else []
+            span = sample.page.view.runs.span(claim.node)
+            labels = labels_of(sample.page.view.runs, span.start) if span else []
             label = claim.locator.label or next((label for label in labels if is_label(label, pages)), "")
             seen[place := (place_of(claim.node), label)] += 1
             slot = slots.setdefault(
@@ -153,7 +153,7 @@ def _claimed(key: str, samples: Sequence[Sample]) -> list[Slot]:
 def _shown_claims(key: str, sample: Sample) -> Iterator[tuple[str, Claim]]:
     """An amount that is ruled out is not offered: a small model's wrong picks are just those."""
     if key in PRICES:
-        for amount in ranked_tags(sample.page):
+        for amount in sample.page.ranked_tags:
             if amount.is_former if key == "regular_price" else not amount.is_other:
                 text = price_text(amount.node)
                 is_alone = len(text) <= LONGEST_SHOWN and sample.parsed(key, text) == amount.value

@@ -1,6 +1,7 @@
 """The fields, in the words that a model is given."""
 
-from cascade_cli.core.maps import EXTRA, field_of
+from cascade_cli.core.maps import field_of
+from cascade_cli.core.record import EXTRA
 
 NOT_TEXT = frozenset({"image", "description", "specs", "spec_table", "breadcrumb"})
 """Fields that one line of a prompt cannot show."""

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from cascade_cli.core.claims import Locator
-from cascade_cli.core.maps import EXTRA, UNVERIFIED, describe, field_of
+from cascade_cli.core.maps import UNVERIFIED, describe, field_of
+from cascade_cli.core.record import EXTRA
 from cascade_cli.core.values.names import letters
 from cascade_cli.learn.audits import Finding, audit_locator, is_distinct, is_right, shared_values
 from cascade_cli.learn.described import support

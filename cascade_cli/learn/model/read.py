@@ -4,9 +4,9 @@ import logging
 import unicodedata
 from collections.abc import Mapping
 
-from cascade_cli.core.page import Page
+from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.values import find_amounts, parse_field
-from cascade_cli.core.view import view_of, visible_text
+from cascade_cli.core.view import visible_text
 from cascade_cli.learn.clean import excerpt, markdown
 from cascade_cli.learn.model.client import Model
 from cascade_cli.learn.model.fields import described
@@ -36,7 +36,7 @@ def read_directly(
     if not asked:
         return {}
     keys = "\n".join(f'"{field}": {about}' for field, about in asked.items())
-    whole, title = markdown(page), view_of(page).title
+    whole, title = markdown(page), page.view.title
     landmark = f"# {visible_text(title)[:20]}" if title is not None else ""
     room = model.room - len((_PROMPT + keys).encode())
     part = excerpt(whole, landmark if landmark in whole else landmark[2:], min(room, most_bytes or room))
@@ -56,11 +56,11 @@ def read_directly(
     return {field: answer[field].strip() for field in asked if _is_shown(field, answer[field], page, shown)}
 
 
-def _is_shown(field: str, text: str, page: Page, shown: str) -> bool:
+def _is_shown(field: str, text: str, page: Analysis, shown: str) -> bool:
     """A price is compared as an amount, since "9.99" is within "19.99"."""
     if field in PRICES:
-        price = parse_field(field, text, machine=False, page=page)
-        return any(amount.value == price for amount in find_amounts(shown, lang=page.lang))
+        price = parse_field(field, text, machine=False, page=page.parsed)
+        return any(amount.value == price for amount in find_amounts(shown, lang=page.parsed.lang))
     return bool(squeezed(text)) and squeezed(text) in squeezed(shown)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from sqlite3 import Connection
 
-from cascade_cli.core.maps import EXTRA
+from cascade_cli.core.record import EXTRA
 from cascade_cli.reports.diff.items import EXPECTED_FIELDS
 
 LIMITS = {

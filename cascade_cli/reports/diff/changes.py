@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from sqlite3 import Connection, Row
 from typing import Any
 
-from cascade_cli.core.maps import EXTRA
+from cascade_cli.core.record import EXTRA
 from cascade_cli.reports.diff.variants import paired_variants
 
 WATCHED = ("price", "regular_price", "currency", "availability", "stock_count", "name")

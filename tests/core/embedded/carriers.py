@@ -3,11 +3,9 @@
 import json
 from pathlib import Path
 
-from cascade_cli.core.embedded import blob_named, markup_of
 from cascade_cli.core.embedded.state import state_claims
 from cascade_cli.core.maps.queries import path_query
 from cascade_cli.core.record import plain
-from cascade_cli.core.view import view_of
 from tests.core.invented import URL, page_of, product_page
 from tests.files import json_lines
 
@@ -70,15 +68,18 @@ CARRIERS = {
 
 def read(html, name, path="@"):
     """What a map's locator would give."""
-    return path_query(path).search(blob_named(page_of(product_page("", below=html)), name).data)
+    return path_query(path).search(page_of(product_page("", below=html)).embedded.blob(name).data)
 
 
 def claims_in(html, *, url=URL, shown="", page=None):
     """The best embedded claim to each field."""
     page = page_of(page or product_page(shown, below=html), url)
-    markup, view = markup_of(page).claims, view_of(page)
+    markup, view = page.embedded.markup.claims, page.view
     witnessed = {claim.value for claim in markup if claim.field == "price"} | {tag.value for tag in view.tags}
-    return {claim.field: claim for claim in reversed([*markup, *state_claims(page, lambda: witnessed)])}
+    return {
+        claim.field: claim
+        for claim in reversed([*markup, *state_claims(page.embedded.hydration, lambda: witnessed)])
+    }
 
 
 def values_in(html, **options):

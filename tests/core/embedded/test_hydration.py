@@ -9,7 +9,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cascade_cli.core.embedded import blobs_of
 from cascade_cli.core.errors import LimitExceeded
 from tests.core.embedded.carriers import (
     CARRIERS,
@@ -246,7 +245,7 @@ def test_state_past_a_limit_is_refused(format_, texts, said):
 def test_a_blob_past_a_limit_hides_no_other_blob(format_):
     for texts in (BOMBS, DEEP):
         page = page_of(product_page("", below=wrapped(format_, texts[format_])[0] + state({"product": PAN})))
-        assert "__INITIAL_STATE__" in [blob.name for blob in blobs_of(page)]
+        assert "__INITIAL_STATE__" in [blob.name for blob in page.embedded.blobs()]
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from cascade_cli.core.judge import read_page
 from cascade_cli.core.maps.locate import read_locator
+from cascade_cli.core.pipeline import read_page
 from tests.core.invented import BUTTON, NAME, URL, json_ld, outcome_of, page_of, product_page, shop_page
 
 PRICE = '<p class="price">$19.99</p>'

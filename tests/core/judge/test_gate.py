@@ -2,7 +2,7 @@
 
 import pytest
 
-from cascade_cli.core.judge import read_page
+from cascade_cli.core.pipeline import read_page
 from tests.core.invented import BUTTON, NAME, json_ld, outcome_of, page_of, product_page, shop_page, tiles
 
 PROSE = (

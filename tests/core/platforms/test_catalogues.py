@@ -33,7 +33,9 @@ def body(data):
 
 
 def test_woocommerce_is_asked_where_its_home_page_says():
-    home = page_of('<link rel="https://api.w.org/" href="/?rest_route=/"><body class="woocommerce">', SHOP)
+    home = page_of(
+        '<link rel="https://api.w.org/" href="/?rest_route=/"><body class="woocommerce">', SHOP
+    ).parsed
     (catalogue,) = shop_catalogues(SHOP, home)
     assert catalogue.address(2) == (
         f"{SHOP}?rest_route=/wc/store/v1/products&per_page=100&orderby=id&order=asc&page=2"
@@ -51,7 +53,9 @@ def test_woocommerce_is_asked_where_its_home_page_says():
     ],
 )
 def test_only_a_whole_listing_has_a_catalogue(path, classes, asked):
-    page = page_of(f'<link rel="https://api.w.org/" href="/wp-json/"><body class="{classes}">', SHOP + path)
+    page = page_of(
+        f'<link rel="https://api.w.org/" href="/wp-json/"><body class="{classes}">', SHOP + path
+    ).parsed
     catalogue = listing_catalogue(SHOP + path, page)
     assert catalogue.address(1).startswith(SHOP + asked) if asked else catalogue is None
 

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 from cascade_cli.core.embedded.blob import Blob, Found, searched
 from cascade_cli.core.embedded.hydration import devalue, flight, generic, turbo_stream
-from cascade_cli.core.embedded.hydration.scripts import Piece, Search, stable_name
+from cascade_cli.core.embedded.hydration.scripts import Piece, Search, scripts_of, stable_name
 from cascade_cli.core.embedded.products.cursors import gather
+from cascade_cli.core.embedded.products.identity import Identity
 from cascade_cli.core.embedded.references import has_cache, has_inner_json, open_strings, opened
-from cascade_cli.core.page import Page
 
-__all__ = ["hydration_blobs", "stable_name"]
+__all__ = ["Hydration", "stable_name"]
 
 FORMATS: tuple[Callable[[Search], Iterable[Piece]], ...] = (
     flight.pieces,
@@ -29,34 +29,40 @@ FORMATS: tuple[Callable[[Search], Iterable[Piece]], ...] = (
 """Each takes the scripts that it knows out of the search, so the general ones come last."""
 
 
-def hydration_blobs(
-    page: Page, *, named: str | None = None, holding: Callable[[str], bool] | None = None
-) -> list[Blob]:
-    """All the blobs, or the one `named`, or those whose source text passes the test `holding`."""
-    search = Search(page, named, holding)
-    by_name: dict[str, list[Piece]] = {}
-    for read in FORMATS:
-        for piece in read(search):
-            if named in (None, piece.name):
-                by_name.setdefault(piece.name, []).append(piece)
-    return [_blob(page, name, pieces) for name, pieces in by_name.items()]
+class Hydration:
+    """A page's hydration state. Each blob is kept, so that a map and the readers share one decoding."""
+
+    def __init__(self, identity: Identity) -> None:
+        self.identity = identity
+        self._scripts = scripts_of(identity.page)
+        self._blobs: dict[tuple[str, int], Blob] = {}
+
+    def blobs(self, *, named: str | None = None, holding: Callable[[str], bool] | None = None) -> list[Blob]:
+        """Return all the blobs, or the one `named`, or those whose source text passes the test `holding`."""
+        search = Search(self.identity.page, self._scripts, named, holding)
+        by_name: dict[str, list[Piece]] = {}
+        for read in FORMATS:
+            for piece in read(search):
+                if named in (None, piece.name):
+                    by_name.setdefault(piece.name, []).append(piece)
+        return [self._blob(name, pieces) for name, pieces in by_name.items()]
+
+    def _blob(self, name: str, pieces: list[Piece]) -> Blob:
+        size = sum(len(piece.text) for piece in pieces)
+        if (name, size) not in self._blobs:
+            later = any(has_inner_json(piece.text) for piece in pieces)
+            later = later and not any(has_cache(piece.text) for piece in pieces)
+            read, finish = partial(_read, self.identity, pieces, later), open_strings if later else None
+            self._blobs[name, size] = Blob(name, pieces[0].kind, size, read, finish=finish)
+        return self._blobs[name, size]
 
 
-def _blob(page: Page, name: str, pieces: list[Piece]) -> Blob:
-    """Kept on the page, so that a map and the readers share one decoding."""
-    size = sum(len(piece.text) for piece in pieces)
-    if (Blob, name, size) not in page.memo:
-        later = any(has_inner_json(piece.text) for piece in pieces)
-        later = later and not any(has_cache(piece.text) for piece in pieces)
-        read, finish = partial(_read, page, pieces, later), open_strings if later else None
-        page.memo[Blob, name, size] = Blob(name, pieces[0].kind, size, read, finish=finish)
-    return cast(Blob, page.memo[Blob, name, size])
-
-
-def _read(page: Page, pieces: list[Piece], unopened: bool) -> Found:
+def _read(identity: Identity, pieces: list[Piece], unopened: bool) -> Found:
     decoded = (piece.decode() if unopened else opened(piece.decode(), piece.text) for piece in pieces)
     values = list(filter(None, decoded))
-    return searched(page, _joined(values) if len(values) > 1 else next(iter(values), None), unopened=unopened)
+    return searched(
+        identity, _joined(values) if len(values) > 1 else next(iter(values), None), unopened=unopened
+    )
 
 
 def _joined(values: list[Any]) -> Any:

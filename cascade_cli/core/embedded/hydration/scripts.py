@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cascade_cli.core.embedded.literals import Malformed, Parser
-from cascade_cli.core.page import Element, Page, once_per_page
+from cascade_cli.core.page import Element, Page
 
 _GLOBAL = re.compile(r"^(?:window|self|globalThis)\.")
 _SERIAL_NUMBER = re.compile(r"[-_]*\d{4,}")
@@ -33,10 +33,12 @@ class Piece:
 class Search:
     """The scripts that no format has taken yet, and which of them are wanted."""
 
-    def __init__(self, page: Page, name: str | None, holding: Callable[[str], bool] | None) -> None:
+    def __init__(
+        self, page: Page, scripts: list[Script], name: str | None, holding: Callable[[str], bool] | None
+    ) -> None:
         self.page, self.name = page, name
         self.wants = holding or (lambda _: True)
-        self.scripts = _scripts_of(page)
+        self.scripts = scripts
 
     def take(self, is_mine: Callable[[Script], object]) -> list[Script]:
         taken: list[Script] = []
@@ -60,7 +62,6 @@ def arguments(text: str, call: re.Pattern[str]) -> Iterator[Any]:
             yield parser.read(found.end())
 
 
-@once_per_page
-def _scripts_of(page: Page) -> list[Script]:
+def scripts_of(page: Page) -> list[Script]:
     typed = ((node, (node.get("type") or "").lower()) for node in page.tagged("script"))
     return [Script(node, kind, text) for node, kind in typed if "ld+json" not in kind and (text := node.text)]

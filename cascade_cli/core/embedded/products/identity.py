@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from cascade_cli.core.addresses import Address, address_of, id_of
-from cascade_cli.core.page import Page, once_per_page, text_of
+from cascade_cli.core.page import Page, text_of
 from cascade_cli.core.values.names import words_of
 
 SAME_NAME = 1.0
@@ -18,10 +18,11 @@ _SITE_SEPARATOR = re.compile(r" [|–—·•»:-]+ |[|｜]")
 _FORM_FIELDS = frozenset({"id", "variant", "variant_id", "variantid", "variation_id", "sku", "pid"})
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Identity:
-    """The page's titles and addresses."""
+    """A page with its titles and addresses, which tell its own product from the others in its data."""
 
+    page: Page
     headings: tuple[str, ...]
     titles: tuple[str, ...]
     """The <title> and og:title, whole and without the shop's name."""
@@ -59,7 +60,6 @@ class Identity:
         return id_of(value) in self.ids
 
 
-@once_per_page
 def identity_of(page: Page) -> Identity:
     headings = filter(None, map(text_of, islice(page.tagged("h1"), _HEADINGS)))
     titles = [title for title in (page.meta.get("og:title"), page.title) if title]
@@ -67,7 +67,7 @@ def identity_of(page: Page) -> Identity:
     urls = (page.document.final_url, page.document.url, page.canonical)
     addresses = tuple(dict.fromkeys(address_of(url) for url in urls if url and url.startswith("http")))
     ids = frozenset(found for address in addresses for found in address.ids)
-    return Identity(tuple(headings), tuple(dict.fromkeys(titles)), addresses, ids, _form_ids(page))
+    return Identity(page, tuple(headings), tuple(dict.fromkeys(titles)), addresses, ids, _form_ids(page))
 
 
 def _form_ids(page: Page) -> frozenset[str]:

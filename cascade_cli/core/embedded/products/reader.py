@@ -38,7 +38,7 @@ class ProductReader:
         self, blob: Blob, product: ProductData, witnessed: Callable[[], Collection[Decimal]]
     ) -> None:
         self.blob, self.product, self.witnessed = blob, product, witnessed
-        self.offer, self.page = product.offer, product.offer.page
+        self.offer, self.page = product.offer, product.offer.identity.page
 
     def claims(self) -> list[Claim]:
         levels = [level.cursor for level in self.offer.levels]
@@ -187,7 +187,7 @@ class ProductReader:
         locator = Locator(
             blob=self.blob.name, path=test.format(cursor.path), scale=scale if scale > 1 else None
         )
-        node = cursor.value.node(self.offer.page) if isinstance(cursor.value, Written) else None
+        node = self.blob.nodes[cursor.value.node_index] if isinstance(cursor.value, Written) else None
         doubts = self.product.doubts + doubts
         return Claim(field, value, self.blob.source, locator, node, doubts, selection=self._selection)
 

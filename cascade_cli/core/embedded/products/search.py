@@ -20,11 +20,10 @@ from cascade_cli.core.embedded.products.cursors import (
     terms,
 )
 from cascade_cli.core.embedded.products.fields import KEYS, value_of
-from cascade_cli.core.embedded.products.identity import PART_OF_NAME, SAME_NAME, Identity, identity_of
+from cascade_cli.core.embedded.products.identity import PART_OF_NAME, SAME_NAME, Identity
 from cascade_cli.core.embedded.products.prices import names_a_price
 from cascade_cli.core.embedded.products.variants import CHOICE_KEYS, VARIANT_KEYS, OfferData
 from cascade_cli.core.errors import LimitExceeded
-from cascade_cli.core.page import Page
 
 _WEIGHTS = {"name": 4, "link": 3, "id": 2, "price": 1, "field": 0.01}
 _OTHER_PRODUCTS = re.compile(
@@ -68,9 +67,9 @@ class ProductData:
         return () if self.matches else (Doubt.UNMATCHED,)
 
 
-def weigh_product(page: Page, cursor: Cursor) -> ProductData:
+def weigh_product(identity: Identity, cursor: Cursor) -> ProductData:
     """Weigh one object against the page."""
-    identity, offer = identity_of(page), OfferData(page, cursor)
+    offer = OfferData(identity, cursor)
     name = identity.name_fit(value_of(cursor, "name"))
     link = _link_fit(identity, offer)
     has_id = any(not each.ids.isdisjoint(identity.ids) for each in (offer, *offer.choices))
@@ -85,15 +84,14 @@ def weigh_product(page: Page, cursor: Cursor) -> ProductData:
     return ProductData(offer, score, matches, foreign=not matches and link < 0)
 
 
-def own_product(page: Page, root: Cursor) -> ProductData | None:
+def own_product(identity: Identity, root: Cursor) -> ProductData | None:
     """The page's product in an application's state, which also holds menus, baskets and neighbours."""
-    identity = identity_of(page)
     found: dict[int, ProductData] = {}
 
     deepest = MAX_DEPTH
     for depth, cursors in enumerate(_sellable(root, identity, found)):
         for cursor in cursors:
-            each = weigh_product(page, cursor) if _is_worth_weighing(identity, cursor) else None
+            each = weigh_product(identity, cursor) if _is_worth_weighing(identity, cursor) else None
             if (
                 each
                 and not each.foreign
@@ -120,7 +118,7 @@ def best_of(candidates: list[ProductData]) -> ProductData | None:
 
 def mark_as_own(offer: OfferData) -> None:
     """Give the product and its selected variant paths that hold on the shop's other pages."""
-    handles = {address.handle for address in identity_of(offer.page).addresses}
+    handles = {address.handle for address in offer.identity.addresses}
     marks = handles | offer.ids | {id_of(offer.cursor.get("handle", "slug"))}
 
     def varies(key: str) -> bool:
@@ -130,9 +128,8 @@ def mark_as_own(offer: OfferData) -> None:
     offer.levels[0].cursor.mark_as_own(varies)
 
 
-def mark_own_keys(page: Page, root: Cursor) -> None:
+def mark_own_keys(identity: Identity, root: Cursor) -> None:
     """A key near the top that is named after the page, as a cached request's is, gets a lasting name too."""
-    identity = identity_of(page)
     marks = {mark for mark in (*identity.ids, *(each.handle for each in identity.addresses)) if len(mark) > 3}
     for node in list(islice(containers(root.value), _NEAR_THE_TOP)):
         if type(node) is dict and OWN not in node:

@@ -9,10 +9,9 @@ from cascade_cli.core.addresses import address_of, id_of
 from cascade_cli.core.claims import Selection
 from cascade_cli.core.embedded.products.cursors import Cursor, term, terms
 from cascade_cli.core.embedded.products.fields import KEYS, Stock, options_of, stock_of, value_of
-from cascade_cli.core.embedded.products.identity import identity_of
+from cascade_cli.core.embedded.products.identity import Identity
 from cascade_cli.core.embedded.products.prices import Pricing, is_conditional, pricing_of
 from cascade_cli.core.errors import LimitExceeded
-from cascade_cli.core.page import Page
 from cascade_cli.core.record import UNAVAILABLE
 
 VARIANT_KEYS: tuple[str, ...] = (
@@ -42,8 +41,8 @@ class OfferData:
     None refers to itself or its parent: such a cycle would keep the page in memory until a full collection.
     """
 
-    def __init__(self, page: Page, cursor: Cursor, parent: "OfferData | None" = None) -> None:
-        self.page, self.cursor = page, cursor
+    def __init__(self, identity: Identity, cursor: Cursor, parent: "OfferData | None" = None) -> None:
+        self.identity, self.cursor = identity, cursor
         self._held_by = parent.cursor if parent else None
         self.depth: int = parent.depth + 1 if parent else 0
         self._made: Iterator[int] = parent._made if parent else count()
@@ -60,7 +59,7 @@ class OfferData:
         lists = chain(self.cursor.fields(VARIANT_KEYS + _SELECTED_KEYS), sold)
         listed = next(filter(None, map(_listed, lists)), [])
         master = [each for each in self.cursor.fields((_MASTER,)) if isinstance(each.value, dict)]
-        return [OfferData(self.page, each, self) for each in (*master, *listed)]
+        return [OfferData(self.identity, each, self) for each in (*master, *listed)]
 
     @cached_property
     def selection(self) -> tuple["OfferData | None", Selection]:
@@ -151,7 +150,7 @@ def _best(choices: list[OfferData], score: Callable[[OfferData], int]) -> list[O
 
 
 def _named_by_url(choice: OfferData) -> int:
-    identity = identity_of(choice.page)
+    identity = choice.identity
     asked = {pair for address in identity.addresses[:2] for pair in address.query}
     values = {value for _, value in asked}
     link = address_of(choice.link or "")
@@ -176,14 +175,14 @@ def _is_default(choice: OfferData, defaults: frozenset[str]) -> int:
         flag.value is True for flag in choice.cursor.fields(_DEFAULT_FLAGS)
     )
     linked = {value for _, value in address_of(choice.link or "").query}
-    in_form = not identity_of(choice.page).form_ids.isdisjoint(choice.ids | linked)
+    in_form = not choice.identity.form_ids.isdisjoint(choice.ids | linked)
     return 4 * in_form + 2 * flagged + (not defaults.isdisjoint(choice.ids))
 
 
 def _cheapest(choices: list[OfferData]) -> OfferData:
     """Of the new goods on offer to all in the page's currency, or else in the first currency listed."""
     currencies = [value_of(each.levels[0].cursor, "currency") for each in choices]
-    meta = choices[0].page.meta
+    meta = choices[0].identity.page.meta
     declared = meta.get("product:price:currency") or meta.get("og:price:currency")
     wanted = declared if declared and declared in currencies else currencies[0]
 

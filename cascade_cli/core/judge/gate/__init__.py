@@ -11,7 +11,7 @@ from cascade_cli.core.judge.weights import weigh
 from cascade_cli.core.media import why_no_page
 from cascade_cli.core.page import Page
 from cascade_cli.core.values.words import pattern
-from cascade_cli.core.view import view_of, visible_text
+from cascade_cli.core.view import View, visible_text
 
 MOST_WORDS_IN_AN_APOLOGY = 4
 
@@ -25,15 +25,15 @@ def refuse_document(page: Page) -> Refusal | None:
 def refuse_page(facts: PageFacts, weights: Mapping[str, float]) -> Refusal | None:
     """Does the page present one product? One that has a price of its own or Product data is no wall."""
     reasons = weigh(page_features(facts), weights)
-    is_product, page = sum(reasons.values()) > 0, facts.view.page
+    is_product, view = sum(reasons.values()) > 0, facts.view
     is_product_unmapped = sum(reasons.values()) > reasons.get(MAPPED, 0)
     if is_product_unmapped and (facts.verdict.winner or facts.has_product_data or facts.has_cart_button):
         return None
-    if wall := wall_of(page):
+    if wall := wall_of(view):
         return _blocked(wall)
     if is_product:
         return None
-    if is_shell(page):
+    if is_shell(view):
         return Refusal(
             "not_product", "the page is an empty JavaScript shell with no product data", shell=True
         )
@@ -45,19 +45,18 @@ def refuse_page(facts: PageFacts, weights: Mapping[str, float]) -> Refusal | Non
     )
 
 
-def refuse_any_kind(page: Page) -> Refusal | None:
-    """Whatever kind of page is wanted: is this no web page, a wall or an error page?"""
-    if refusal := refuse_document(page):
-        return refusal
-    if wall := wall_of(page):
+def refuse_stand_in(view: View) -> Refusal | None:
+    """Whatever kind of page is wanted: is this a wall or an error page?"""
+    page = view.page
+    if wall := wall_of(view):
         return _blocked(wall)
     headings = (*re.split(r" [|–—:-] ", page.title), *map(visible_text, page.tagged("h1")[:2]))
     for heading in headings:
         rest, found = pattern("page_missing").subn("", heading)
         if found and len(rest.split()) <= MOST_WORDS_IN_AN_APOLOGY:
             return Refusal("not_product", "it says that the page is missing or failed")
-    if not view_of(page).runs.texts:
-        return Refusal("not_product", "the page has no text", shell=is_shell(page))
+    if not view.runs.texts:
+        return Refusal("not_product", "the page has no text", shell=is_shell(view))
     return None
 
 

@@ -9,15 +9,7 @@ from cascade_cli.core.claims import Locator
 from cascade_cli.core.offers import Offer
 from cascade_cli.core.page import Page
 from cascade_cli.core.platforms.shopify.products import UNKNOWN_PLAN, product_offer
-from cascade_cli.core.platforms.state import (
-    Data,
-    asked_for,
-    field_names,
-    form_values,
-    literal_at,
-    rows,
-    scripts_with,
-)
+from cascade_cli.core.platforms.state import Data, asked_for, form_values, literal_at, rows, scripts_with
 from cascade_cli.core.values import currency_code
 from cascade_cli.core.view import View
 
@@ -42,7 +34,7 @@ def page_currency(page: Page) -> str | None:
 
 
 def page_offer(page: Page, view: View) -> Offer | None:
-    if "id" not in field_names(page) and "products" not in address_of(page.url).segments:
+    if "id" not in page.field_names and "products" not in address_of(page.url).segments:
         return None
     if b"Shopify" not in page.source and b"/cart/add" not in page.source:
         return None

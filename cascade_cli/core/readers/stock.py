@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from cascade_cli.core.claims import Claim, Doubt, Locator
+from cascade_cli.core.claims import Claim, Doubt, Locator, StockSigns
 from cascade_cli.core.page import Element
+from cascade_cli.core.readers.rows import row_claims
 from cascade_cli.core.record import UNAVAILABLE, Availability
 from cascade_cli.core.values import parse_availability, parse_stock_count
 from cascade_cli.core.values.words import pattern, phrase_in
 from cascade_cli.core.view import View, visible_text
-from cascade_cli.core.view.details.rows import row_claims
 from cascade_cli.core.view.elements import is_disabled, lineage, names_of
 from cascade_cli.core.view.labels import labelled
 from cascade_cli.core.view.marks import FAR_APART
@@ -32,6 +32,12 @@ _NAMED_ASIDE = re.compile(
 _NAMED_GONE = re.compile(
     r" (?:sold ?out|out ?of ?stock|no ?stock|unavailable|not available|oos|notify|back in) "
 )
+
+
+def stock_signs(view: View) -> StockSigns:
+    """Return what the page's words and its buy button say of the product's stock."""
+    lines = stock_lines(view)
+    return StockSigns({line: said_in(view, line) for line in lines}, button_claim(view, lines))
 
 
 def stock_lines(view: View) -> list[Claim]:

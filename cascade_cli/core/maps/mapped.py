@@ -9,12 +9,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from cascade_cli.core.assemble import DEFAULT_CONFIDENCE
 from cascade_cli.core.claims import Claim
 from cascade_cli.core.judge.price import Verdict
 from cascade_cli.core.judge.price_features import LEARNED, PINNED, Answer, is_undercut
 from cascade_cli.core.judge.vetoes import Veto
 from cascade_cli.core.page import Element
+from cascade_cli.core.record import DEFAULT_CONFIDENCE
 from cascade_cli.core.scoring import Scored
 from cascade_cli.core.view import Mark, PriceTag, View
 from cascade_cli.core.view.marks import FOR_SOME, OTHER

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from cascade_cli.core.claims import Claim
 from cascade_cli.core.page import Element
 from cascade_cli.core.values import clean_text
 from cascade_cli.core.values.words import pattern
@@ -97,3 +98,16 @@ def _without_badge(name: str) -> str:
         if (found := mark.search(name)) and pattern("badge").fullmatch(found[1].strip()):
             name = mark.sub("", name, count=1) or name
     return name
+
+
+def title_claim(view: View) -> Claim | None:
+    """Return the name that the product's heading gives."""
+    name = None if view.title is None else heading_name(view, view.title)
+    return Claim("name", name, "visible", node=view.title) if name else None
+
+
+def head_claim(view: View) -> Claim | None:
+    """Return the name that the page's head gives, for a page with no heading."""
+    name = clean_text(next(iter(view.declared_names), None))
+    node = next(iter(view.page.tagged("title")), None)
+    return None if name is None else Claim("name", without_calls(view, name), "visible", node=node)

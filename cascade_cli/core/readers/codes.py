@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 from cascade_cli.core.addresses import product_id
-from cascade_cli.core.claims import Claim, Doubt, Locator
+from cascade_cli.core.claims import Claim, Codes, Doubt, Locator
 from cascade_cli.core.page import Element
+from cascade_cli.core.readers.rows import COUPON, is_code, row_claims
+from cascade_cli.core.values import parse_gtin
 from cascade_cli.core.values.identifiers import parse_code
 from cascade_cli.core.values.words import pattern, words
 from cascade_cli.core.view import View, visible_text
-from cascade_cli.core.view.details.rows import COUPON, is_code
 from cascade_cli.core.view.marks import FAR_APART
 
 _AFTER_LABEL = re.compile(r"[\s.:#№]*((?=[\w./-]*\d)[A-Za-z\d][A-Za-z\d./_-]+[A-Za-z\d])(?![\w%]|[.,]\d)")
@@ -22,6 +24,33 @@ _NOT_LETTERS = re.compile(r"^data-|[^a-z]")
 _BARE_CODE = re.compile(r"[A-Z]{0,3}(?:\d[/.-]?){6,20}")
 _PUNCTUATION = re.compile(r"[/.-]")
 _MOST_INPUTS, _BELOW_TITLE = 150, 12
+
+
+def shown_codes(view: View, *, thorough: bool) -> Codes:
+    """Return the codes under a label and, if none of those is sure, the others near the title."""
+    shown = [*row_claims(view, "sku")]
+    if thorough or all(claim.doubts for claim in shown):
+        shown += [*line_claims(view), *named_claims(view), *bare_claims(view)]
+    in_address = address_claim(view)
+    own = in_address and in_address.value
+    # A marketplace lists the maker's and the seller's numbers beside its own, which is in the address.
+    return Codes(sorted(shown, key=lambda claim: (claim.value != own, len(claim.doubts))), in_address)
+
+
+def with_unseen_codes(view: View, codes: Codes) -> Codes:
+    """Return the codes with those in the page's forms, attributes and address."""
+    own = codes.in_address and codes.in_address.value
+    # A code under the label "UPC" that is no barcode is the shop's own.
+    miscalled = [claim for claim in row_claims(view, "sku", "gtin") if not _is_barcode(claim.value)]
+    unseen = [*miscalled, *control_claims(view), *filter(None, [codes.in_address])]
+    unseen.sort(
+        key=lambda claim: (claim not in miscalled, Doubt.INTERNAL in claim.doubts, claim.value != own)
+    )
+    return replace(codes, unseen=unseen)
+
+
+def _is_barcode(code: str) -> bool:
+    return (sum(map(str.isalpha, code)) < 2 and len(code) < 15) or parse_gtin(code) is not None
 
 
 def line_claims(view: View) -> Iterator[Claim]:

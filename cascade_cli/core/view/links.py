@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from cascade_cli.core.addresses import Kind, kind_of, without_tracking
-from cascade_cli.core.page import Element, Page, once_per_page
+from cascade_cli.core.page import Element, Page
 from cascade_cli.core.urls import host_of, is_same_site, web_address
 
 _QUOTED_PATH = re.compile(r"'(/[^'\s]*[^'\s/=])'\s*$")
@@ -18,7 +18,6 @@ class Link:
     kind: Kind
 
 
-@once_per_page
 def links_of(page: Page) -> list[Link]:
     """In reading order, without what says where each was clicked."""
     found = ((node, on_site(page, _href(node))) for node in page.root.iter("a"))
@@ -29,14 +28,14 @@ def on_site(page: Page, href: str) -> str | None:
     """The address of a link, if it leads to another page of the site or of one of its subdomains."""
     if not href or href[0] == "#":
         return None
-    own, base, root = _bases(page)
+    own, base, root = _bases(page.url, page.base)
     url = _resolved(root if href.startswith(("/", "https://", "http://")) else base, href, page.host)
     return None if url == own else url
 
 
-@once_per_page
-def _bases(page: Page) -> tuple[str, str, str]:
-    return without_tracking(page.url or ""), page.absolute("") or "https:", page.absolute("/") or "https:"
+@lru_cache(maxsize=16)
+def _bases(url: str | None, base: str) -> tuple[str, str, str]:
+    return without_tracking(url or ""), web_address(base, "") or "https:", web_address(base, "/") or "https:"
 
 
 @lru_cache(maxsize=4096)  # most links of a page are its shop's menu

@@ -6,10 +6,10 @@ from itertools import chain, islice
 
 from cascade_cli.core.claims import Claim, Locator
 from cascade_cli.core.page import Element
+from cascade_cli.core.readers.rows import headed_blocks
 from cascade_cli.core.values import clean_text
 from cascade_cli.core.values.names import likeness
 from cascade_cli.core.view import View, visible_text
-from cascade_cli.core.view.details.rows import headed_blocks
 from cascade_cli.core.view.elements import names_of
 from cascade_cli.core.view.labels import ROW_REACH, spec_rows
 
