@@ -43,7 +43,7 @@ def page_of(html, url=URL):
 
 
 def outcome_of(html, url=URL, limits=()):
-    least = {field: float(limit) for field, _, limit in (each.rpartition("=") for each in limits)}
+    least = {field: limit for field, _, limit in (each.rpartition("=") for each in limits)}
     return extract(
         html if isinstance(html, bytes) else html.encode(), url=url, min_confidence=least
     ).to_dict()

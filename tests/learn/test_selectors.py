@@ -57,5 +57,5 @@ def test_a_selector_finds_its_element_and_no_other_text(markup):
     for node in page.root.find("body").iterdescendants():
         found = css_query(selector_for(page, node))(page.root)
         assert node in found
-        assert set(select(page, selector_for(page, node))) == set(found)
+        assert set(select(page.parsed, selector_for(page, node))) == set(found)
         assert {visible_text(each) for each in found} == {visible_text(node)}
