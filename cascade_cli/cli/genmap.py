@@ -60,14 +60,14 @@ def command(
     from cascade_cli.cli.genmap_screen import show, show_api
     from cascade_cli.crawl.pages import by_host, load_pages
     from cascade_cli.engine.api.learner import ApiLearner, has_only_shells, with_api
+    from cascade_cli.engine.field_options import read_field_options, read_kind
     from cascade_cli.engine.genmap import Genmap
     from cascade_cli.engine.siblings import siblings_of
     from cascade_cli.engine.store import MapStore
-    from cascade_cli.engine.wishes import read_kind, read_wishes
     from cascade_cli.learn.api.curl import read_curl
 
     kind = read_kind(kind)
-    custom, expected = read_wishes(field or [], expect or [], kind)
+    custom, expected = read_field_options(field or [], expect or [], kind)
     if curl and kind != PRODUCT:
         raise CascadeError(
             "--curl is for a shop's products. Leave it out, and add --render if the pages need it."

@@ -12,7 +12,7 @@ from cascade_cli.core.record import DEFAULT_CONFIDENCE, EXTRA
 from cascade_cli.core.urls import host_of, is_same_site
 from cascade_cli.engine.api.learner import LearnedApi
 from cascade_cli.engine.genmap import Result
-from cascade_cli.learn.audits import audit_locator
+from cascade_cli.learn.audit.checks import audit_locator
 from cascade_cli.learn.model.fields import NOT_TEXT
 from cascade_cli.learn.samples import Sample
 from cascade_cli.learn.templates import Learned

@@ -9,7 +9,7 @@ from rich.text import Text
 from cascade_cli.cli.console import counted, out, safe
 from cascade_cli.core.maps import Template, describe
 from cascade_cli.core.record import EXTRA
-from cascade_cli.learn.audits import audit_locator
+from cascade_cli.learn.audit.checks import audit_locator
 from cascade_cli.learn.samples import Sample
 
 MOST_VALUES = 6

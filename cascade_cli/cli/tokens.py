@@ -43,7 +43,7 @@ def command(
     """
     from cascade_cli.core.pipeline import Analysis
     from cascade_cli.crawl.pages import load_pages
-    from cascade_cli.learn.tokens import FORMS, Tokenizer
+    from cascade_cli.learn.model.tokens import FORMS, Tokenizer
 
     if show and as_json:
         raise CascadeError("--print gives the page and --json its counts. Choose one.")

@@ -9,7 +9,7 @@ from cascade_cli.core.maps import Map, Template, field_of
 from cascade_cli.core.maps.fit import Checked, agrees
 from cascade_cli.core.maps.reading import lacks_its_fields
 from cascade_cli.core.record import EXTRA
-from cascade_cli.learn.audits import Finding, audit_locator, shared_values
+from cascade_cli.learn.audit.checks import Finding, audit_locator, shared_values
 from cascade_cli.learn.model.client import Model
 from cascade_cli.learn.samples import Sample
 

@@ -13,11 +13,11 @@ from cascade_cli.core.record import PRODUCT
 from cascade_cli.engine.api.learner import has_only_shells
 from cascade_cli.engine.sampling import samples_of
 from cascade_cli.engine.store import MemoryStore
-from cascade_cli.learn.audits import audit_locator
+from cascade_cli.learn.audit.checks import audit_locator
 from cascade_cli.learn.model.client import Model, Usage, connect
 from cascade_cli.learn.model.settings import ModelSettings
 from cascade_cli.learn.samples import Sample
-from cascade_cli.learn.templates import Learned, Plan, learn_templates
+from cascade_cli.learn.templates import Learned, LearnOptions, learn_templates
 
 log = logging.getLogger(__name__)
 
@@ -72,7 +72,7 @@ class Genmap:
             return found
 
         always = self._settings.mode == "always"
-        learned = learn_templates(samples, Plan(self._custom, model, always))
+        learned = learn_templates(samples, LearnOptions(self._custom, model, always))
         used, before = asked[0] if asked else (None, Usage())
         usage = used.usage - before if used else Usage()
         missed = bool(asked) and not used and self._settings.mode == "auto"

@@ -64,7 +64,7 @@ class Mender:
         self._settings, self._store, self._work = settings, store, work
         self._submit = partial(submit, cpu_seconds=CPU_SECONDS)
         self._told: set[str] = set()
-        self._too_dear: set[Need] = set()
+        self._too_slow: set[Need] = set()
         if settings.model.mode == "always" and not settings.frozen:
             _ = self._model  # a missing model is an error before the first request, not after the last
 
@@ -76,14 +76,14 @@ class Mender:
             try:
                 mended = self._submit(templates_for, self._template_of(need), documents).result()
             except LimitExceeded:
-                self._too_dear.add(need)
+                self._too_slow.add(need)
                 raise CascadeError(f"learning from its pages took over {CPU_SECONDS} s of CPU time") from None
             return not trial and self._add(need, mended)
         return False
 
     def ask(self, need: Need, documents: Sequence[Document]) -> bool:
         """As `mend`, with the model. That runs in this process, so only for pages that `mend` got through."""
-        if need in self._too_dear or not self._has_room(need) or not (model := self._model):
+        if need in self._too_slow or not self._has_room(need) or not (model := self._model):
             return False
         with _contained(need.host), self._metered(need.host, model):
             always = self._settings.model.mode == "always"
@@ -160,11 +160,11 @@ def templates_for(
     """The old template, repaired for these pages; with none, what can be learned from them."""
     from cascade_cli.learn.heal.repair import heal_template
     from cascade_cli.learn.samples import Sample
-    from cascade_cli.learn.templates import Plan, learn_templates
+    from cascade_cli.learn.templates import LearnOptions, learn_templates
 
     samples = [Sample(Analysis(document), kind=old.kind if old else PRODUCT) for document in documents]
     if old is None:
-        learned = learn_templates(samples, Plan(model=lambda: model, always=always, ask_lesser=False))
+        learned = learn_templates(samples, LearnOptions(model=lambda: model, always=always, ask_lesser=False))
         whole = (layout.template for layout in learned if layout.is_whole and len(layout.samples) > 1)
         return Mended([template.as_provisional() for template in whole if _is_worth_keeping(template)])
     healing = heal_template(old, samples, lambda: model)

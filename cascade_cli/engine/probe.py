@@ -16,7 +16,7 @@ from cascade_cli.core.maps import Map, describe
 from cascade_cli.core.maps.fit import agrees
 from cascade_cli.core.pipeline import Analysis, read_page
 from cascade_cli.core.record import Outcome, Record, Reject, plain
-from cascade_cli.learn.selectors import selector_for
+from cascade_cli.learn.draft.selectors import selector_for
 
 MOST_ELEMENTS = 40
 """For each value sought. Each costs a selector."""

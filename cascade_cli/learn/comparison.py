@@ -19,7 +19,7 @@ SAME_LAYOUT = 0.45
 """The share of their places that two pages of one template have in common, at the least."""
 FEWEST_LABELS = 3
 
-Place = tuple[str, ...]
+AncestorPath = tuple[str, ...]
 
 
 def wording(text: str) -> str:
@@ -54,7 +54,7 @@ def is_marked(page: Analysis, index: int) -> bool:
     return has_colon or any(node.tag in ("th", "dt") for node in islice(lineage(runs.holder(index)), 2))
 
 
-def place_of(node: Element) -> Place:
+def ancestor_path(node: Element) -> AncestorPath:
     """An element and its nearest ancestors, by the names that they have on any page of the template."""
     return tuple(map(_step, islice(lineage(node), PLACE_DEPTH)))
 
@@ -99,11 +99,11 @@ def has_peers(page: Analysis, index: int, pages: Sequence[Analysis]) -> bool:
     """Whether a neighbouring row begins with the template's words, just as this one begins with the run."""
     runs = page.view.runs
 
-    def form(at: int) -> tuple[Place, bool, bool]:
+    def form(at: int) -> tuple[AncestorPath, bool, bool]:
         holder = runs.holder(at)
         rows = (runs.span(node) for node in islice(lineage(holder), 3))
         row = next((span for span in rows if len(span) > 1), range(0))
-        return place_of(holder), ":" in wording(runs.texts[at]), row.start == at and len(row) <= 3
+        return ancestor_path(holder), ":" in wording(runs.texts[at]), row.start == at and len(row) <= 3
 
     own = _, has_colon, opens_pair = form(index)
     near = (at for at in range(max(index - PEERS, 0), min(index + PEERS + 1, len(runs))) if at != index)
@@ -113,11 +113,11 @@ def has_peers(page: Analysis, index: int, pages: Sequence[Analysis]) -> bool:
 
 
 @per_sample
-def _places(page: Analysis) -> frozenset[Place]:
+def _places(page: Analysis) -> frozenset[AncestorPath]:
     """A menu's many links are one place, so the content weighs most."""
     runs = page.view.runs
     holders = {runs.holder(index) for index in range(len(runs))}
-    return frozenset(place_of(node)[:2] for node in holders)
+    return frozenset(ancestor_path(node)[:2] for node in holders)
 
 
 @per_sample

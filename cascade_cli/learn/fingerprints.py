@@ -18,8 +18,7 @@ from cascade_cli.core.claims import Locator
 from cascade_cli.core.maps.locate import Found, hits, read_locator
 from cascade_cli.core.page import Element
 from cascade_cli.core.pipeline import Analysis
-from cascade_cli.core.view import Place as Block
-from cascade_cli.core.view import PriceTag
+from cascade_cli.core.view import Place, PriceTag
 from cascade_cli.learn.cache import per_sample
 
 if TYPE_CHECKING:
@@ -44,7 +43,7 @@ _NUMBER = re.compile(r"\d(?:[\d.,' ]*\d)?")
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class TextContext:
     """Some runs and their neighbours, nearest first, with every number written as 0."""
 
     before: tuple[str, ...]
@@ -59,7 +58,7 @@ class Place:
 
 
 @dataclass(frozen=True, slots=True)
-class Described:
+class ScraplingElement:
     """An element in the form that Scrapling relocates."""
 
     tag: str
@@ -73,9 +72,9 @@ class Described:
 
 @dataclass(frozen=True, slots=True)
 class Fingerprint:
-    element: Described
-    places: tuple[Place, ...]
-    others: tuple[Place, ...] = ()
+    element: ScraplingElement
+    places: tuple[TextContext, ...]
+    others: tuple[TextContext, ...] = ()
     """For a price, where the other amounts stood. When the price is gone, they must not pass for it."""
     lineage: tuple[str, ...] = ()
     """The element and its ancestors, as `lineage_of` gives them."""
@@ -85,7 +84,7 @@ class Fingerprint:
 def fingerprint(pages: Sequence[Analysis], key: str, locator: Locator) -> dict[str, Any] | None:
     """A `Note`'s fingerprint of what a locator finds on the samples. None if that is no element."""
     nodes, places = [], []
-    others: list[tuple[int, Place]] = []
+    others: list[tuple[int, TextContext]] = []
     for page in pages[:MOST_SAMPLES]:
         found = read_locator(page, key, locator)
         if found.claim is None or found.claim.node is None:
@@ -93,11 +92,11 @@ def fingerprint(pages: Sequence[Analysis], key: str, locator: Locator) -> dict[s
         node = found.amount.node if found.amount else found.claim.node
         span = _span_of(page, locator, found, node)
         nodes.append(node)
-        places.append(place_of(page, node, span, locator.attr))
+        places.append(context_of(page, node, span, locator.attr))
         if key == "price":
             tags = _other_tags(page, span, found.claim.value)
             others += enumerate(
-                replace(place_of(page, tag.node, tag.span), is_former=tag.is_former) for tag in tags
+                replace(context_of(page, tag.node, tag.span), is_former=tag.is_former) for tag in tags
             )
     if not nodes:
         return None
@@ -123,11 +122,11 @@ def _reader() -> "TypeAdapter[Fingerprint]":
     return TypeAdapter(Fingerprint)
 
 
-def place_of(page: Analysis, node: Element, span: range, attr: str | None = None) -> Place:
+def context_of(page: Analysis, node: Element, span: range, attr: str | None = None) -> TextContext:
     """The place of some of an element's runs. With `attr`, the value is that attribute's."""
     runs, title = page.view.runs, page.view.title
     text = " ".join(wordings(page)[span.start : span.stop][:RUNS_IN_A_TEXT])
-    return Place(
+    return TextContext(
         before=neighbours(page, span.start - 1, -1, NEIGHBOURS),
         text=_folder(node.get(attr.lower(), "")) if attr else text[:LONGEST_TEXT],
         after=neighbours(page, span.stop, +1, NEIGHBOURS),
@@ -203,7 +202,7 @@ def _stays(page: Analysis, index: int) -> bool:
     known, view = _staying(page), page.view
     if index not in known:
         known[index] = not (
-            _is_crossed_out(page, index) or Block.TILE in view.places.of(view.runs.holder(index))
+            _is_crossed_out(page, index) or Place.TILE in view.places.of(view.runs.holder(index))
         )
     return known[index]
 
@@ -229,10 +228,10 @@ def _folder(address: str) -> str:
     return _masked(address.partition("?")[0].rpartition("/")[0])
 
 
-def _described(node: Element) -> Described:
+def _described(node: Element) -> ScraplingElement:
     path = [node, *node.iterancestors()]
     parent = path[:2][-1]
-    return Described(
+    return ScraplingElement(
         tag=str(node.tag),
         attributes=naming_attributes(node),
         text=(node.text or "").strip()[:LONGEST_TEXT],
@@ -242,5 +241,5 @@ def _described(node: Element) -> Described:
     )
 
 
-def _distinct(places: Iterable[Place]) -> tuple[Place, ...]:
+def _distinct(places: Iterable[TextContext]) -> tuple[TextContext, ...]:
     return tuple({(place.before[:2], place.text, place.after[:2]): place for place in places}.values())

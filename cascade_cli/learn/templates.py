@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 from cascade_cli.core.claims import EMBEDDED, Locator
 from cascade_cli.core.maps import CORE_FIELDS, UNVERIFIED, Note, Template, field_of
 from cascade_cli.core.record import PRODUCT
-from cascade_cli.learn.audits import Finding, has_field, shared_values
-from cascade_cli.learn.described import draft_described
-from cascade_cli.learn.draft import Drafted, draft_field, examples_of, layouts, note_for
+from cascade_cli.learn.audit.checks import Finding, has_field, shared_values
+from cascade_cli.learn.describe.match import draft_described
+from cascade_cli.learn.describe.slots import Slot, slots_of
+from cascade_cli.learn.draft.fields import Drafted, draft_field, examples_of, layouts, note_for
+from cascade_cli.learn.draft.titles import from_head
 from cascade_cli.learn.model.fields import NOT_TEXT
 from cascade_cli.learn.samples import Example, Sample
-from cascade_cli.learn.slots import Slot, slots_of
-from cascade_cli.learn.titles import from_head
 
 if TYPE_CHECKING:
     from cascade_cli.learn.model.client import Model
@@ -32,7 +32,7 @@ LESSER_KEYS = (
     "spec_table",
 )
 """Mapped where the page shows them. The readers do as well as a selector on the other fields."""
-DEAREST_LESSER = 5.0
+MAX_LESSER_COST = 5.0
 """A lesser field is better left to the readers than pinned to a position, a generated name or a blob."""
 NAMED = 0.85
 """The confidence of a field with no example, that the page itself calls by the field's words or its title."""
@@ -42,7 +42,7 @@ Drafts = dict[str, tuple[Drafted, Sequence[Sample]]]
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class LearnOptions:
     """What to learn, and with what."""
 
     custom: Mapping[str, str | None] = field(default_factory=dict)
@@ -72,32 +72,32 @@ class Learned:
         return not any(key in self.failed for key in CORE_FIELDS)
 
 
-def learn_templates(samples: Sequence[Sample], plan: Plan) -> list[Learned]:
+def learn_templates(samples: Sequence[Sample], options: LearnOptions) -> list[Learned]:
     """A template for each layout among the samples, which are one site's pages of one kind."""
     groups = layouts(samples) or [list(samples)]
     unpriced = [each for each in samples if not has_field(each, "price")]
     left = [each for each in samples if not any(each in group for group in groups) and each not in unpriced]
     learned: list[Learned] = []
     for group in filter(None, [*groups, left]):
-        learned.append(_learn(group, samples, plan, learned))
+        learned.append(_learn(group, samples, options, learned))
     return learned
 
 
 def _learn(
-    group: Sequence[Sample], samples: Sequence[Sample], plan: Plan, earlier: Sequence[Learned]
+    group: Sequence[Sample], samples: Sequence[Sample], options: LearnOptions, earlier: Sequence[Learned]
 ) -> Learned:
     kind, expected = samples[0].kind, [key for sample in samples for key in sample.expected]
     is_priced = any(has_field(sample, "price") for sample in group)
-    required = dict.fromkeys(["name", *(["price"] if is_priced else []), *expected, *plan.custom])
+    required = dict.fromkeys(["name", *(["price"] if is_priced else []), *expected, *options.custom])
     keys = dict.fromkeys([*CORE_FIELDS, "currency", *LESSER_KEYS, *required]) if kind == PRODUCT else required
     slots = cache(partial(slots_of, samples))
-    drafts = {key: _drafted(key, group, samples, plan, slots, required=key in required) for key in keys}
+    drafts = {key: _drafted(key, group, samples, options, slots, required=key in required) for key in keys}
     drafts |= _sharing(drafts, samples, expected)
-    answers = _answers(drafts, group, plan, required)
+    answers = _answers(drafts, group, options, required)
     notes: dict[str, Note] = {}
     failed, fell_back, agreed = {}, {}, []
     for key, (drafted, pages) in drafts.items():
-        answer, about = answers.get(key), plan.custom.get(key)
+        answer, about = answers.get(key), options.custom.get(key)
         if drafted.locator:
             notes[key] = note_for(key, replace(drafted.locator, about=about), pages, "draft")
             if pages[0].has_no_reader(key):
@@ -132,15 +132,15 @@ def _sharing(drafts: Drafts, samples: Sequence[Sample], expected: Sequence[str])
 
 
 def _answers(
-    drafts: Drafts, group: Sequence[Sample], plan: Plan, required: Container[str]
+    drafts: Drafts, group: Sequence[Sample], options: LearnOptions, required: Container[str]
 ) -> dict[str, Drafted]:
     """What the model makes of all the open fields. A page that needs no model contacts none."""
     asked = {
-        key: plan.custom.get(key)
+        key: options.custom.get(key)
         for key, (drafted, _) in drafts.items()
-        if _is_question(key, drafted, group, plan, required=key in required)
+        if _is_question(key, drafted, group, options, required=key in required)
     }
-    if not asked or not (model := plan.model()):
+    if not asked or not (model := options.model()):
         return {}
     from cascade_cli.learn.model.locate import locate_all
 
@@ -152,7 +152,7 @@ def _drafted(
     key: str,
     group: Sequence[Sample],
     samples: Sequence[Sample],
-    plan: Plan,
+    options: LearnOptions,
     slots: Callable[[], list[Slot]],
     *,
     required: bool,
@@ -161,16 +161,16 @@ def _drafted(
     drafted = Drafted(None, (Finding("value", key, "no sample has a value that can be trusted"),))
     if key == "currency":
         return _currency(samples, required), samples
-    if key in plan.custom and not examples_of(key, samples):
-        return draft_described(key, plan.custom[key], slots(), samples), samples
+    if key in options.custom and not examples_of(key, samples):
+        return draft_described(key, options.custom[key], slots(), samples), samples
     for pages in [group] if key == "price" or len(group) == len(samples) else [samples, group]:
         examples = examples_of(key, pages)
         if _is_the_sites(key, examples):
             examples = {}
         if examples and (required or key == "price"):
-            drafted = draft_field(key, examples, pages, about=plan.custom.get(key))
+            drafted = draft_field(key, examples, pages, about=options.custom.get(key))
         elif 2 * sum(example.is_shown for example in examples.values()) > len(pages):
-            drafted = draft_field(key, examples, pages, dearest=DEAREST_LESSER)
+            drafted = draft_field(key, examples, pages, max_cost=MAX_LESSER_COST)
         if key == "name" and not drafted.locator:
             drafted = next(chain(_outvoting(key, examples, pages), from_head(pages)), drafted)
         if drafted.locator:
@@ -223,15 +223,17 @@ def _outvoting(key: str, examples: Mapping[Sample, Example], pages: Sequence[Sam
                 yield drafted
 
 
-def _is_question(key: str, drafted: Drafted, group: Sequence[Sample], plan: Plan, *, required: bool) -> bool:
+def _is_question(
+    key: str, drafted: Drafted, group: Sequence[Sample], options: LearnOptions, *, required: bool
+) -> bool:
     """A weak model finds whatever it is asked for, so it is asked only for what the page seems to have."""
     if key == "currency" or key in NOT_TEXT:
         return False
     if required:
-        return plan.always or not drafted.locator
-    if plan.always and (drafted.locator or key == "price"):
+        return options.always or not drafted.locator
+    if options.always and (drafted.locator or key == "price"):
         return True
     choices = ((each, each.reading.choices.get(field_of(key))) for each in group)
-    return plan.ask_lesser and all(
+    return options.ask_lesser and all(
         choice and choice.rivals and not each.trusted(key) for each, choice in choices
     )

@@ -7,7 +7,7 @@ import zlib
 import pytest
 
 from cascade_cli import Record, extract
-from cascade_cli.learn.selectors import first_of
+from cascade_cli.learn.draft.selectors import first_of
 from tests.engine.bookshop import map_files, templates, write_map
 
 HOST = "tools.example"

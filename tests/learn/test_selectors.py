@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from cascade_cli.core.maps.queries import css_query
 from cascade_cli.core.maps.select import select
 from cascade_cli.core.view import visible_text
+from cascade_cli.learn.draft.selectors import selector_for, selectors
 from cascade_cli.learn.names import is_generated
-from cascade_cli.learn.selectors import selector_for, selectors
 from tests.core.invented import page_of, shop_page
 
 

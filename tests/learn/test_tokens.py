@@ -6,8 +6,8 @@ import pytest
 
 from cascade_cli.core.page import Document
 from cascade_cli.core.pipeline import Analysis
-from cascade_cli.learn import tokens
-from cascade_cli.learn.clean import cleaned_html, excerpt, markdown
+from cascade_cli.learn.model import tokens
+from cascade_cli.learn.model.clean import cleaned_html, excerpt, markdown
 from tests.files import SAMPLES, json_lines
 
 PAN = SAMPLES / "fernhollow/enamel-milk-pan.html"

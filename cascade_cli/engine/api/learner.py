@@ -26,7 +26,7 @@ from cascade_cli.fetch.fetcher import Fetcher
 from cascade_cli.fetch.messages import Failure, Request
 from cascade_cli.learn.api.fields import Trial, echo_paths, learn_fields
 from cascade_cli.learn.api.template import generalise
-from cascade_cli.learn.draft import draft_field, examples_of, note_for
+from cascade_cli.learn.draft.fields import draft_field, examples_of, note_for
 from cascade_cli.learn.samples import Sample
 
 log = logging.getLogger(__name__)

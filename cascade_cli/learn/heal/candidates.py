@@ -12,13 +12,13 @@ from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.record import EXTRA
 from cascade_cli.core.values import find_amounts
 from cascade_cli.core.view import price_text
-from cascade_cli.learn.audits import value_of
+from cascade_cli.learn.audit.checks import value_of
 from cascade_cli.learn.comparison import is_template, wording
-from cascade_cli.learn.fingerprints import TITLE, Fingerprint, Place, place_of
+from cascade_cli.learn.draft.selectors import text_step
+from cascade_cli.learn.fingerprints import TITLE, Fingerprint, TextContext, context_of
 from cascade_cli.learn.heal.likeness import best_fit, edges, is_beside_a_gap
 from cascade_cli.learn.heal.stand_ins import has_moved_up, has_new_label, is_vouched_for
 from cascade_cli.learn.samples import Sample
-from cascade_cli.learn.selectors import text_step
 
 MOST_COMPARED = 80
 LEAST_FIT = 0.2
@@ -37,7 +37,7 @@ class Candidate:
     claim: Claim
     node: Element
     span: range
-    place: Place
+    place: TextContext
     fit: float
     must_vary: bool = False
     """It has a new label, a new place or no sign, so it is a price only if other pages have theirs there too."""
@@ -70,7 +70,7 @@ def _amounts(page: Analysis, known: Fingerprint) -> Iterator[Candidate]:
     for tag in list(tags.values())[:MOST_COMPARED]:
         fit = best_fit(page, tag.span, known.places)
         if fit >= LEAST_FIT and not has_moved_up(page, tag, known):
-            place = place_of(page, tag.node, tag.span)
+            place = context_of(page, tag.node, tag.span)
             must_vary = has_new_label(tag, place, known) or is_beside_a_gap(page, tag.span, known.places)
             must_vary = must_vary and not is_vouched_for(page, tag, known)
             yield Candidate(tag.claim(), tag.node, tag.span, place, fit, must_vary)
@@ -103,7 +103,7 @@ def _texts(
         fit = best_fit(page, whole, known.places)
         if fit < LEAST_FIT or (whole and is_beside_a_gap(page, whole, known.places)):
             continue
-        place = place_of(page, node, span, own.attr)
+        place = context_of(page, node, span, own.attr)
         is_fixed = bool(span) and all(is_template(page.view.runs.texts[at], pages) for at in span)
         if not is_in_attribute and _is_no_value(key, place, known, is_fixed=is_fixed):
             continue
@@ -115,7 +115,7 @@ def _texts(
             yield Candidate(claim, node, span, place, fit)
 
 
-def _is_no_value(key: str, place: Place, known: Fingerprint, *, is_fixed: bool) -> bool:
+def _is_no_value(key: str, place: TextContext, known: Fingerprint, *, is_fixed: bool) -> bool:
     """Whether a text is an old neighbour, or the template's own words where each page had a value."""
     texts = {old.text for old in known.places}
     sides = {text for old in known.places for text in (*old.before[:2], *old.after[:2])} - {TITLE}
@@ -123,16 +123,16 @@ def _is_no_value(key: str, place: Place, known: Fingerprint, *, is_fixed: bool) 
     return (place.text in sides or is_fixed) and (key == "name" or place.text not in texts)
 
 
-def _is_anchored(place: Place, known: Fingerprint) -> bool:
+def _is_anchored(place: TextContext, known: Fingerprint) -> bool:
     return any(old.before[0] == place.before[0] or old.after[0] == place.after[0] for old in known.places)
 
 
-def _has_grown(place: Place, known: Fingerprint) -> bool:
+def _has_grown(place: TextContext, known: Fingerprint) -> bool:
     """Whether it is a block of several lines, where the value was always one."""
     return place.runs > 2 and all(old.runs == 1 for old in known.places)
 
 
-def _has_lost_its_label(place: Place, known: Fingerprint) -> bool:
+def _has_lost_its_label(place: TextContext, known: Fingerprint) -> bool:
     """A page that lacks a field lacks its label too, and has another row in their place."""
     labels = {wording(old.before[0]) for old in known.places}
     is_labelled = all(old.before[0].endswith((":", "：")) for old in known.places)

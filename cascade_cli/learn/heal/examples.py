@@ -6,7 +6,7 @@ from cascade_cli.core.claims import EMBEDDED, Claim, Locator
 from cascade_cli.core.maps import CORE_FIELDS, UNCONFIRMED, Note, field_of
 from cascade_cli.core.maps.locate import read_locator
 from cascade_cli.core.view.places import Place
-from cascade_cli.learn.audits import is_right, value_of
+from cascade_cli.learn.audit.checks import is_right, value_of
 from cascade_cli.learn.comparison import wording
 from cascade_cli.learn.fingerprints import Fingerprint
 from cascade_cli.learn.heal.candidates import Candidate

@@ -8,7 +8,7 @@ from cascade_cli.core.maps import CORE_FIELDS, Template, describe
 from cascade_cli.core.maps.fit import check_template
 from cascade_cli.core.maps.locate import Drift, read_locator
 from cascade_cli.core.record import EXTRA, PRODUCT
-from cascade_cli.learn.audits import audit_locator
+from cascade_cli.learn.audit.checks import audit_locator
 from cascade_cli.learn.samples import Sample
 
 

@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.learn.cache import per_sample
-from cascade_cli.learn.fingerprints import Place, neighbours, wordings
+from cascade_cli.learn.fingerprints import TextContext, neighbours, wordings
 
 NEAREST_FIRST = (1.0, 0.6, 0.45, 0.35, 0.3, 0.25, 0.2, 0.2)
 """The weight of each run on one side of a place."""
@@ -23,7 +23,7 @@ MOST_REPEATS = 8
 
 
 @dataclass(frozen=True, slots=True)
-class Fit:
+class ContextFit:
     """From 0 to 1, how much of what stood on each side of a place stands there now."""
 
     before: float
@@ -37,30 +37,32 @@ class Fit:
     def is_closed(self) -> bool:
         return min(self.before, self.after) >= CLOSED_UP
 
-    def outdoes(self, other: "Fit") -> bool:
+    def outdoes(self, other: "ContextFit") -> bool:
         return self != other and self.before >= other.before and self.after >= other.after
 
 
-def fit_of(page: Analysis, span: range, place: Place) -> Fit:
-    return Fit(_fit_from(page, place.before, span.start - 1, -1), _fit_from(page, place.after, span.stop, +1))
+def fit_of(page: Analysis, span: range, place: TextContext) -> ContextFit:
+    return ContextFit(
+        _fit_from(page, place.before, span.start - 1, -1), _fit_from(page, place.after, span.stop, +1)
+    )
 
 
-def best_fit(page: Analysis, span: range, places: Sequence[Place]) -> float:
+def best_fit(page: Analysis, span: range, places: Sequence[TextContext]) -> float:
     return max((fit_of(page, span, place).whole for place in places), default=0)
 
 
-def edges(page: Analysis, places: Sequence[Place]) -> tuple[set[int], set[int]]:
+def edges(page: Analysis, places: Sequence[TextContext]) -> tuple[set[int], set[int]]:
     """The runs at which the old neighbours say that the value starts, and those before which it stops."""
     starts = {at + 1 + skip for place in places for at, skip in _landmarks(page, place.before)}
     return starts, {at - skip for place in places for at, skip in _landmarks(page, place.after)}
 
 
-def left_a_gap(page: Analysis, places: Sequence[Place]) -> bool:
+def left_a_gap(page: Analysis, places: Sequence[TextContext]) -> bool:
     """Whether the words on both sides of an old place are still there, with nothing between them."""
     return any(gap.is_closed for place in places for gap in _gaps_at(page, place))
 
 
-def is_beside_a_gap(page: Analysis, span: range, places: Sequence[Place]) -> bool:
+def is_beside_a_gap(page: Analysis, span: range, places: Sequence[TextContext]) -> bool:
     """Whether the old neighbours fit better around nothing than around these runs, which then only moved up."""
     best, texts = best_fit(page, span, places), wordings(page)[span.start : span.stop]
     for place in places:
@@ -71,7 +73,7 @@ def is_beside_a_gap(page: Analysis, span: range, places: Sequence[Place]) -> boo
     return False
 
 
-def _gaps_at(page: Analysis, place: Place) -> list[Fit]:
+def _gaps_at(page: Analysis, place: TextContext) -> list[ContextFit]:
     """The fit of each point at which a place's two sides may have closed up, with no value between them."""
     known = _gaps(page)
     if place not in known:
@@ -133,7 +135,7 @@ def _index(page: Analysis) -> dict[str, list[int]]:
 
 
 @per_sample
-def _gaps(page: Analysis) -> dict[Place, list[Fit]]:
+def _gaps(page: Analysis) -> dict[TextContext, list[ContextFit]]:
     return {}
 
 

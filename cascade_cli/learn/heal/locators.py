@@ -18,9 +18,11 @@ from cascade_cli.core.maps.select import select
 from cascade_cli.core.page import Element, column
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.learn import names
-from cascade_cli.learn.audits import audit_locator
+from cascade_cli.learn.audit.checks import audit_locator
 from cascade_cli.learn.cache import per_sample
-from cascade_cli.learn.draft import Drafted, draft_field
+from cascade_cli.learn.draft.fields import Drafted, draft_field
+from cascade_cli.learn.draft.proposals import RUNS_IN_A_PRICE_BOX
+from cascade_cli.learn.draft.selectors import first_of, names_in
 from cascade_cli.learn.fingerprints import (
     MOST_ANCESTORS,
     Fingerprint,
@@ -30,9 +32,7 @@ from cascade_cli.learn.fingerprints import (
 )
 from cascade_cli.learn.heal.candidates import is_peer
 from cascade_cli.learn.heal.likeness import fit_of
-from cascade_cli.learn.proposals import RUNS_IN_A_PRICE_BOX
 from cascade_cli.learn.samples import PRICES, Example, Sample
-from cascade_cli.learn.selectors import first_of, names_in
 
 MOST_SCOPES = 8
 MOST_NAMES = 4

@@ -8,9 +8,10 @@ from typing import Literal
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.maps import CONTAINERS, CORE_FIELDS, UNCONFIRMED, Note, Template
 from cascade_cli.core.maps.locate import read_locator
-from cascade_cli.learn.audits import audit_locator, is_right
-from cascade_cli.learn.described import draft_described
-from cascade_cli.learn.draft import Drafted, note_for
+from cascade_cli.learn.audit.checks import audit_locator, is_right
+from cascade_cli.learn.describe.match import draft_described
+from cascade_cli.learn.describe.slots import Slot
+from cascade_cli.learn.draft.fields import Drafted, note_for
 from cascade_cli.learn.fingerprints import Fingerprint
 from cascade_cli.learn.heal.candidates import Candidate
 from cascade_cli.learn.heal.examples import claimed, is_confirmed, is_denied, relocated
@@ -19,7 +20,6 @@ from cascade_cli.learn.heal.locators import Examples, new_locator
 from cascade_cli.learn.heal.relocate import fingerprint_in
 from cascade_cli.learn.heal.stand_ins import is_a_stand_in
 from cascade_cli.learn.samples import Example, Sample
-from cascade_cli.learn.slots import Slot
 from cascade_cli.learn.templates import is_unverified
 
 Method = Literal["fingerprint", "claims", "description", "model"]

@@ -14,7 +14,7 @@ from cascade_cli.core.maps import CORE_FIELDS, Template
 from cascade_cli.core.maps.locate import read_locator
 from cascade_cli.core.page import Element
 from cascade_cli.core.values.names import likeness
-from cascade_cli.learn.audits import is_distinct
+from cascade_cli.learn.audit.checks import is_distinct
 from cascade_cli.learn.fingerprints import Fingerprint, naming_attributes, read_fingerprint
 from cascade_cli.learn.heal.candidates import Candidate, candidates
 from cascade_cli.learn.samples import PRICES, Sample

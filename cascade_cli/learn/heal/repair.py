@@ -9,8 +9,9 @@ from cascade_cli.core.maps import CORE_FIELDS, UNCONFIRMED, Template, describe
 from cascade_cli.core.maps.fit import check_template
 from cascade_cli.core.maps.locate import Drift, read_locator
 from cascade_cli.core.record import EXTRA
-from cascade_cli.learn.audits import shared_values, value_of
-from cascade_cli.learn.draft import note_for
+from cascade_cli.learn.audit.checks import shared_values, value_of
+from cascade_cli.learn.describe.slots import slots_of
+from cascade_cli.learn.draft.fields import note_for
 from cascade_cli.learn.heal.faults import faults_of, is_redesigned, working
 from cascade_cli.learn.heal.methods import (
     UNMISTAKABLE,
@@ -25,7 +26,6 @@ from cascade_cli.learn.heal.relocate import relocate
 from cascade_cli.learn.model.client import Model
 from cascade_cli.learn.model.locate import locate_all
 from cascade_cli.learn.samples import Sample
-from cascade_cli.learn.slots import slots_of
 
 Ask = Callable[[], Model | None]
 Mends = dict[str, Mend | str]

@@ -6,7 +6,7 @@ from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.values.words import pattern
 from cascade_cli.core.view import Mark, PriceTag
 from cascade_cli.core.view.marks import BESIDE, NEAR
-from cascade_cli.learn.fingerprints import CROSSING_OUT, Fingerprint, Place, place_of
+from cascade_cli.learn.fingerprints import CROSSING_OUT, Fingerprint, TextContext, context_of
 from cascade_cli.learn.heal.likeness import best_fit, is_beside_a_gap, left_a_gap
 
 FAMILIAR = 0.4
@@ -32,7 +32,7 @@ def is_a_stand_in(page: Analysis, tag: PriceTag, known: Fingerprint) -> bool:
     return is_gone or _was_another_amount(page, tag, known)
 
 
-def has_new_label(tag: PriceTag, place: Place, known: Fingerprint) -> bool:
+def has_new_label(tag: PriceTag, place: TextContext, known: Fingerprint) -> bool:
     """New words that do not say "price" may say anything: "Gift box £4" has only taken the price's place."""
     if not tag.has(Mark.UNKNOWN_LABEL):
         return False
@@ -44,7 +44,7 @@ def has_new_label(tag: PriceTag, place: Place, known: Fingerprint) -> bool:
 
 def _was_another_amount(page: Analysis, tag: PriceTag, known: Fingerprint) -> bool:
     """Whether the old pages had this amount too, beside the price: another seller's offer, say."""
-    place = place_of(page, tag.node, tag.span)
+    place = context_of(page, tag.node, tag.span)
     if _was_one_of_two(place, known) and not _has_company(page, tag, BESIDE):
         return True
     return _fit_as(page, tag, _vacant(page, tag, known)) > max(
@@ -52,16 +52,18 @@ def _was_another_amount(page: Analysis, tag: PriceTag, known: Fingerprint) -> bo
     )
 
 
-def _vacant(page: Analysis, tag: PriceTag, known: Fingerprint) -> list[Place]:
+def _vacant(page: Analysis, tag: PriceTag, known: Fingerprint) -> list[TextContext]:
     """The other amounts' places that this one could hold: those that no other amount now holds."""
     rivals = [other for other in page.view.tags_within(_around(tag, NEAR)) if other.value != tag.value]
     places = (other for other in known.others if other.element.partition(".")[0] not in CROSSING_OUT)
-    form = _form(place_of(page, tag.node, tag.span))
+    form = _form(context_of(page, tag.node, tag.span))
     is_as_the_price = form in map(_form, known.places)
 
-    def is_held(place: Place, fit: float, rival: PriceTag) -> bool:
+    def is_held(place: TextContext, fit: float, rival: PriceTag) -> bool:
         """Two amounts that changed places each fit the other's, and only their forms tell them apart."""
-        is_its_own = is_as_the_price and form != _form(place) == _form(place_of(page, rival.node, rival.span))
+        is_its_own = is_as_the_price and form != _form(place) == _form(
+            context_of(page, rival.node, rival.span)
+        )
         return _fit_as(page, rival, [place]) > fit + (-FAR_BETTER if is_its_own else FAR_BETTER)
 
     fits = ((place, _fit_as(page, tag, [place])) for place in places)
@@ -72,7 +74,7 @@ def _vacant(page: Analysis, tag: PriceTag, known: Fingerprint) -> list[Place]:
     ]
 
 
-def _form(place: Place) -> tuple[str, str, int]:
+def _form(place: TextContext) -> tuple[str, str, int]:
     """How an amount is written and marked up, which renaming its classes leaves alone."""
     tag, *classes = place.element.split(".")
     return place.text, tag, len(classes)
@@ -82,8 +84,8 @@ def _around(tag: PriceTag, reach: int) -> range:
     return range(tag.span.start - reach, tag.span.stop + reach)
 
 
-def _fit_as(page: Analysis, tag: PriceTag, others: Sequence[Place]) -> float:
-    text = place_of(page, tag.node, tag.span).text
+def _fit_as(page: Analysis, tag: PriceTag, others: Sequence[TextContext]) -> float:
+    text = context_of(page, tag.node, tag.span).text
     fits = (
         best_fit(page, tag.span, [other]) - (0 if other.text == text else WRITTEN_OTHERWISE)
         for other in others
@@ -97,7 +99,7 @@ def is_vouched_for(page: Analysis, tag: PriceTag, known: Fingerprint) -> bool:
     It has those that only the price had, or it stands where a former price stood and they do not mark it as one.
     """
     own, others = ({_classes(old) for old in places} for places in (known.places, known.others))
-    if _classes(place_of(page, tag.node, tag.span)) in own - others - {""}:
+    if _classes(context_of(page, tag.node, tag.span)) in own - others - {""}:
         return True
     former = [other for other in known.others if other.is_former]
     is_in_its_place = _fit_as(page, tag, former) >= max(_fit_as(page, tag, known.others), FAMILIAR)
@@ -118,13 +120,13 @@ def _has_moved_whole(page: Analysis, tag: PriceTag, known: Fingerprint) -> bool:
 
     Version 1 of a fingerprint may not list the amount that wins without the price, so it cannot tell.
     """
-    text = place_of(page, tag.node, tag.span).text
+    text = context_of(page, tag.node, tag.span).text
     is_placed = tag.is_plain and tag.has(Mark.NEAR_TITLE, Mark.NEAR_BUTTON) and not tag.has(Mark.LINKED)
     is_new = known.version > 1 and not _vacant(page, tag, known)
     return is_placed and is_new and any(old.text == text for old in known.places)
 
 
-def _classes(place: Place) -> str:
+def _classes(place: TextContext) -> str:
     return place.element.partition(".")[2]
 
 
@@ -133,7 +135,7 @@ def _has_company(page: Analysis, tag: PriceTag, reach: int) -> bool:
     return any(other.value != tag.value and (other.is_plain or other.is_former) for other in around)
 
 
-def _was_one_of_two(place: Place, known: Fingerprint) -> bool:
+def _was_one_of_two(place: TextContext, known: Fingerprint) -> bool:
     """A discount's badge came with two amounts. If it is still there beside one, that may be either."""
     badges = set(filter(_is_discount, (place.before[0], place.after[0])))
     return any(

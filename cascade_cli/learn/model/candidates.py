@@ -12,12 +12,12 @@ from cascade_cli.core.record import EXTRA
 from cascade_cli.core.values.names import letters
 from cascade_cli.core.view import price_text, visible_text
 from cascade_cli.core.view.labels import labels_of
-from cascade_cli.learn.comparison import is_label, place_of
-from cascade_cli.learn.described import support
+from cascade_cli.learn.comparison import ancestor_path, is_label
+from cascade_cli.learn.describe.match import support
+from cascade_cli.learn.describe.slots import Slot
 from cascade_cli.learn.meanings import Fit, Meaning, meaning_of, terms_of
 from cascade_cli.learn.model.fields import NOT_TEXT, described
 from cascade_cli.learn.samples import PRICES, Example, Sample
-from cascade_cli.learn.slots import Slot
 
 MOST_CLAIMED = 4
 MOST_PAGES = 4
@@ -142,7 +142,7 @@ def _claimed(key: str, samples: Sequence[Sample]) -> list[Slot]:
             span = sample.page.view.runs.span(claim.node)
             labels = labels_of(sample.page.view.runs, span.start) if span else []
             label = claim.locator.label or next((label for label in labels if is_label(label, pages)), "")
-            seen[place := (place_of(claim.node), label)] += 1
+            seen[place := (ancestor_path(claim.node), label)] += 1
             slot = slots.setdefault(
                 (place, seen[place]), Slot({}, label, tuple(claim.node.get("class", "").split()))
             )

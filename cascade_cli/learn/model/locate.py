@@ -8,9 +8,10 @@ from cascade_cli.core.claims import Locator
 from cascade_cli.core.maps import UNVERIFIED, describe, field_of
 from cascade_cli.core.record import EXTRA
 from cascade_cli.core.values.names import letters
-from cascade_cli.learn.audits import Finding, audit_locator, is_distinct, is_right, shared_values
-from cascade_cli.learn.described import support
-from cascade_cli.learn.draft import Drafted, draft_field, examples_of
+from cascade_cli.learn.audit.checks import Finding, audit_locator, is_distinct, is_right, shared_values
+from cascade_cli.learn.describe.match import support
+from cascade_cli.learn.describe.slots import Slot, slots_of
+from cascade_cli.learn.draft.fields import Drafted, draft_field, examples_of
 from cascade_cli.learn.meanings import Meaning, meaning_of
 from cascade_cli.learn.model.candidates import Line, candidates, lines_for, promise, quoted, values_of
 from cascade_cli.learn.model.client import Model
@@ -18,7 +19,6 @@ from cascade_cli.learn.model.fields import described
 from cascade_cli.learn.model.read import read_directly
 from cascade_cli.learn.model.server import BadAnswer, NoAnswer, PromptTooLong
 from cascade_cli.learn.samples import PRICES, Example, Sample
-from cascade_cli.learn.slots import Slot, slots_of
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.values import find_amounts, parse_field
 from cascade_cli.core.view import visible_text
-from cascade_cli.learn.clean import excerpt, markdown
+from cascade_cli.learn.model.clean import excerpt, markdown
 from cascade_cli.learn.model.client import Model
 from cascade_cli.learn.model.fields import described
 from cascade_cli.learn.model.server import BadAnswer, NoAnswer

@@ -14,9 +14,7 @@ from cascade_cli.core.values.names import letters
 from cascade_cli.core.view import visible_text
 from cascade_cli.core.view.elements import names_of
 from cascade_cli.core.view.labels import entry_of
-from cascade_cli.learn.names import speaks_of
-from cascade_cli.learn.samples import PRICES, Example, Sample
-from cascade_cli.learn.selectors import (
+from cascade_cli.learn.draft.selectors import (
     UNSCOPED,
     WHOLE_PATH,
     as_first,
@@ -25,7 +23,7 @@ from cascade_cli.learn.selectors import (
     containers,
     selectors,
 )
-from cascade_cli.learn.wording import (
+from cascade_cli.learn.draft.wording import (
     ANY_LINE,
     CUT_OUT,
     LABELLED,
@@ -38,6 +36,8 @@ from cascade_cli.learn.wording import (
     cuts,
     framed,
 )
+from cascade_cli.learn.names import speaks_of
+from cascade_cli.learn.samples import PRICES, Example, Sample
 
 IN_A_BLOB = 5.5
 """Below a generated name or a position, and above any other selector: a shown value is the shopper's."""

@@ -7,7 +7,7 @@ from cascade_cli.core.record import PRODUCT
 from cascade_cli.core.view import visible_text
 from cascade_cli.core.view.title import is_shop_name
 from cascade_cli.learn.comparison import is_template, shared_start
-from cascade_cli.learn.draft import Drafted, draft_field
+from cascade_cli.learn.draft.fields import Drafted, draft_field
 from cascade_cli.learn.samples import Example, Sample
 
 _SEPARATORS = " -–—|:·»"

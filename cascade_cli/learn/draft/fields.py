@@ -7,12 +7,12 @@ from cascade_cli.core.claims import EMBEDDED, Locator
 from cascade_cli.core.maps import UNCONFIRMED, UNVERIFIED, Chooser, Note, field_of
 from cascade_cli.core.maps.fit import agrees
 from cascade_cli.core.record import Source
-from cascade_cli.learn.audits import Audited, Finding, audit_locator, is_right
+from cascade_cli.learn.audit.checks import Audited, Finding, audit_locator, is_right
+from cascade_cli.learn.audit.plausibility import implausibility
+from cascade_cli.learn.draft.proposals import proposals
+from cascade_cli.learn.draft.wording import trimmed
 from cascade_cli.learn.fingerprints import fingerprint
-from cascade_cli.learn.plausibility import implausibility
-from cascade_cli.learn.proposals import proposals
 from cascade_cli.learn.samples import Example, Sample
-from cascade_cli.learn.wording import trimmed
 
 MOST_TRIED = 40
 MOST_TRIED_ALONE = 240
@@ -40,7 +40,7 @@ def draft_field(
     examples: Mapping[Sample, Example],
     samples: Sequence[Sample],
     *,
-    dearest: float = 20.0,
+    max_cost: float = 20.0,
     about: str | None = None,
 ) -> Drafted:
     """The best locator that gives each example, and passes the audits on all the samples."""
@@ -48,7 +48,7 @@ def draft_field(
     failures = []
     is_alone = samples[0].has_no_reader(key)
     for cost, locator in _ranked(key, examples, samples):
-        if cost > (best[0] if best else dearest):
+        if cost > (best[0] if best else max_cost):
             break
         audited = _audited(key, locator, samples, examples)
         if audited.findings:

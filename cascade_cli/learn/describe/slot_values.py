@@ -16,11 +16,11 @@ from cascade_cli.core.values.names import letters
 from cascade_cli.core.view import visible_text
 from cascade_cli.core.view.elements import BLOCK_TAGS
 from cascade_cli.core.view.labels import LONGEST_LABEL, entries_in, entry_of, is_remark, labels_of, value_runs
-from cascade_cli.learn.comparison import has_peers, is_label, is_marked, is_template, place_of, wording
+from cascade_cli.learn.comparison import ancestor_path, has_peers, is_label, is_marked, is_template, wording
+from cascade_cli.learn.draft.selectors import NAMING_ATTRIBUTES
+from cascade_cli.learn.draft.wording import ICON_WORDS, icon_of
 from cascade_cli.learn.meanings import WEBSITE, is_about_others, term_by_shape, terms_of
 from cascade_cli.learn.names import own_part
-from cascade_cli.learn.selectors import NAMING_ATTRIBUTES
-from cascade_cli.learn.wording import ICON_WORDS, icon_of
 
 MOST_RUNS = 3000
 """Of one page, around its title."""
@@ -40,7 +40,7 @@ _VALUE_ATTRIBUTES = ("content", "datetime", "value")
 
 
 @dataclass(frozen=True, slots=True)
-class Filling:
+class SlotValue:
     """A slot on one page. `place` is the same on the others."""
 
     place: Hashable
@@ -52,7 +52,7 @@ class Filling:
     """It is of a table's first row, or of the first of some other items in embedded data."""
 
 
-class Compared:
+class ComparedPage:
     """One page, knowing which of its runs the other pages have too."""
 
     def __init__(self, page: Analysis, pages: Sequence[Analysis]) -> None:
@@ -66,35 +66,35 @@ class Compared:
         }
         """For each run that shows words, whether they are the template's."""
 
-    def fillings(self) -> list[Filling]:
+    def slot_values(self) -> list[SlotValue]:
         shown = (self._labelled(), self._named(), self._by_icon(), self._self_evident(), self._bare())
         return [*chain(*shown), *_stored(self._page)]
 
-    def distance(self, filling: Filling) -> int:
+    def distance(self, slot_value: SlotValue) -> int:
         """In runs from the title."""
-        return MOST_RUNS if filling.index is None else abs(filling.index - self._title)
+        return MOST_RUNS if slot_value.index is None else abs(slot_value.index - self._title)
 
-    def is_aside(self, filling: Filling) -> bool:
+    def is_aside(self, slot_value: SlotValue) -> bool:
         """Whether it stands in a menu, among other items, or far from any data."""
-        index, node = filling.index, filling.claim.node
+        index, node = slot_value.index, slot_value.claim.node
         if index is None or node is None:
             return False
         around = range(index - NEIGHBOURHOOD, index + NEIGHBOURHOOD + 1)
         return all(self._fixed.get(at, True) for at in around) or self._page.view.is_foreign(node)
 
-    def is_stray(self, filling: Filling) -> bool:
+    def is_stray(self, slot_value: SlotValue) -> bool:
         """Whether its label is neither on all the pages nor among the template's own: a writer may have typed it."""
-        if filling.index is None or not filling.label or is_template(filling.label, self._pages):
+        if slot_value.index is None or not slot_value.label or is_template(slot_value.label, self._pages):
             return False
-        return not has_peers(self._page, filling.index, self._pages)
+        return not has_peers(self._page, slot_value.index, self._pages)
 
-    def _labelled(self) -> Iterator[Filling]:
+    def _labelled(self) -> Iterator[SlotValue]:
         for index in self._fixed:
             label, claim = self._labelled_at(index)
             if claim:
-                tags = tuple(step.partition(".")[0] for step in place_of(self._runs.holder(index)))
+                tags = tuple(step.partition(".")[0] for step in ancestor_path(self._runs.holder(index)))
                 place, is_one_of_many = (wording(label).removesuffix("s"), tags), self._heads_rows(index)
-                yield Filling(place, claim, label.strip(":, "), index=index, is_one_of_many=is_one_of_many)
+                yield SlotValue(place, claim, label.strip(":, "), index=index, is_one_of_many=is_one_of_many)
 
     def _labelled_at(self, index: int) -> tuple[str, Claim | None]:
         """The label that begins at a run, and its value: after its colon, after it, or before it."""
@@ -114,26 +114,26 @@ class Compared:
         is_caption = self._is_caption(index) and is_label(label, self._pages)
         return label, self._value(self._under(index)) if is_caption else None
 
-    def _named(self) -> Iterator[Filling]:
+    def _named(self) -> Iterator[SlotValue]:
         for node in self._page.parsed.elements:
             names = _names(node)
             span = self._runs.span(node) if names else range(0)
             attribute = next(filter(node.get, _VALUE_ATTRIBUTES), None) if names and not span else None
             if attribute and (claim := _claim(node.get(attribute), node, Locator(attr=attribute))):
-                yield Filling((str(node.tag), names), claim, names=names)
+                yield SlotValue((str(node.tag), names), claim, names=names)
                 continue
             is_small = 0 < len(span) <= RUNS_IN_A_VALUE and not self._goes_on_a_list(node)
             if is_small and (claim := self._value(span)):
-                yield Filling(("named", place_of(node)), claim, names=names, index=span.start)
+                yield SlotValue(("named", ancestor_path(node)), claim, names=names, index=span.start)
 
-    def _by_icon(self) -> Iterator[Filling]:
+    def _by_icon(self) -> Iterator[SlotValue]:
         for index in self._fixed:
             icon = icon_of(self._page, index)
             if icon is not None and (claim := self._value([index])):
                 words = next(filter(None, map(icon.get, ICON_WORDS)), "")
-                yield Filling(("icon", words, _names(icon)), claim, words, _names(icon), index)
+                yield SlotValue(("icon", words, _names(icon)), claim, words, _names(icon), index)
 
-    def _self_evident(self) -> Iterator[Filling]:
+    def _self_evident(self) -> Iterator[SlotValue]:
         """A phone number with no label says what it is, and so does a link away that is captioned "Website"."""
         for index in self._fixed:
             holder, text = self._runs.holder(index), self._runs.texts[index]
@@ -149,7 +149,7 @@ class Compared:
             else:
                 continue
             if claim:
-                yield Filling((shape, place_of(holder)), claim, names=(shape,), index=index)
+                yield SlotValue((shape, ancestor_path(holder)), claim, names=(shape,), index=index)
 
     def _has_a_label(self, index: int) -> bool:
         before = (label for label in labels_of(self._runs, index) if label not in self._runs.texts[index])
@@ -167,12 +167,12 @@ class Compared:
             is_small and is_unlabelled and block[-1] == index and len(runs.texts[index - 1]) <= LONGEST_LABEL
         )
 
-    def _bare(self) -> Iterator[Filling]:
+    def _bare(self) -> Iterator[SlotValue]:
         """Any text may be a value: one page's is another's too, where a menu lists them all."""
         for index in self._fixed:
             holder = self._runs.holder(index)
             if claim := self._value(range(index, index + 1)):
-                yield Filling(place_of(holder), claim, index=index)
+                yield SlotValue(ancestor_path(holder), claim, index=index)
 
     def _is_caption(self, index: int) -> bool:
         """Whether a run may label what follows it. A link before another is a menu's."""
@@ -293,7 +293,7 @@ def _claim(text: object, node: Element | None, locator: Locator | None = None) -
     return Claim("extra", value, "visible", locator or Locator(), node) if value and letters(value) else None
 
 
-def _stored(page: Analysis) -> Iterator[Filling]:
+def _stored(page: Analysis) -> Iterator[SlotValue]:
     """Embedded data of any type. Of a list, the first entry stands for all."""
     for blob in page.embedded.blobs():
         try:
@@ -305,7 +305,7 @@ def _stored(page: Analysis) -> Iterator[Filling]:
                 claim = Claim("extra", value, blob.source, Locator(blob=blob.name, path=spot.path))
                 names = (_property(spot, blob.source),)
                 is_anothers = any(is_about_others(str(step.key)) for step in spot.route())
-                yield Filling((blob.name, spot.path), claim, names=names, is_one_of_many=is_anothers)
+                yield SlotValue((blob.name, spot.path), claim, names=names, is_one_of_many=is_anothers)
 
 
 def _is_later(spot: Cursor) -> bool:

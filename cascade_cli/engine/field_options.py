@@ -18,7 +18,7 @@ def read_kind(text: str) -> str:
     return PRODUCT if kind.casefold() == PRODUCT else kind
 
 
-def read_wishes(
+def read_field_options(
     fields: list[str], expects: list[str], kind: str = PRODUCT
 ) -> tuple[dict[str, str | None], dict[str, str]]:
     """The custom fields with their descriptions, and the expected values, both by a template's keys.

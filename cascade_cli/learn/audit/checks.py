@@ -15,11 +15,11 @@ from cascade_cli.core.record import EXTRA, PRODUCT, UNAVAILABLE
 from cascade_cli.core.values import same_value
 from cascade_cli.core.values.names import letters
 from cascade_cli.core.view.labels import labels_of
+from cascade_cli.learn.audit.words import pattern_words, quoted_words
 from cascade_cli.learn.comparison import is_label
 from cascade_cli.learn.meanings import terms_of
 from cascade_cli.learn.names import speaks_of
 from cascade_cli.learn.samples import Example, Sample
-from cascade_cli.learn.wording import pattern_words, quoted_words
 
 Audit = Literal["structural", "value", "cross-page"]
 

@@ -9,10 +9,10 @@ from cascade_cli.core.claims import Locator
 from cascade_cli.core.maps.locate import hits
 from cascade_cli.core.values.names import letters
 from cascade_cli.core.view.labels import labels_of
+from cascade_cli.learn.audit.words import quoted_words
 from cascade_cli.learn.comparison import is_label, unlikeness
 from cascade_cli.learn.meanings import Fit, meaning_of, terms_of
 from cascade_cli.learn.samples import Example, Sample
-from cascade_cli.learn.wording import quoted_words
 
 UNLIKE = 8.0
 """For values that look nothing like the example: a few words on one page, and a date on another."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from cascade_cli.core.view.elements import names_of
 from cascade_cli.learn.comparison import shared_start
-from cascade_cli.learn.fillings import MOST_RUNS, Compared, Filling
+from cascade_cli.learn.describe.slot_values import MOST_RUNS, ComparedPage, SlotValue
 from cascade_cli.learn.meanings import terms_of
 from cascade_cli.learn.samples import Example, Sample
 
@@ -50,28 +50,30 @@ def slots_of(samples: Sequence[Sample]) -> list[Slot]:
     pages = [sample.page for sample in samples]
     slots: dict[Hashable, Slot] = {}
     for sample in samples:
-        compared = Compared(sample.page, pages)
-        fillings = compared.fillings()
-        seen, repeats = Counter[Hashable](), Counter(place for place, _ in _distinct(fillings))
-        for filling in fillings:
-            seen[filling.place] += 1
-            key = (filling.place, seen[filling.place])
-            slot = slots.get(key) or _empty(filling, compared)
-            examples = slot.examples | {sample: Example(filling.claim.value, (filling.claim,))}
-            is_aside = slot.is_aside or filling.is_one_of_many or repeats[filling.place] > 1
+        compared = ComparedPage(sample.page, pages)
+        slot_values = compared.slot_values()
+        seen, repeats = Counter[Hashable](), Counter(place for place, _ in _distinct(slot_values))
+        for slot_value in slot_values:
+            seen[slot_value.place] += 1
+            key = (slot_value.place, seen[slot_value.place])
+            slot = slots.get(key) or _empty(slot_value, compared)
+            examples = slot.examples | {sample: Example(slot_value.claim.value, (slot_value.claim,))}
+            is_aside = slot.is_aside or slot_value.is_one_of_many or repeats[slot_value.place] > 1
             coverage = len(examples) / len(samples)
             slots[key] = replace(slot, examples=examples, is_aside=is_aside, coverage=coverage)
     kept = [slot for slot in slots.values() if slot.varies or _may_stay_the_same(slot, len(samples))]
     return sorted((part for slot in kept for part in _parts(slot)), key=lambda slot: slot.distance)
 
 
-def _empty(filling: Filling, compared: Compared) -> Slot:
-    slot = Slot({}, filling.label, filling.names, compared.is_aside(filling), compared.distance(filling))
-    return replace(slot, is_stray=compared.is_stray(filling))
+def _empty(slot_value: SlotValue, compared: ComparedPage) -> Slot:
+    slot = Slot(
+        {}, slot_value.label, slot_value.names, compared.is_aside(slot_value), compared.distance(slot_value)
+    )
+    return replace(slot, is_stray=compared.is_stray(slot_value))
 
 
-def _distinct(fillings: Sequence[Filling]) -> set[tuple[Hashable, str]]:
-    return {(filling.place, filling.claim.value) for filling in fillings}
+def _distinct(slot_values: Sequence[SlotValue]) -> set[tuple[Hashable, str]]:
+    return {(slot_value.place, slot_value.claim.value) for slot_value in slot_values}
 
 
 def _may_stay_the_same(slot: Slot, pages: int) -> bool:

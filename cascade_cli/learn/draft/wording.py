@@ -14,8 +14,8 @@ from cascade_cli.core.claims import Locator
 from cascade_cli.core.page import Element
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.view.labels import LONGEST_LABEL, labels_of
-from cascade_cli.learn.comparison import is_marked, place_of
-from cascade_cli.learn.selectors import containers, steps_down, text_step, xpath_step
+from cascade_cli.learn.comparison import ancestor_path, is_marked
+from cascade_cli.learn.draft.selectors import containers, steps_down, text_step, xpath_step
 
 LABELLED = 0.25
 """A label is words for people, and outlasts any class."""
@@ -39,9 +39,6 @@ LANDMARKS = (-1, -2, -3, -4, 1)
 MOST_STEPS = 4
 
 _OWN_WORDS = re.compile(r"\d{3}|\"")
-_QUOTED_TEXT = re.compile(r'(?:contains\(\., |normalize-space\(\)=)"([^"]+)"')
-_CAPTURED = re.compile(r"(?<!\\)\((?!\?)(?:\\.|[^()\\])*\)")
-_NOT_LITERAL = re.compile(r"\\[A-Za-z]|\[(?:\\.|[^\]\\])*\]|\{[\d,]*\}|\(\?[a-zA-Z<=!:]*")
 _TOKEN = re.compile(r"(\d+)|([^\W\d_]+)|(\s+)|.")
 
 
@@ -188,21 +185,6 @@ def framed(text: str, value: str) -> str:
     return f"^{regex.escape(before, literal_spaces=True)}(.+){regex.escape(after, literal_spaces=True)}$"
 
 
-def quoted_words(locator: Locator) -> list[str]:
-    """The texts that an XPath seeks."""
-    return _QUOTED_TEXT.findall(locator.xpath or "")
-
-
-def pattern_words(locator: Locator) -> list[str]:
-    r"""The words and numbers that a regex seeks around its value.
-
-    >>> pattern_words(Locator(regex=r"by\s*(.+?)(?: June|\d{4}|$)"))
-    ['by', 'June']
-    """
-    around, groups = _CAPTURED.subn(" ", locator.regex or "")
-    return re.findall(r"[^\W_]+", _NOT_LITERAL.sub(" ", around)) if groups else []
-
-
 def _openings(before: str, words: int) -> Iterator[str]:
     if not (head := before.rstrip()):
         yield "^"
@@ -239,7 +221,7 @@ def _shape(text: str) -> str:
 def _doubts(page: Analysis, at: int, node: Element) -> int:
     """The signs that a run is a value too, which the samples share by chance: it is a link, or set out alike."""
     holder = page.view.runs.holder(at)
-    return 0 if is_marked(page, at) else (holder.tag == "a") + (place_of(holder) == place_of(node))
+    return 0 if is_marked(page, at) else (holder.tag == "a") + (ancestor_path(holder) == ancestor_path(node))
 
 
 def _starts(page: Analysis, at: int, words: str) -> Iterator[tuple[float, str]]:

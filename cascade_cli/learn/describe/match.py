@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from cascade_cli.core.record import EXTRA
 from cascade_cli.core.values.names import letters
-from cascade_cli.learn.audits import Finding
-from cascade_cli.learn.draft import Drafted, draft_field
+from cascade_cli.learn.audit.checks import Finding
+from cascade_cli.learn.describe.slots import Slot
+from cascade_cli.learn.draft.fields import Drafted, draft_field
 from cascade_cli.learn.meanings import Fit, Meaning, meaning_of
 from cascade_cli.learn.samples import Sample
-from cascade_cli.learn.slots import Slot
 
 LABEL_SUPPORT = {Fit.EXACT: 4.0, Fit.LONGER: 2.5, Fit.SHORTER: 2.0, Fit.LOOSE: 1.0, Fit.NONE: 0.0}
 NAME_SUPPORT = {Fit.EXACT: 3.0, Fit.LONGER: 1.5, Fit.SHORTER: 1.0, Fit.LOOSE: 0.5, Fit.NONE: 0.0}

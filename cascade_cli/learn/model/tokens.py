@@ -9,7 +9,7 @@ from contextlib import suppress
 import tiktoken
 
 from cascade_cli.core.pipeline import Analysis
-from cascade_cli.learn.clean import cleaned_html, markdown
+from cascade_cli.learn.model.clean import cleaned_html, markdown
 
 log = logging.getLogger(__name__)
 

@@ -1,0 +1,1 @@
+"""Whether a locator is right on the sample pages."""

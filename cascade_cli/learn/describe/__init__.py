@@ -1,0 +1,1 @@
+"""Custom fields found by their names and descriptions, with no example and no model."""

@@ -1,0 +1,1 @@
+"""From example values to the locators that find them, with no model."""
