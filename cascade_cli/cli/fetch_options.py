@@ -41,6 +41,14 @@ class FetchOptions:
     cookies: Annotated[
         Path | None, Option("--cookies", metavar="FILE", help="A cookies.txt in the Netscape format.")
     ] = None
+    sign_key: Annotated[
+        Path | None,
+        Option("--sign-key", metavar="FILE", help="Sign requests (Web Bot Auth) with this Ed25519 key."),
+    ] = None
+    signature_agent: Annotated[
+        str | None,
+        Option("--signature-agent", metavar="URL", help="The site that hosts the key's directory."),
+    ] = None
     impersonate: Annotated[
         str | None,
         Option("--impersonate", metavar="BROWSER", help="Connect as chrome, firefox or safari does."),

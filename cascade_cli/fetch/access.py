@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 from urllib.parse import quote
 
 from cascade_cli.core.urls import is_same_site
@@ -31,6 +32,8 @@ class Route:
     impersonate: str | None
     proxy: str | None
     via: bool
+    signer: tuple[Path, str] | None = None
+    """The key's file and the Signature-Agent."""
 
     @property
     def relay(self) -> str | None:
@@ -38,8 +41,17 @@ class Route:
         return "fetch service" if self.via else "proxy" if self.proxy else None
 
 
+def given_cookies(request: Request, target: Target, given: Target, settings: FetchSettings) -> list[str]:
+    """Return the lines of the user's cookie file that this request may carry."""
+    rules = settings.table(target.host) or settings.for_host(given.host)
+    if not rules.cookies or rules.via or (request.by_script and not is_same_site(target.host, given.host)):
+        return []
+    other_port = target.name == given.name and target.host != given.host  # cookies know no ports
+    return [] if other_port else lines_for(rules.cookies, target.name)
+
+
 def route_for(
-    request: Request, target: Target, given: Target, settings: FetchSettings, jars: dict[str, list[str]]
+    request: Request, target: Target, given: Target, settings: FetchSettings, cookies: list[str]
 ) -> Route | None:
     """The way to `target`, on behalf of the URL `given` by the user; None if a service cannot take it.
 
@@ -64,10 +76,7 @@ def route_for(
         custom = custom | table.headers
     if "cookie" in custom and "cookie" in headers:
         headers["cookie"] += f"; {custom['cookie']}"
-    if target.host not in jars:
-        other_port = target.name == given.name and target.host != given.host  # cookies know no ports
-        jars[target.host] = [] if other_port else lines_for(rules.cookies, target.name)
-    return _route(target, rules, custom | headers, jars[target.host])
+    return _route(target, rules, custom | headers, cookies)
 
 
 def _route(target: Target, rules: HostSettings, headers: dict[str, str], cookies: list[str]) -> Route:
@@ -76,7 +85,9 @@ def _route(target: Target, rules: HostSettings, headers: dict[str, str], cookies
     if rules.user_agent:
         headers.setdefault("user-agent", rules.user_agent)
     proxy = rules.proxy or _proxy_from_environment(target.name, target.secure)
-    return Route(target, headers, cookies, rules.impersonate, proxy, via=bool(rules.via))
+    key, agent = rules.sign_key, rules.signature_agent
+    signer = (key, agent) if key and agent and not rules.via else None
+    return Route(target, headers, cookies, rules.impersonate, proxy, bool(rules.via), signer)
 
 
 def _sendable(headers: dict[str, str]) -> dict[str, str]:

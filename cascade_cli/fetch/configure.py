@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from difflib import get_close_matches
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, get_args
 from urllib.parse import quote, urlsplit
@@ -55,7 +56,12 @@ def _overridden(settings: HostSettings, table: Mapping[str, Any], where: str) ->
             changes["headers" if key == "header" else key] = _READERS[key](value)
         except ValueError as error:
             raise CascadeError(f"{label}: {error}.") from None
-    return replace(settings, **changes)
+    settings = replace(settings, **changes)
+    if bool(settings.sign_key) != bool(settings.signature_agent):
+        raise CascadeError(
+            f"{where}sign-key and {where}signature-agent go together: the key, and the address of its directory."
+        )
+    return settings
 
 
 def _hint(key: str, value: object) -> str:
@@ -151,6 +157,29 @@ def _via(value: object) -> str | None:
     return template
 
 
+def _file(value: object) -> Path:
+    return Path(value if isinstance(value, Path) else _text(value)).expanduser()
+
+
+def _sign_key(value: object) -> Path:
+    if "PRIVATE KEY" in str(value):
+        raise ValueError("give the name of the key's file, not the key")
+    if not find_spec("http_message_signatures"):
+        raise ValueError("signing needs the sign extra. Install it with: pip install 'cascade-cli[sign]'")
+    from cascade_cli.fetch.signing import read_key
+
+    read_key(_file(value))
+    return _file(value)
+
+
+def _signature_agent(value: object) -> str:
+    """Return the header's value: a string, as Cloudflare verifies it, or with `LABEL=` the later drafts' dictionary."""
+    agent = re.fullmatch(r'([a-z][a-z0-9_-]*=)?"?(https?://[!#-\[\]-~]+)"?', _text(value))
+    if not agent or not (target := target_of(agent[2])) or target.authorization:
+        raise ValueError("give the site that hosts your key directory, such as https://bot.example")
+    return f'{agent[1] or ""}"{agent[2]}"'
+
+
 def _render(value: object) -> object:
     if value not in get_args(RenderMode):
         raise ValueError("give never, auto or always")
@@ -165,9 +194,9 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "user_agent": _text,
     "header": _headers,
     "headers": _headers,
-    "cookies": lambda value: read_cookies(
-        Path(value if isinstance(value, Path) else _text(value)).expanduser()
-    ),
+    "cookies": lambda value: read_cookies(_file(value)),
+    "sign_key": _sign_key,
+    "signature_agent": _signature_agent,
     "impersonate": _impersonate,
     "proxy": _proxy,
     "via": _via,

@@ -11,7 +11,7 @@ from cascade_cli.core.errors import CascadeError, LimitExceeded
 from cascade_cli.core.page import Document
 from cascade_cli.core.urls import joined, without_login
 from cascade_cli.fetch.access import HARMLESS_HEADERS
-from cascade_cli.fetch.hops import Hops, Trip
+from cascade_cli.fetch.hops import Hops, Journal, Trip
 from cascade_cli.fetch.hosts import Host, Hosts
 from cascade_cli.fetch.messages import Failure, History, Rendered, Request, Response, Standing
 from cascade_cli.fetch.refresh import refresh_of
@@ -139,13 +139,20 @@ class Fetcher:
         if (target := target_of(url)) and not self.settings.offline and not is_old_news:
             self._hosts.get(target.host).judged(blocked=blocked)
 
+    def keep_journal(self) -> Journal:
+        """Return the journal in which every hop from now on is noted."""
+        self._hops.journal = Journal()
+        return self._hops.journal
+
+    async def robots(self, url: str) -> Robots | None:
+        """Return the site's robots.txt, which is fetched once; None for what is no URL."""
+        target = target_of(url)
+        return await self._robots(target, self._hosts.get(target.host), target, History()) if target else None
+
     async def sitemaps(self, url: str) -> list[str]:
         """Those that the site's robots.txt names."""
-        target = target_of(url)
-        if target is None:
-            return []
-        robots = await self._robots(target, self._hosts.get(target.host), target, History())
-        return [joined(target.site, sitemap) for sitemap in robots.sitemaps]
+        target, robots = target_of(url), await self.robots(url)
+        return [joined(target.site, sitemap) for sitemap in robots.sitemaps] if target and robots else []
 
     async def may_follow(self, url: str, origin: str) -> bool:
         """Whether an address that `origin` supplied passes the guards."""

@@ -5,14 +5,17 @@ import logging
 import random
 import sys
 import time
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from cascade_cli.fetch.access import Route, route_for
+from cascade_cli.fetch.access import Route, given_cookies, route_for
 from cascade_cli.fetch.addresses import Resolver
 from cascade_cli.fetch.hosts import Host
-from cascade_cli.fetch.messages import Failure, History, Request, Response
+from cascade_cli.fetch.jar import Jar, renewed_in
+from cascade_cli.fetch.messages import NOT_REQUESTED, Failure, History, Request, Response
+from cascade_cli.fetch.refresh import refresh_of
 from cascade_cli.fetch.room import Room
 from cascade_cli.fetch.settings import FetchSettings
 from cascade_cli.fetch.store import PageStore, conditional, variant_of
@@ -28,6 +31,8 @@ RETRY_PAUSES = (0.4, 1.2)
 MAX_SOCKETS = 384
 """Two thirds may be in use at once. The rest stay open for their hosts' next requests."""
 
+SPENT = Failure("fetch_error", f"{NOT_REQUESTED}, since this command has made all the requests that it may")
+
 log = logging.getLogger(__name__)
 
 
@@ -42,9 +47,18 @@ class Trip:
     for_page: bool = False
     """Only pages count against a host: an API or a robots.txt may refuse us while the shop serves."""
     jars: dict[str, list[str]] = field(default_factory=dict)
-    """Cookies by host. They end with the trip, so that no page changes another's currency."""
+    """What its redirects set, by host. They end with the trip, so that no page changes another's market."""
     on_the_wire: bool = False
     history: History = field(default_factory=History)
+
+
+@dataclass(slots=True)
+class Journal:
+    """Each hop's address and answer, refusals too, for whoever inspects a site."""
+
+    most: int = sys.maxsize
+    """No request is sent beyond so many."""
+    hops: list[tuple[str, Response | Failure]] = field(default_factory=list)
 
 
 class Hops:
@@ -58,6 +72,9 @@ class Hops:
         self.connections = asyncio.Semaphore(self.most_connections)
         self.room = Room()
         self._store = PageStore(settings.store, offline=settings.offline) if settings.store else None
+        self._jars: dict[str, Jar] = {}
+        self._outdated_headers: set[str] = set()
+        self.journal: Journal | None = None
 
     @cached_property
     def _transport(self) -> "Transport":
@@ -82,20 +99,23 @@ class Hops:
             stored = self._store.get(request)
             # As with a 404, a robots.txt that was never asked for has no rules.
             missing = Failure("fetch_error", "not in the page store, and --offline is set", True, 404)
+            if self.journal:
+                self.journal.hops.append((target.url, stored or missing))
             return (failure_of(stored) or stored) if stored else missing
-        async with host.slots:
-            if refusal := host.refusal():
+        jar = self._jar(request, target, trip)
+        async with host.slots, (jar.turn if jar and not request.by_script else None) or nullcontext():
+            if refusal := host.refusal() or (SPENT if self._is_spent() else None):
                 return refusal
-            answer = await self._attempt(request, target, host, trip)
+            answer = await self._attempt(request, target, host, trip, jar)
             is_rate_limit = isinstance(answer, Failure) and answer.http_status == 429
             pauses = () if trip.history.is_retry else RETRY_PAUSES * (2 if is_rate_limit else 1)
             for pause in pauses:
                 if isinstance(answer, Response) or not (answer.transient and host.worth_retrying):
                     break
-                if trip.seconds < pause:
+                if trip.seconds < pause or self._is_spent():
                     break
                 await asyncio.sleep(pause * random.uniform(1, 1.5))
-                answer = await self._attempt(request, target, host, trip)
+                answer = await self._attempt(request, target, host, trip, jar)
         if isinstance(answer, Failure):
             if trip.for_page and not host.refusal() and not trip.history.failed_before:
                 host.failed(answer)
@@ -103,8 +123,33 @@ class Hops:
             host.served()
         return answer
 
-    async def _attempt(self, request: Request, target: Target, host: Host, trip: Trip) -> Response | Failure:
-        route = route_for(request, target, trip.given, self._settings, trip.jars)
+    def _is_spent(self) -> bool:
+        return self.journal is not None and len(self.journal.hops) >= self.journal.most
+
+    def _jar(self, request: Request, target: Target, trip: Trip) -> Jar | None:
+        if not (lines := given_cookies(request, target, trip.given, self._settings)):
+            return None
+        return self._jars.get(target.host) or self._jars.setdefault(target.host, Jar(target.host, lines))
+
+    def _keep_cookies(self, answer: Response, route: Route, trip: Trip, jar: Jar | None, shown: str) -> None:
+        if answer.cookies is None or route.via:
+            return
+        host = route.target.host
+        for_page = jar.take(route.cookies, answer.cookies, shown) if jar else answer.cookies
+        if "location" in answer.headers or refresh_of(answer):
+            trip.jars[host] = for_page
+        rules = self._settings.table(host)
+        header = (rules and rules.headers.get("cookie")) or self._settings.default.headers.get("cookie")
+        if header and host not in self._outdated_headers and (names := renewed_in(header, answer.cookies)):
+            self._outdated_headers.add(host)
+            advice = "A Cookie header stays as it is, so prices may be a guest's. Use --cookies FILE"
+            log.warning("%s renews the cookie %s. %s.", shown, ", ".join(names), advice)
+
+    async def _attempt(
+        self, request: Request, target: Target, host: Host, trip: Trip, jar: Jar | None
+    ) -> Response | Failure:
+        cookies = trip.jars.get(target.host, [])
+        route = route_for(request, target, trip.given, self._settings, jar.lines(cookies) if jar else cookies)
         if route is None:
             return Failure("fetch_error", "the URL is too long for the fetch service")
         addresses = await self._addresses(request, target, route, trip)
@@ -121,9 +166,12 @@ class Hops:
             shown,
             answer.reason if isinstance(answer, Failure) else answer.status,
         )
+        if self.journal:
+            self.journal.hops.append((target.url, answer))
         if isinstance(answer, Failure):
             return answer
         host.answered(answer)
+        self._keep_cookies(answer, route, trip, jar, shown)
         if route.via and not _redirects_the_shop(answer, route):
             return Failure("fetch_error", "the fetch service redirects to itself; correct --via")
         if stored and answer.status == 304:

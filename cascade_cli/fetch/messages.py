@@ -38,6 +38,8 @@ class Response:
     content_type: str | None
     body: bytes = field(repr=False)
     fetched_at: str
+    cookies: list[str] | None = field(default=None, repr=False)
+    """If it set any: the request's cookies as it left them, in the Netscape format."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,7 +24,12 @@ KEEP_UNREACHABLE_SECONDS = 60
 MAX_PARSED = 512
 """Parsed rules take twenty times their text, so only the latest are kept. Shops on one platform share them."""
 
-_RECORD = re.compile(r"\s*(user[- ]?agent|site-?map|allow|diss?all?ow|crawl[- ]?delay)\s*[:\s]([^#]*)", re.I)
+_RECORD = re.compile(
+    r"\s*(user[- ]?agent|site-?map|allow|diss?all?ow|crawl[- ]?delay|content-(?:signal|usage))\s*[:\s]([^#]*)",
+    re.I,
+)
+_INDEX_PAGE = re.compile(r"\nallow: .*/index(?:\.|%2[eE])html$", re.MULTILINE)
+_SIGNAL = re.compile(r"([\w-]+)\s*=\s*([\w-]+)")
 _TOKEN = re.compile(r"[a-z_-][\w-]*|\*(?!\S)", re.ASCII)
 
 
@@ -38,6 +43,12 @@ class Robots:
         tokens = (PRODUCT_TOKEN, *_TOKEN.findall(agent.lower().replace("mozilla/", "")), "*")
         ours = next((groups[token] for token in tokens if token in groups), [])
         self._rules = "\n".join(["User-agent: *", *(line for group in ours for line in group)])
+        # Protego lets `Allow: /shop/index.html` allow `/shop/`. Section 2.2.2 matches a rule's octets alone.
+        self._rules_without_index = _INDEX_PAGE.sub("", self._rules)
+        signals = (line for group in ours for line in group if line.startswith("content-"))
+        self.signals: dict[str, str] = dict(_SIGNAL.findall(" ".join(signals).lower()))
+        """What the site says that its content may be used for, such as `ai-train: no`."""
+        self.exists = isinstance(answer, Response)
         self.delay = _parsed(self._rules).crawl_delay(PRODUCT_TOKEN) or 0.0
         unread = _unread(answer)
         self._closed = unread or _too_slow(self.delay, settings)
@@ -46,7 +57,8 @@ class Robots:
         self.expires = self.asked_at + (KEEP_UNREACHABLE_SECONDS if unread else KEEP_SECONDS)
 
     def refusal(self, url: str) -> Failure | None:
-        if self._closed or _parsed(self._rules).can_fetch(_respelled(url), PRODUCT_TOKEN):
+        rules = self._rules if "index.html" in unquote(url) else self._rules_without_index
+        if self._closed or _parsed(rules).can_fetch(_respelled(url), PRODUCT_TOKEN):
             return self._closed
         return Failure("disallowed", "robots.txt disallows this URL")
 
@@ -72,7 +84,7 @@ def _groups(text: str) -> tuple[dict[str, list[list[str]]], list[str]]:
         if key.startswith("site"):
             sitemaps += [value] if value else []
         elif key.startswith("user"):
-            rules = [] if rules else rules
+            rules = rules if all(line.startswith("content-") for line in rules) else []
             if (token := _TOKEN.match(value.lower())) and not any(
                 each is rules for each in groups[token[0]][-1:]
             ):

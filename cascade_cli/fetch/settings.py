@@ -24,6 +24,9 @@ class HostSettings:
     """Names are in lower case."""
     cookies: dict[str, list[str]] = field(default_factory=dict, repr=False)
     """The lines of a cookie file, by domain."""
+    sign_key: Path | None = None
+    signature_agent: str | None = None
+    """The header's value."""
     render: RenderMode = "never"
     wait_for: str | None = None
 

@@ -18,7 +18,6 @@ from curl_cffi.requests.impersonate import resolve_latest_browser_type
 from cascade_cli.fetch import bodies
 from cascade_cli.fetch.access import Route
 from cascade_cli.fetch.messages import Failure, Request, Response
-from cascade_cli.fetch.refresh import refresh_of
 from cascade_cli.fetch.room import Room, Share
 from cascade_cli.fetch.verdicts import other_than_page
 
@@ -92,7 +91,7 @@ class Transport:
     async def send(
         self, request: Request, route: Route, addresses: tuple[str, ...], seconds: float, share: Share
     ) -> Response | Failure:
-        """Connects only to `addresses`, unless there is a proxy. The cookies of a redirect join the route."""
+        """Connects only to `addresses`, unless there is a proxy."""
         download = _Download(self._room, share)
         with closing(Curl()) as curl:
             _describe(curl, request, route)
@@ -119,10 +118,8 @@ class Transport:
         if isinstance(whole, Failure):
             return whole
         now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-        response = Response(request.url, status, headers, headers.get("content-type"), whole, now)
-        if jar is not None and ("location" in headers or refresh_of(response)):
-            route.cookies[:] = [line.decode("latin-1") for line in jar]
-        return response
+        cookies = None if jar is None else [line.decode("latin-1") for line in jar]
+        return Response(request.url, status, headers, headers.get("content-type"), whole, now, cookies)
 
     async def _perform(self, curl: Curl, download: _Download, seconds: float) -> None:
         """The deadline is kept here, since curl's own would run on while the body waits for room."""
@@ -164,6 +161,10 @@ def _describe(curl: Curl, request: Request, route: Route) -> None:
     if route.impersonate:
         curl.impersonate(resolve_latest_browser_type(route.impersonate))  # type: ignore[no-untyped-call]
     headers = ({} if route.impersonate else OWN_HEADERS) | route.headers
+    if route.signer:
+        from cascade_cli.fetch.signing import signature_headers
+
+        headers |= signature_headers(*route.signer, request.method, route.target.url)
     curl.setopt(CurlOpt.COOKIEFILE, b"")  # turns on curl's matching of domain, path and expiry
     for line in route.cookies:
         curl.setopt(CurlOpt.COOKIELIST, line.encode("latin-1"))
