@@ -44,7 +44,11 @@ def test_what_a_crawl_writes_is_valid(cascade, tmp_path):
         ({"format": 1, "templates": [{"fields": {"price": {"blob": "json-ld", "path": "a.b"}}}]}, True),
         ({"prize": ".price"}, False),
         ({"price": {"selector": ".price"}}, False),
-        ({"format": 3, "templates": [{"fields": {"price": "b"}}]}, False),
+        ({"format": 4, "templates": [{"fields": {"price": "b"}}]}, False),
+        ({"price": [".sale", {"css": ".usual"}]}, True),
+        ({"price": []}, False),
+        ({"rows": "tr.job", "next": "a.next", "name": "a", "url": "a::attr(href)"}, True),
+        ({"extra": {"reviews": {"each": "li", "fields": {"stars": {"css": "b", "type": "number"}}}}}, True),
         ({"templates": []}, False),
     ],
 )

@@ -1,7 +1,7 @@
 """Claims, the locators that find them again, and the judge's reading of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from enum import StrEnum
 from typing import Any, Literal
@@ -16,6 +16,8 @@ Selection = Literal["alone", "url", "default", "cheapest"]
 """Why one of a product's variants stands for it."""
 Standing = Literal["pinned", "learned", "unverified"]
 """Who vouches for a map's locator: a person, the audits, or only a model."""
+FieldType = Literal["text", "number", "money", "date", "url", "boolean"]
+"""What a custom field's text is parsed as."""
 
 
 class Doubt(StrEnum):
@@ -39,7 +41,7 @@ class Doubt(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Locator:
-    """How to find a value: one of `css`, `xpath`, `blob` with `path`, or `value`; the rest refine it."""
+    """How to find a value: one of `css`, `xpath`, `blob` with `path`, `value` or `each`; the rest refine it."""
 
     css: str | None = None
     xpath: str | None = None
@@ -54,6 +56,18 @@ class Locator:
     """The amount is divided by this: 100 for a price in cents."""
     decimal: Literal[".", ","] | None = None
     about: str | None = None
+    type: FieldType | None = None
+    each: str | None = None
+    """A CSS selector for the entries of a list of objects."""
+    fields: tuple[tuple[str, "Locator"], ...] = ()
+    """With `each`, an entry's keys and their locators within it."""
+    otherwise: tuple["Locator", ...] = ()
+    """Tried in order where this one matches nothing, or only a struck price."""
+
+    @property
+    def alternatives(self) -> tuple["Locator", ...]:
+        """This locator by itself, then those of `otherwise`."""
+        return (replace(self, otherwise=()), *self.otherwise) if self.otherwise else (self,)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

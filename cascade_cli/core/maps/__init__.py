@@ -1,6 +1,7 @@
 """A shop's saved locators. `files` reads and writes them; it is apart because pydantic is slow to import."""
 
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from typing import Any, Literal, Self
 
 from cascade_cli.core.claims import Locator, Standing
@@ -31,6 +32,10 @@ class Note:
     confidence: float = UNCONFIRMED
     """That of the claim it was learned from, which a map never raises."""
     fingerprint: dict[str, Any] | None = None
+    marks: tuple[str, ...] | None = None
+    """For a price, the kinds of mark that its examples had, such as `before_tax`. None if they were not recorded."""
+    overrules: bool = False
+    """A person's example contradicted the judge, so the judge's value is no stand-in for it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +49,12 @@ class Template:
     request: ApiRequest | None = None
     notes: dict[str, Note] = field(default_factory=dict)
     kind: str = PRODUCT
+    rows: str | None = None
+    """For a listing, a CSS selector for its rows. The locators then run within each row."""
+    next: Locator | None = None
+    """The link to a listing's next page."""
+    example: dict[str, Any] = field(default_factory=dict)
+    """One sample's `url` and the values that were read there, for a person who reviews the map."""
 
     def note(self, key: str) -> Note | None:
         """The note on a locator, unless a person has edited the locator since."""
@@ -93,12 +104,14 @@ class Template:
 class Dismissal:
     """An answer of `review` that no locator can hold."""
 
-    answer: Literal["no_price", "not_product"]
+    answer: Literal["no_price", "not_product", "price"]
     url: str
     look: str
     """A hash of the page's layout and of where its amounts stand."""
     alike: bool = True
     """Whether it holds too for other pages of that look, where they would wait for review."""
+    amounts: tuple[str, ...] = ()
+    """With `no_price`, the amounts that the page showed and that are not its price. With `price`, that price."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,8 +132,8 @@ class Map:
 
     def adding(self, template: Template) -> Self:
         """This map with one more template, under a name that is free. A twin is not added again."""
-        own = (template.locators, template.when, template.request, template.kind)
-        if any((other.locators, other.when, other.request, other.kind) == own for other in self.templates):
+        meaning = attrgetter("locators", "when", "request", "kind", "rows", "next")
+        if meaning(template) in map(meaning, self.templates):
             return self
         taken = {each.name for each in self.templates}
         stem = template.name.rstrip("0123456789").removesuffix("-") or "product"
@@ -135,7 +148,11 @@ def field_of(key: str) -> str:
 
 def describe(locator: Locator) -> str:
     """A locator on one line, for a person."""
+    if locator.otherwise:
+        return ", else ".join(map(describe, locator.alternatives))
+    if locator.each:
+        return f"each {locator.each}: " + ", ".join(f"{key} {describe(part)}" for key, part in locator.fields)
     main = locator.css or locator.xpath or (f"{locator.blob}: {locator.path}" if locator.blob else None)
-    refinements = ("attr", "label", "regex", "all", "scale", "decimal")
+    refinements = ("attr", "label", "regex", "all", "scale", "decimal", "type")
     rest = (f" {name}={value}" for name in refinements if (value := getattr(locator, name)))
     return (main or f"always {locator.value}") + "".join(rest)

@@ -1,6 +1,8 @@
-"""The text of a map and of its fingerprints file. Each is written as format 1 unless it needs format 2.
+"""The text of a map and of its fingerprints file. Each is written in the earliest format that can hold it.
 
-To a map, format 2 adds `dismissed`, a template's `kind` and unverified custom fields; to fingerprints, two choosers.
+Map format 2 adds `dismissed`, a template's `kind` and unverified custom fields. Format 3 adds alternatives, `rows`,
+`next`, `example`, `type`, `each` and an answer's `amounts`. Fingerprints format 2 adds two choosers; format 3, a
+price's `marks` and `overrules`.
 """
 
 import json
@@ -19,22 +21,24 @@ from pydantic import (
     model_validator,
 )
 
-from cascade_cli.core.claims import Locator
+from cascade_cli.core.claims import FieldType, Locator
 from cascade_cli.core.errors import MapError
 from cascade_cli.core.maps import Dismissal, Map, Note, Template
 from cascade_cli.core.maps.queries import css_query, path_query, regex_find, xpath_query
 from cascade_cli.core.record import EXTRA, PRODUCT
 from cascade_cli.core.request import SECRET, ApiRequest, placeholders
 
-FORMAT = 2
+FORMAT = 3
+MOST_ALTERNATIVES = 8
 LINE_WIDTH = 110
 
 Key = Literal[
     "name", "price", "currency", "regular_price", "availability", "stock_count", "sku", "gtin", "mpn",
     "brand", "rating", "review_count", "category", "image", "description", "specs", "spec_table",
-    "breadcrumb",
+    "breadcrumb", "url",
 ]  # fmt: skip
-KEYS: tuple[str, ...] = get_args(Key)
+KEYS: tuple[str, ...] = get_args(Key)[:-1]
+"""The keys of a page's template. A row has its `url` too."""
 
 
 def _accepted_by(compile_it: Callable[[str], object]) -> AfterValidator:
@@ -67,13 +71,21 @@ class LocatorObject(_Part):
     scale: Annotated[int, Field(ge=1)] | None = None
     decimal: Literal[".", ","] | None = None
     about: str | None = None
+    type: FieldType | None = None
+    each: Css | None = None
+    fields: dict[str, "Alternatives"] = {}
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        kinds = [kind for kind in (self.css, self.xpath, self.blob, self.value) if kind]
-        if len(kinds) != 1 or bool(self.blob) != bool(self.path):
-            raise ValueError("a locator has exactly one of css, xpath, blob with path, or value")
+        kinds = [kind for kind in (self.css, self.xpath, self.blob, self.value, self.each) if kind]
+        if len(kinds) != 1 or bool(self.blob) != bool(self.path) or bool(self.each) != bool(self.fields):
+            raise ValueError(
+                "a locator has exactly one of css, xpath, blob with path, value, or each with fields"
+            )
         return self
+
+    def locator(self) -> Locator:
+        return replace(Locator(**dict(self)), fields=tuple(_locators(self.fields).items()))
 
 
 AnyLocator = Annotated[
@@ -81,6 +93,14 @@ AnyLocator = Annotated[
     BeforeValidator(
         lambda given: {"css": given} if isinstance(given, str) else given,
         json_schema_input_type=str | LocatorObject,
+    ),
+]
+Alternatives = Annotated[
+    list[AnyLocator],
+    Field(min_length=1, max_length=MOST_ALTERNATIVES),
+    BeforeValidator(
+        lambda given: given if isinstance(given, list) else [given],
+        json_schema_input_type=AnyLocator | Annotated[list[AnyLocator], Field(min_length=1)],
     ),
 ]
 
@@ -91,7 +111,7 @@ class RequestObject(_Part):
     headers: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], Annotated[str, Field(pattern=r"^[ -~]*$")]] = {}
     body: Any = None
     from_url: dict[str, Regex] = {}
-    from_page: dict[str, AnyLocator] = {}
+    from_page: dict[str, Alternatives] = {}
     echo: dict[str, Path] = {}
     unless: Path | None = None
 
@@ -114,9 +134,12 @@ class TemplateObject(_Part):
     kind: Annotated[str, Field(min_length=1)] = PRODUCT
     when: Css | None = None
     request: RequestObject | None = None
-    fields: dict[Key, AnyLocator] = {}
-    extra: dict[str, AnyLocator] = {}
+    rows: Css | None = None
+    next: Alternatives | None = None
+    fields: dict[Key, Alternatives] = {}
+    extra: dict[str, Alternatives] = {}
     unverified: list[str] = []
+    example: dict[str, Any] = {}
 
     @model_validator(mode="after")
     def _has_work(self) -> Self:
@@ -125,14 +148,26 @@ class TemplateObject(_Part):
         for key in self.unverified:
             if key not in KEYS and not key.startswith(EXTRA):
                 raise ValueError(f"unverified: {key} is no field. A custom one is written {EXTRA}{key}")
-        if not self.request and any(each.blob == "api" for each in self.fields.values()):
+        if not self.rows and (self.next or "url" in self.fields):
+            raise ValueError('next and the field url are for a listing. Give its "rows" too')
+        if self.rows and self.request:
+            raise ValueError("a template has rows or a request, not both")
+        for key, each in ((key, each) for key, several in self.fields.items() for each in several):
+            if each.type or each.each:
+                raise ValueError(f'{key}: type and each are for custom fields, which go in "extra"')
+        if not self.request and any(
+            each.blob == "api" for several in self.fields.values() for each in several
+        ):
             raise ValueError("the blob api is the reply to the template's request, and there is none")
         return self
 
     def template(self) -> Template:
         locators = _locators(self.fields) | {EXTRA + k: v for k, v in _locators(self.extra).items()}
         request = self.request.request() if self.request else None
-        return Template(self.name, locators, self.when, tuple(self.unverified), request, kind=self.kind)
+        own = Template(self.name, locators, self.when, tuple(self.unverified), request, kind=self.kind)
+        return replace(
+            own, rows=self.rows, next=_first_of(self.next) if self.next else None, example=self.example
+        )
 
 
 class MapObject(_Part):
@@ -147,7 +182,7 @@ class MapObject(_Part):
         }
     )
 
-    format: Literal[1, 2] = 1
+    format: Literal[1, 2, 3] = 1
     host: str | None = None
     templates: list[TemplateObject]
     dismissed: list[Dismissal] = []
@@ -160,7 +195,7 @@ class MapObject(_Part):
 
 
 class _Fingerprints(_Part):
-    format: Literal[1, 2]
+    format: Literal[1, 2, 3]
     host: str | None = None
     templates: dict[str, dict[str, Note]]
 
@@ -171,7 +206,9 @@ def parse_map(text: str, name: str) -> Map:
     if "templates" not in data:  # the flat form: one template, with its fields at the top
         head = {key: data.pop(key) for key in ("format", "host", "dismissed") if key in data}
         own = {
-            key: data.pop(key) for key in ("kind", "when", "request", "extra", "unverified") if key in data
+            key: data.pop(key)
+            for key in TemplateObject.model_fields
+            if key in data.keys() - {"name", "fields"}
         }
         data = head | {"templates": [own | (data if "fields" in data else {"fields": data})]}
     try:
@@ -196,26 +233,43 @@ def with_fingerprints(map: Map, text: str, name: str) -> Map:
 
 def dump_map(map: Map) -> str:
     templates = [_template_data(template) for template in map.templates]
-    version = FORMAT if map.dismissed or any(_needs_format_2(template) for template in map.templates) else 1
-    dismissed = _filled({"dismissed": [asdict(dismissal) for dismissal in map.dismissed]})
-    return _laid_out({"format": version, "host": map.host, "templates": templates} | dismissed) + "\n"
+    needed = [3 if each.amounts else 2 for each in map.dismissed] + [
+        _format_of(each) for each in map.templates
+    ]
+    dismissed = [_filled(asdict(each)) | {"alike": each.alike} for each in map.dismissed]
+    head = {"format": max(needed, default=1), "host": map.host, "templates": templates}
+    return _laid_out(head | _filled({"dismissed": dismissed})) + "\n"
 
 
-def _needs_format_2(template: Template) -> bool:
-    return template.kind != PRODUCT or any(key.startswith(EXTRA) for key in template.unverified)
+def _format_of(template: Template) -> int:
+    is_new = any(each.otherwise or each.type or each.each for each in template.locators.values())
+    if is_new or template.rows or template.example:
+        return 3
+    return 2 if template.kind != PRODUCT or any(key.startswith(EXTRA) for key in template.unverified) else 1
 
 
 def dump_fingerprints(map: Map) -> str:
     templates = {
-        template.name: {
-            key: asdict(note) | {"locator": _filled(asdict(note.locator))}
-            for key, note in sorted(template.notes.items())
-        }
+        template.name: {key: _note_data(note) for key, note in sorted(template.notes.items())}
         for template in map.templates
     }
-    choosers = {note.chosen_by for template in map.templates for note in template.notes.values()}
-    version = FORMAT if choosers & {"expect", "crawl"} else 1
+    version = max(
+        (_format_of_note(note) for each in map.templates for note in each.notes.values()), default=1
+    )
     return _laid_out({"format": version, "host": map.host, "templates": templates}) + "\n"
+
+
+def _format_of_note(note: Note) -> int:
+    locator = note.locator
+    if note.marks is not None or note.overrules or locator.otherwise or locator.type or locator.each:
+        return 3
+    return 2 if note.chosen_by in ("expect", "crawl") else 1
+
+
+def _note_data(note: Note) -> dict[str, Any]:
+    data = asdict(note) | {"locator": asdict(note.locator, dict_factory=lambda pairs: _filled(dict(pairs)))}
+    unset = {"marks": note.marks is None, "overrules": not note.overrules}
+    return {key: value for key, value in data.items() if not unset.get(key)}
 
 
 def map_schema() -> dict[str, Any]:
@@ -223,20 +277,27 @@ def map_schema() -> dict[str, Any]:
     full = MapObject.model_json_schema()
     parts = full.pop("$defs")
     template = parts["TemplateObject"]["properties"]
-    fields = dict.fromkeys(KEYS, template["fields"]["additionalProperties"])
+    fields = dict.fromkeys(get_args(Key), template["fields"]["additionalProperties"])
     keys = {key: full["properties"][key] for key in ("format", "host", "dismissed")} | template | fields
     flat = {"type": "object", "properties": keys, "additionalProperties": False}
     return {"anyOf": [full, flat], "$defs": parts}
 
 
-def locator_data(locator: Locator) -> str | dict[str, Any]:
-    """A locator as a map writes it."""
-    data = _filled(asdict(locator))
+def locator_data(locator: Locator) -> str | dict[str, Any] | list[Any]:
+    """Return a locator as a map writes it."""
+    if locator.otherwise:
+        return [locator_data(each) for each in locator.alternatives]
+    data = _filled(asdict(locator) | {"fields": {key: locator_data(part) for key, part in locator.fields}})
     return data["css"] if list(data) == ["css"] else data
 
 
-def _locators(objects: dict[Any, LocatorObject]) -> dict[str, Locator]:
-    return {key: Locator(**dict(each)) for key, each in objects.items()}
+def _locators(objects: dict[Any, list[LocatorObject]]) -> dict[str, Locator]:
+    return {key: _first_of(several) for key, several in objects.items()}
+
+
+def _first_of(alternatives: list[LocatorObject]) -> Locator:
+    first, *others = (each.locator() for each in alternatives)
+    return replace(first, otherwise=tuple(others))
 
 
 def _object_in(text: str, name: str) -> dict[str, Any]:
@@ -267,7 +328,10 @@ def _first_fault(error: ValidationError) -> str:
     )
     if is_unknown and not steps:  # the key is one of those that were left out above
         steps = [fault["loc"][-1 if fault["type"] == "extra_forbidden" else -2]]
-    place = "".join(f"template {step + 1}: " if isinstance(step, int) else f"{step}: " for step in steps)
+    place = "".join(
+        f"{step}: " if isinstance(step, str) else f"{'alternative' if at else 'template'} {step + 1}: "
+        for at, step in enumerate(steps)
+    )
     if is_unknown:
         parts = (LocatorObject, RequestObject, TemplateObject, MapObject)
         known = KEYS if "[key]" in fault["loc"] else [key for part in parts for key in part.model_fields]
@@ -291,9 +355,12 @@ def _template_data(template: Template) -> dict[str, Any]:
             "kind": template.kind if template.kind != PRODUCT else None,
             "when": template.when,
             "request": request,
+            "rows": template.rows,
+            "next": template.next and locator_data(template.next),
             "unverified": list(template.unverified),
-            "fields": {key: locators[key] for key in KEYS if key in locators},
+            "fields": {key: locators[key] for key in get_args(Key) if key in locators},
             "extra": {k.removeprefix(EXTRA): data for k, data in locators.items() if k.startswith(EXTRA)},
+            "example": template.example,
         }
     )
 

@@ -65,8 +65,22 @@ class Hit:
 
 
 def read_locator(page: Analysis, key: str, locator: Locator, currency: str | None = None) -> Found:
-    """`key` is a template's key. `currency` tells how to read a price such as 1.250."""
+    """Return what a locator, or else the first of its alternatives that matches, gives on a page.
 
+    `key` is a template's key. `currency` tells how to read a price such as 1.250.
+    """
+    missed = []
+    for each in locator.alternatives:
+        found = _read_one(page, key, each, currency)
+        if not found.drift or found.drift.kind not in ("no_match", "struck"):
+            return found
+        missed.append(found.drift)
+    struck = next((drift for drift in missed if drift.kind == "struck"), None)
+    nothing = Drift(key, "no_match", f'"{describe(locator)}" matches nothing') if locator.otherwise else None
+    return Found(drift=struck or nothing or missed[0])
+
+
+def _read_one(page: Analysis, key: str, locator: Locator, currency: str | None) -> Found:
     def drift(kind: DriftKind, what: str) -> Found:
         return Found(drift=Drift(key, kind, f'"{describe(locator)}" {what}'))
 
@@ -102,8 +116,12 @@ def read_locator(page: Analysis, key: str, locator: Locator, currency: str | Non
 
 def hits(page: Analysis, locator: Locator) -> list[Hit]:
     """Everything that a locator matches, refined by its label, attribute and regex."""
+    if locator.otherwise:
+        return next(filter(None, (hits(page, each) for each in locator.alternatives)), [])
     if locator.value is not None:
         found = [Hit(locator.value, machine=True)]
+    elif locator.each:
+        found = [Hit(None, node) for node in select(page.parsed, locator.each) if isinstance(node, Element)]
     elif locator.blob:
         found = _in_blob(page, locator)
     else:

@@ -17,9 +17,12 @@ REGEX_SECONDS = 1.0
 
 @lru_cache(maxsize=4096)
 def css_query(css: str, axis: str = "descendant-or-self::") -> etree.XPath:
+    """A selector that opens with `>` or `+` goes on from the element that it is run on, such as a row."""
     from cssselect import SelectorError
     from parsel.csstranslator import HTMLTranslator
 
+    if css.lstrip().startswith((">", "+")):
+        css, axis = f"* {css}", "self::"
     try:
         return xpath_query(HTMLTranslator().css_to_xpath(css, axis))
     except (SelectorError, RecursionError) as error:
