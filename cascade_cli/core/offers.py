@@ -38,6 +38,8 @@ class Offer:
     """Why the price to pay cannot be known from the page, in words. Such a page is held for review."""
     is_priceless: bool = False
     """The platform says that this is a product, and that it has no price."""
+    voids_amounts: bool = False
+    """No other amount on the page, or in its data, is a price to pay."""
     currency: str | None = None
     tax_included: bool | None = None
     stock_count: int | None = None
@@ -85,6 +87,12 @@ def offer_of(article: Article, selection: Selection = "alone", among: Sequence[A
         image=article.image,
         base_price=article.base_price,
     )
+
+
+def withheld(availability: Availability | None = None) -> Offer:
+    """The offer of a product whose price the shop hides, or gives only on request."""
+    selected = Variant(availability=availability)
+    return Offer(selected=selected, is_priceless=True, voids_amounts=True, source="visible")
 
 
 def select(articles: Sequence[Article], asked: Mapping[str, str], defaults: Mapping[str, str]) -> Offer:

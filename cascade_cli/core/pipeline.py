@@ -29,7 +29,7 @@ from cascade_cli.core.judge.tax import choose_tax_included
 from cascade_cli.core.judge.variants import choose_variants, of_the_priced_variant
 from cascade_cli.core.judge.weights import Weights, fitted
 from cascade_cli.core.page import Document, Element, Page
-from cascade_cli.core.platforms import platform_offer
+from cascade_cli.core.platforms import platform_offer, platform_refusal
 from cascade_cli.core.readers.codes import shown_codes, with_unseen_codes
 from cascade_cli.core.readers.details import READERS, is_last_resort, is_plausible
 from cascade_cli.core.readers.heading import head_claim, title_claim
@@ -157,7 +157,8 @@ def read_fields(
     choices = fields.choose(_FOR_THE_GATE)
     if "price" not in choices:  # then specs tell a product from a review of it
         choices = fields.choose(["specs"])
-    refusal = refuse_page(PageFacts(verdict, choices, is_vouched_for), (weights or fitted()).gate)
+    facts = PageFacts(verdict, choices, is_vouched_for)
+    refusal = platform_refusal(page.parsed) or refuse_page(facts, (weights or fitted()).gate)
     if thorough or even_if_refused or not refusal:
         choices = fields.choose(field for field in _IN_ORDER if page.fields is None or field in page.fields)
     return reading_of(overruling or verdict, choices, fields.claims(choices), refusal)

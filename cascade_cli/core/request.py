@@ -120,3 +120,14 @@ class Endpoint:
     """The copied tokens, by the variable that the request names in their place."""
     currency_at: str | None = None
     """An address whose JSON has the `currency` that the reply leaves out."""
+
+
+@dataclass(frozen=True, slots=True)
+class VariantRequest:
+    """How to ask for a variant that its product's page does not price."""
+
+    url: str
+    options: dict[str, str]
+    """As far as they are known."""
+    form: str | None = None
+    """The body to post. Without one, `url` is the variant's own page."""

@@ -1,5 +1,6 @@
 """The former price that goes with the price that won."""
 
+import re
 from collections.abc import Sequence
 
 from cascade_cli.core.claims import Choice, Claim
@@ -7,6 +8,8 @@ from cascade_cli.core.judge.evidence import Evidence
 from cascade_cli.core.view import Mark, PriceTag
 from cascade_cli.core.view.cues import has_own_label
 from cascade_cli.core.view.marks import ANOTHER_KIND, BESIDE, FOR_SOME
+
+_RECOMMENDED = re.compile(r"\b(?:msrp|rrp|srp|uvp|pvpr?)\b", re.IGNORECASE)
 
 
 def choose_regular_price(evidence: Evidence, price: Claim, tags: Sequence[PriceTag]) -> Choice | None:
@@ -39,13 +42,19 @@ def _former_tags(evidence: Evidence, price: Claim, tags: Sequence[PriceTag]) -> 
     found = []
     for tag in tags:
         beside = [place for place in places if abs(place.span.start - tag.span.start) <= BESIDE + 2]
-        if tag.value > price.value and beside and _is_former(tag, beside):
+        is_in_the_name = runs.texts[tag.span.start] == evidence.view.title_text
+        if tag.value > price.value and beside and not is_in_the_name and _is_former(tag, beside):
             depth = max(runs.shared_depth(tag.node, place.node) for place in beside)
             if not any(
                 unit.value < tag.value and runs.shared_depth(tag.node, unit.node) > depth for unit in units
             ):
                 found.append(tag)
-    return sorted(found, key=lambda tag: (not tag.has(Mark.STRUCK), not tag.is_former))
+    return sorted(found, key=lambda tag: (not tag.has(Mark.STRUCK), not tag.is_former, _is_the_makers(tag)))
+
+
+def _is_the_makers(tag: PriceTag) -> bool:
+    """A recommended price gives way to the one that the shop itself asked before the sale."""
+    return bool(_RECOMMENDED.search(f"{tag.before} {tag.names}"))
 
 
 def _is_former(tag: PriceTag, places: Sequence[PriceTag]) -> bool:

@@ -17,6 +17,7 @@ class Effect(Enum):
 
 class Veto(StrEnum):
     OTHER_VARIANT = "it is the price of another variant than the one selected"
+    VOID = "the platform says that no such amount is to be paid"
     VARIANT = "the address selects a variant, and the page gives only the lowest price"
     CONFLICT = "the page and its embedded data disagree"
     UNITS = "the data gives a whole number that may be in cents, and nothing on the page says"
@@ -37,6 +38,12 @@ def _is_another_variants(answer: Answer) -> bool:
     return bool(chosen) and all(claim.value != tag.value for claim in chosen)
 
 
+def _is_void(answer: Answer) -> bool:
+    """A hidden price stays in the page's data, and a free product may show what it used to cost."""
+    offer = answer.evidence.offer
+    return bool(offer and offer.voids_amounts) and not any(claim.from_platform for claim in answer.stated)
+
+
 def _is_only_the_lowest(answer: Answer) -> bool:
     tag = answer.tag
     is_selected = any(claim.selection == "url" for claim in answer.stated)
@@ -46,6 +53,8 @@ def _is_only_the_lowest(answer: Answer) -> bool:
 
 
 def _is_contradicted(answer: Answer) -> bool:
+    if answer.evidence.offer and answer.evidence.offer.voids_amounts:
+        return False
     return answer.plain_rival or any(Doubt.UNMATCHED not in claim.doubts for claim in answer.unexplained)
 
 
@@ -78,6 +87,7 @@ def _has_a_twin(answer: Answer) -> bool:
 
 VETOES: dict[Veto, tuple[Effect, Callable[[Answer], bool]]] = {
     Veto.OTHER_VARIANT: (Effect.RULES_OUT, _is_another_variants),
+    Veto.VOID: (Effect.RULES_OUT, _is_void),
     Veto.VARIANT: (Effect.HOLDS, _is_only_the_lowest),
     Veto.CONFLICT: (Effect.HOLDS, _is_contradicted),
     Veto.UNITS: (Effect.HOLDS, _may_be_in_cents),

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+from cascade_cli.core.claims import Refusal
 from cascade_cli.core.offers import Offer
 from cascade_cli.core.page import Page
-from cascade_cli.core.platforms import magento, opencart, prestashop, shopware
+from cascade_cli.core.platforms import magento, opencart, oscar, prestashop, shopware, zencart
 from cascade_cli.core.platforms.catalogue import ApiProduct, Catalogue
 from cascade_cli.core.platforms.shopify import api as shopify_api
 from cascade_cli.core.platforms.shopify import pages as shopify
@@ -21,6 +22,8 @@ READERS: tuple[Callable[[Page, View], Offer | None], ...] = (
     prestashop.page_offer,
     shopware.page_offer,
     opencart.page_offer,
+    zencart.page_offer,
+    oscar.page_offer,
 )
 """Each first looks for a mark of its platform, so another's page costs it next to nothing."""
 
@@ -28,6 +31,13 @@ READERS: tuple[Callable[[Page, View], Offer | None], ...] = (
 def platform_offer(page: Page, view: View) -> Offer | None:
     """What the state of the page's platform says is on offer, if it says anything."""
     return next(filter(None, (read(page, view) for read in READERS)), None)
+
+
+def platform_refusal(page: Page) -> Refusal | None:
+    """Why the page is no product's, if its platform says what else it is."""
+    if any(platform.is_listing(page) for platform in (magento, prestashop, zencart)):
+        return Refusal("not_product", "the shop marks the page as a listing")
+    return None
 
 
 def platform_endpoints(page: Page) -> list[Endpoint]:

@@ -1,4 +1,4 @@
-"""Magento: the `jsonConfig` of a configurable product, and the options that its URLs select."""
+"""Magento: the `jsonConfig` of a configurable product, the options that its URLs select, and a bundle's range."""
 
 import re
 from collections import defaultdict
@@ -6,11 +6,13 @@ from dataclasses import replace
 from urllib.parse import urldefrag, urlencode
 
 from cascade_cli.core.claims import Locator
-from cascade_cli.core.offers import Article, Offer, former_price, select
+from cascade_cli.core.offers import Article, Offer, former_price, offer_of, select, withheld
 from cascade_cli.core.page import Page
 from cascade_cli.core.platforms.state import (
     Data,
     asked_for,
+    body_names,
+    classed,
     form_values,
     items,
     key_of,
@@ -33,6 +35,13 @@ _TILE_SWATCHES = re.compile(rb"swatch-option-[0-9]")
 _PRODUCT_FIELD = re.compile("product")
 _CHOICE_FIELD = re.compile(r"super_attribute\[(\d+)\]")
 _NOT_PRICED = "the URL selects an option whose price is not given"
+_LISTINGS = frozenset(
+    {"catalog-category-view", "catalogsearch-result-index", "catalogsearch-advanced-result"}
+)
+
+
+def is_listing(page: Page) -> bool:
+    return not _LISTINGS.isdisjoint(body_names(page))
 
 
 def page_offer(page: Page, view: View) -> Offer | None:
@@ -40,12 +49,29 @@ def page_offer(page: Page, view: View) -> Offer | None:
     articles = _articles(page, config) if config else []
     if not config or not articles:
         is_chosen = any(f"super_attribute[{key}]" in page.field_names for key in asked_for(page))
-        return Offer(selection="url", unknown_price=_NOT_PRICED) if is_chosen else None
+        return Offer(selection="url", unknown_price=_NOT_PRICED) if is_chosen else _bundle(page, view)
     defaults = {key: key_of(value) for key, value in table(config.get("defaultValues")).items() if value}
     for control, value in form_values(page, _CHOICE_FIELD):
         defaults[re.sub(r"\D", "", control.get("name", ""))] = value
     offer = select(articles, _asked(page, config), defaults)
     return replace(offer, locator=Locator(path="optionPrices.*.finalPrice.amount"))
+
+
+def _bundle(page: Page, view: View) -> Offer | None:
+    """The low end of the product's range, with its own former price. From 0, the choices make the whole price."""
+    mains = classed(page.root, "product-info-main") if b"price-from" in page.source else []
+    low = next((node for main in mains for node in classed(main, "price-from")), None)
+    holder = None if low is None or view.is_foreign(low) else low.find(".//*[@data-price-type='minPrice']")
+    if low is None or holder is None or (price := money(holder.get("data-price-amount"))) is None:
+        return None
+    if not price:
+        return replace(
+            withheld(), warnings=("price: a bundle that starts at 0, and costs what is put in it",)
+        )
+    olds = (node for old in classed(low, "old-price") for node in old.iterfind(".//*[@data-price-amount]"))
+    regular = next((money(node.get("data-price-amount")) for node in olds), None)
+    variant = Variant(price=price, regular_price=former_price(price, regular))
+    return replace(offer_of(Article(variant), "cheapest"), source="visible")
 
 
 def _own_config(page: Page, view: View) -> Data | None:
@@ -82,7 +108,8 @@ def _articles(page: Page, config: Data) -> list[Article]:
             for product in (*listed, *indexed[value]):
                 keys[product][name] = value
                 options[product][label] = clean_text(option.get("label")) or value
-    if salable := rows(config.get("salable")):  # the shop shows sold-out options too
+    salable = rows(config.get("salable"))
+    if salable or config.get("canDisplayShowOutOfStockStatus"):  # the shop shows sold-out options too
         offered = {str(product) for choices in salable for ids in choices.values() for product in items(ids)}
     return [
         _article(

@@ -3,30 +3,29 @@
 import re
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from itertools import islice, product
-from math import prod
+from itertools import islice
 
 from cascade_cli.core.offers import Article, Offer, former_price, offer_of
 from cascade_cli.core.page import Element, Page, text_of
 from cascade_cli.core.platforms.state import amounts_in, classed, has_class, has_field
+from cascade_cli.core.platforms.surcharges import (
+    TOO_MANY,
+    OptionValue,
+    added_by,
+    captions_of,
+    combinations,
+    least_of,
+)
 from cascade_cli.core.record import Variant
 from cascade_cli.core.values import currency_code, find_amounts
 from cascade_cli.core.view import View
 
-MOST_COMBINATIONS = 1000
 _FIELD = re.compile(r"option\[(\d+)\](?:\[\])?")
 _SURCHARGE = re.compile(r"\(\s*([-+−])([^()]{1,40})\)\s*$")
 _PICTURE = re.compile(r"image/[^?#]+\.(?:jpe?g|png|gif|webp|avif)$", re.IGNORECASE)
 _REACH = 150
 """How many elements below the title the price may stand."""
 _TAX_UNKNOWN = "a required option adds a surcharge, and the page does not show what the tax on it comes to"
-
-
-@dataclass(frozen=True, slots=True)
-class _Choice:
-    label: str
-    caption: str
-    surcharge: Decimal
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,37 +37,37 @@ class _Base:
     net: Decimal | None
 
 
+def is_shop(page: Page) -> bool:
+    return b"catalog/view/" in page.source
+
+
 def page_offer(page: Page, view: View) -> Offer | None:
     if "product_id" not in page.field_names or view.title is None:
         return None
-    if not has_field(page, "option[") and b"catalog/view/" not in page.source:
+    if not has_field(page, "option[") and not is_shop(page):
         return None
     groups = _required_options(page, view)
     offer = _with_options(groups, _base(page, view, view.title)) if groups else Offer()
     return replace(offer, image=_image(page, view.title), currency=_currency(page), source="visible")
 
 
-def _with_options(groups: list[list[_Choice]], base: _Base | None) -> Offer:
+def _with_options(groups: list[list[OptionValue]], base: _Base | None) -> Offer:
     """Every combination is a variant. The page leaves out a choice that is sold out."""
     is_exact = base is not None and _adds_up(base, [choice.surcharge for group in groups for choice in group])
-    least = [min(group, key=lambda choice: choice.surcharge) for group in groups]
-    is_listed = prod(map(len, groups)) <= MOST_COMBINATIONS
-    articles = [_article(chosen, base, is_exact) for chosen in (product(*groups) if is_listed else ())]
-    offer = offer_of(_article(tuple(least), base, is_exact=True), "cheapest", articles)
-    if not is_listed:
-        offer = replace(
-            offer, warnings=(f"variants: over {MOST_COMBINATIONS:,} combinations, so none is listed",)
-        )
+    least = least_of(groups)
+    articles = [_article(chosen, base, is_exact) for chosen in combinations(groups)]
+    offer = offer_of(_article(least, base, is_exact=True), "cheapest", articles)
+    offer = replace(offer, warnings=() if articles else (TOO_MANY,))
     if not is_exact and any(choice.surcharge for choice in least):
         return replace(offer, unknown_price=_TAX_UNKNOWN if base else "a required option adds a surcharge")
     return offer
 
 
-def _article(chosen: tuple[_Choice, ...], base: _Base | None, is_exact: bool) -> Article:
-    options = {choice.label: choice.caption for choice in chosen}
+def _article(chosen: tuple[OptionValue, ...], base: _Base | None, is_exact: bool) -> Article:
+    options = {choice.option: choice.caption for choice in chosen}
     if base is None or not (is_exact or not any(choice.surcharge for choice in chosen)):
         return Article(Variant(options=options))
-    added = sum(choice.surcharge for choice in chosen)
+    added = added_by(chosen)
     regular = base.regular and base.regular + added
     return Article(
         Variant(options=options, price=base.price + added, regular_price=regular), base_price=base.price
@@ -87,15 +86,15 @@ def _adds_up(base: _Base, surcharges: list[Decimal]) -> bool:
     return all(abs(net - round(net * 2) / Decimal(2)) < Decimal("0.01") for net in nets)
 
 
-def _required_options(page: Page, view: View) -> list[list[_Choice]]:
-    groups: dict[str, list[_Choice]] = {}
+def _required_options(page: Page, view: View) -> list[list[OptionValue]]:
+    groups: dict[str, list[OptionValue]] = {}
     for control in page.tagged("input", "select"):
         field = _FIELD.fullmatch(control.get("name") or "")
         box = _required_box(control) if field and not view.is_foreign(control) else None
         if field and box is not None:
             heading = next(box.iter("label", "b", "legend"), None)
             label = (text_of(heading).strip("*: ") if heading is not None else "") or f"Option {field[1]}"
-            for caption in _captions(control):
+            for _, caption in captions_of(control):
                 groups.setdefault(field[1], []).append(_choice(page, label, caption))
     return list(groups.values())
 
@@ -108,27 +107,14 @@ def _required_box(control: Element) -> Element | None:
     return None
 
 
-def _captions(control: Element) -> list[str]:
-    if control.tag == "select":
-        return [text_of(option) for option in control.iter("option") if option.get("value")]
-    if control.get("type") not in ("radio", "checkbox"):
-        return []
-    label = control.getnext()
-    if label is None or label.tag != "label":
-        label = next(control.iterancestors("label"), None)
-    if label is None:
-        return []
-    return [text_of(label) or next((image.get("alt", "") for image in label.iter("img")), "")]
-
-
-def _choice(page: Page, label: str, caption: str) -> _Choice:
+def _choice(page: Page, label: str, caption: str) -> OptionValue:
     """A caption is as in "Large (+$20.00)"."""
     found = _SURCHARGE.search(caption)
     amounts = [amount for amount in find_amounts(found[2], lang=page.lang) if amount.sign] if found else []
     if not found or not amounts:
-        return _Choice(label, caption, Decimal(0))
+        return OptionValue(label, caption, Decimal(0))
     surcharge = amounts[0].value if found[1] == "+" else -amounts[0].value
-    return _Choice(label, caption[: found.start()].strip(), surcharge)
+    return OptionValue(label, caption[: found.start()].strip(), surcharge)
 
 
 def _base(page: Page, view: View, title: Element) -> _Base | None:

@@ -1,20 +1,24 @@
 """PrestaShop: its combinations, and the fragment that selects one, as in `#/5-size-xl/8-colour-red`.
 
-Up to 1.6 a page holds every combination. Later ones hold only the one that is shown.
+Up to 1.6 a page holds every combination. Later ones hold only the one that is shown, and give each other one in
+answer to the request that their script makes when a shopper chooses it.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from decimal import Decimal
+from itertools import takewhile
 from typing import Any
+from urllib.parse import urlencode
 
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.embedded.literals import parse_json
-from cascade_cli.core.offers import Article, Offer, former_price, offer_of, select
-from cascade_cli.core.page import Element, Page, text_of
+from cascade_cli.core.offers import Article, Offer, former_price, offer_of, select, withheld
+from cascade_cli.core.page import Document, Element, Page, column, text_of
 from cascade_cli.core.platforms.state import (
     Data,
+    body_names,
     classed,
     form_values,
     has_field,
@@ -27,7 +31,9 @@ from cascade_cli.core.platforms.state import (
     table,
     whole_number,
 )
+from cascade_cli.core.platforms.surcharges import captions_of
 from cascade_cli.core.record import Availability, Variant
+from cascade_cli.core.request import VariantRequest
 from cascade_cli.core.values import clean_text, parse_gtin
 from cascade_cli.core.values.identifiers import parse_code
 from cascade_cli.core.values.price import to_cents
@@ -40,6 +46,15 @@ _GROUP_FIELD = re.compile(r"group(?:_\d+|\[\d+\])")
 _SIGNED = re.compile(r"-?[0-9]{1,12}(?:\.[0-9]{1,20})?")
 _STEP = re.compile(r"(\d+)[-_,]")
 _NOT_SHOWN = "the URL selects another combination than the page shows. Try --render"
+_LISTINGS = frozenset(
+    {"page-category", "page-manufacturer", "page-search", "page-new-products", "page-prices-drop"}
+)
+_PRODUCT_PAGE = re.compile(rb'"product":("[^"]*controller=product")')
+_REFRESH = "quickview=0&ajax=1&action=refresh&quantity_wanted=1"
+
+
+def is_listing(page: Page) -> bool:
+    return not _LISTINGS.isdisjoint(body_names(page)) and b"var prestashop" in page.source
 
 
 def page_offer(page: Page, view: View) -> Offer | None:
@@ -49,6 +64,8 @@ def page_offer(page: Page, view: View) -> Offer | None:
         return offer
     shown = _shown_combination(page) if b"id_product_attribute" in page.source else None
     shown = shown or _not_orderable(page, view)
+    if shown and shown.voids_amounts:
+        return shown
     asked = {step[1] for part in _fragment(page) if (step := _STEP.match(part))}
     if not asked:
         return shown
@@ -83,28 +100,110 @@ def _not_orderable(page: Page, view: View) -> Offer | None:
 
 
 def _shown_combination(page: Page) -> Offer | None:
-    holder = page.root.find(".//*[@id='product-details'][@data-product]")
-    product = table(parse_json(holder.get("data-product"))) if holder is not None else {}
-    price, net = money(product.get("price_amount")), money(product.get("price_tax_exc"))
-    if not price or product.get("show_price") in (False, "0"):
+    product = _product_data(page)
+    if product.get("show_price") in (False, "0"):
+        return withheld(_stock(product))
+    variant, net = _combination(product), money(product.get("price_tax_exc"))
+    if not variant.price:
         return None
-    own = next(iter(rows(product.get("attributes"))), {})
-    regular = money(product.get("regular_price_amount") or product.get("price_without_reduction"))
     count = whole_number(product.get("quantity")) or 0
-    variant = Variant(
-        sku=parse_code(own.get("reference") or product.get("reference")),
-        gtin=parse_gtin(own.get("ean13") or own.get("upc") or (None if own else product.get("ean13"))),
-        price=price,
-        regular_price=former_price(price, regular) if product.get("has_discount") else None,
-        availability=_availability(count, product.get("allow_oosp"), product.get("available_for_order")),
-    )
     article = Article(
         variant,
-        stock_count=count if count > 0 and product.get("show_quantities") else None,
-        tax_included=net < price if net and _number(product.get("rate")) else None,
+        stock_count=count if variant.availability == "in_stock" and product.get("show_quantities") else None,
+        tax_included=net < variant.price if net and _number(product.get("rate")) else None,
     )
-    offer = offer_of(article, "default" if own else "alone")
+    others = [Article(Variant(options=options)) for _, options in _neighbours(page, product)]
+    offer = offer_of(
+        article, "default" if product.get("attributes") else "alone", others and [article, *others]
+    )
     return replace(offer, locator=Locator(blob="data-product", path="price_amount"))
+
+
+def _product_data(page: Page) -> Data:
+    holder = page.root.find(".//*[@id='product-details'][@data-product]")
+    return table(parse_json(holder.get("data-product"))) if holder is not None else {}
+
+
+def _combination(product: Data) -> Variant:
+    """The former price is stored as it was worked out, and shown in cents."""
+    attributes = rows(product.get("attributes"))
+    own = next(iter(attributes), {})
+    price = money(product.get("price_amount"))
+    regular = money(product.get("regular_price_amount") or product.get("price_without_reduction"))
+    if regular and price and price == to_cents(price):
+        regular = to_cents(regular)
+    return Variant(
+        sku=parse_code(own.get("reference") or product.get("reference")),
+        gtin=parse_gtin(own.get("ean13") or own.get("upc") or (None if own else product.get("ean13"))),
+        options={_group_name(row): clean_text(row.get("name")) or "" for row in attributes},
+        price=price,
+        regular_price=former_price(price, regular) if product.get("has_discount") else None,
+        availability=_stock(product),
+    )
+
+
+def _group_name(attribute: Data) -> str:
+    name = clean_text(attribute.get("public_group") or attribute.get("group"))
+    return name or f"Option {attribute.get('id_attribute_group')}"
+
+
+def _stock(product: Data) -> Availability | None:
+    """Stock below the least that may be ordered is none."""
+    count = whole_number(product.get("quantity")) or 0
+    is_enough = count >= (whole_number(product.get("minimal_quantity")) or 1)
+    return _availability(count * is_enough, product.get("allow_oosp"), product.get("available_for_order"))
+
+
+def _neighbours(page: Page, product: Data) -> Iterator[tuple[dict[str, str], dict[str, str]]]:
+    """Yield the form's fields for each combination that is one choice from the one shown, and its known options.
+
+    A group offers only the values that go with those chosen above it, so the options below a choice are open.
+    """
+    shown = {f"group[{row.get('id_attribute_group')}]": row for row in rows(product.get("attributes"))}
+    controls = [control for control in page.tagged("input", "select") if control.get("name") in shown]
+    fields = {name: str(shown[name].get("id_attribute")) for name in column(controls, "name")}
+    for control in controls:
+        name = control.get("name", "")
+        above = (shown[other] for other in takewhile(name.__ne__, fields))
+        known = {_group_name(row): clean_text(row.get("name")) or "" for row in above}
+        for node, caption in list(captions_of(control)) or [(control, "")]:
+            if (value := node.get("value", "")) != fields[name]:
+                caption = clean_text(node.get("title")) or caption or value
+                yield fields | {name: value}, known | {_group_name(shown[name]): caption}
+
+
+def variant_requests(page: Page) -> list[VariantRequest]:
+    """Return the requests that the page's script would make for the combinations beside the one shown."""
+    product = _product_data(page) if b"id_product_attribute" in page.source else {}
+    named = _PRODUCT_PAGE.search(page.source) if product else None
+    address = page.absolute(str(parse_json(named[1].decode())) if named else "/index.php?controller=product")
+    form = next(iter(page.root.iterfind(".//form[@id='add-to-cart-or-refresh']")), page.root)
+    sent = {field.get("name"): field.get("value", "") for field in form.iter("input")}
+    own = {name: sent[name] for name in ("token", "id_product", "id_customization") if name in sent}
+    return _requests(f"{address}&{urlencode(own)}", page, product) if address and "id_product" in own else []
+
+
+def refreshed(request: VariantRequest, body: bytes) -> tuple[Variant, list[VariantRequest]] | None:
+    """Return the combination in a reply, and the requests for those beside it; None if it holds none.
+
+    For a combination that does not exist, the shop answers with one that does.
+    """
+    reply = table(parse_json(body.decode("utf-8-sig", "replace")))
+    html = f"{reply.get('product_variants')}{reply.get('product_details')}"
+    page = Page(Document(request.url, html.encode(errors="replace"), request.url))
+    product = _product_data(page)
+    variant = replace(_combination(product), url=page.absolute(str(reply.get("product_url") or "")))
+    is_own = f"&id_product={product.get('id_product')}&" in request.url
+    if not (is_own and variant.price and variant.options) or product.get("show_price") in (False, "0"):
+        return None
+    return variant, _requests(request.url.partition("&group%5B")[0], page, product)
+
+
+def _requests(stem: str, page: Page, product: Data) -> list[VariantRequest]:
+    return [
+        VariantRequest(f"{stem}&{urlencode(fields)}&qty=1", options, _REFRESH)
+        for fields, options in _neighbours(page, product)
+    ]
 
 
 def _availability(count: int | None, may_oversell: object, may_order: object) -> Availability | None:
@@ -121,6 +220,8 @@ def _all_combinations(page: Page) -> Offer | None:
     if not scripts:
         return None
     state = _variables(page)
+    if state.get("productShowPrice") in (False, "0"):
+        return withheld()
     combinations = rows(state.get("combinationsFromController") or state.get("combinations"))
     controls = {value: control for control, value in form_values(page, _GROUP_FIELD)}
     defaults = {re.sub(r"\D", "", control.get("name", "")): value for value, control in controls.items()}

@@ -68,6 +68,12 @@ def asked_for(page: Page) -> dict[str, str]:
     return {key_of(key): key_of(value) for url in urls for key, value in address_of(url).query}
 
 
+def body_names(page: Page) -> list[str]:
+    """The id and the classes of the body, by which platforms name the kind of page."""
+    body = page.root.find("body")
+    return [] if body is None else f"{body.get('id', '')} {body.get('class', '')}".split()
+
+
 def has_field(page: Page, *beginnings: str) -> bool:
     return any(name.startswith(beginnings) for name in page.field_names)
 

@@ -22,6 +22,7 @@ PAGE_SIZE = 250
 LAST_PAGE = 100
 """Past the 25,000th product it answers HTTP 400."""
 _PRODUCT = re.compile(r"(/[a-z]{2}(?:-[a-zA-Z]{2})?)?(?:/collections/[^/]+)?/products/[^/]+/?")
+_MARKET = re.compile(r"/[a-z]{2}(?:-[a-zA-Z]{2,12})?")
 _COLLECTION = re.compile(r"(.*)/collections/[^/]+/?")
 _CURRENCY_COOKIE = re.compile(r"(?:^|[\n,]\s*)cart_currency=([A-Z]{3})\b")
 
@@ -69,7 +70,9 @@ def reply_product(page: Page, reply: Any) -> ApiProduct | None:
 
 
 def shop_catalogue(url: str, home: Page | None) -> Catalogue:
-    shop = urljoin(url, ".").rstrip("/")
+    """The catalogue of the market that the address is in, whose folder may lack its final slash."""
+    is_market = _MARKET.fullmatch(urlsplit(url).path)
+    shop = urljoin(url, is_market[0] if is_market else ".").rstrip("/")
     return _catalogue(shop, shop, home)
 
 

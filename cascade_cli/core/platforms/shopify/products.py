@@ -10,6 +10,7 @@ from cascade_cli.core.platforms.state import Data, items, key_of, money, rows, t
 from cascade_cli.core.record import Availability, Variant
 from cascade_cli.core.values import clean_text, currency_code, parse_gtin
 from cascade_cli.core.values.identifiers import parse_code
+from cascade_cli.core.values.words import phrase_in
 
 MOST_VARIANTS = 250
 """Shopify lists no more, though a product may have 2,048."""
@@ -63,7 +64,7 @@ def _article(product: Data, variant: Data, labels: list[object], url: str, plan:
         },
         price=price,
         regular_price=former_price(price, regular),
-        availability=_availability(variant),
+        availability=_availability(product, variant),
         url=urljoin(url, f"?variant={number}") if url else None,
     )
     count = whole_number(variant.get("inventory_quantity")) if variant.get("inventory_management") else None
@@ -93,10 +94,11 @@ def _values(variant: Data) -> list[str]:
     return [str(value) for value in given if value] or list(filter(None, [clean_text(variant.get("title"))]))
 
 
-def _availability(variant: Data) -> Availability | None:
-    if "available" not in variant:
-        return None
-    return "in_stock" if variant["available"] else "out_of_stock"
+def _availability(product: Data, variant: Data) -> Availability | None:
+    """`available` is true of a pre-order too, so it says nothing of a product whose title or tags speak of one."""
+    if not variant.get("available"):
+        return "out_of_stock" if "available" in variant else None
+    return None if phrase_in(f"{product.get('title')} | {product.get('tags')}", "preorder") else "in_stock"
 
 
 def _is_cut(product: Data, listed: list[Data]) -> bool:

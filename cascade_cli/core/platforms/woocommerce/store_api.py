@@ -26,6 +26,10 @@ PAGE_SIZE = 100
 _UNLIMITED = 9999
 """The most to order of a product whose stock is not counted."""
 _BY_SLUG = re.compile(r"(.*/wc/store(?:/v1)?/products)[?&]slug=\$\{handle\}")
+_TYPESET = {" &#8211; ": " - ", " &#8212; ": " -- ", "&#8211;": "--", "&#8212;": "---", "&#215;": "x"}
+_TYPESET |= dict.fromkeys(("&#8220;", "&#8221;", "&#8243;"), '"') | {"&#8230;": "..."}
+_TYPESET |= dict.fromkeys(("&#8216;", "&#8217;", "&#8242;"), "'")
+"""WordPress typesets a SKU as it does prose. It writes entities, so a dash that the shop typed stays."""
 _CATEGORY = re.compile(r"\btax-product_cat\b.*\bterm-(\d+)(?!\S)")
 
 
@@ -53,7 +57,7 @@ def endpoints(page: Page) -> list[Endpoint]:
     )
     paths = {
         "availability": "[0] | (is_on_backorder && 'backorder') || is_in_stock",
-        "category": "[0].categories[-1].name",
+        "category": "max_by([0].categories[?link], &length(link)).name",
         "brand": "[0].brands[0].name",
     }
     return [Endpoint(NAME, request, {field: Locator(blob="api", path=path) for field, path in paths.items()})]
@@ -152,10 +156,10 @@ def _is_range(product: Data) -> bool:
 
 
 def _product(url: str, product: Data, offer: Offer) -> ApiProduct:
-    def first(key: str, name: str, index: int = 0) -> str | None:
-        listed = rows(product.get(key))
-        return clean_text(listed[index].get(name)) if listed else None
+    def first(key: str, name: str) -> str | None:
+        return next((clean_text(row.get(name)) for row in rows(product.get(key))), None)
 
+    by_depth = sorted(rows(product.get("categories")), key=lambda term: str(term.get("link")).count("/"))
     specs = {
         label: ", ".join(
             filter(None, (clean_text(term.get("name")) for term in rows(attribute.get("terms"))))
@@ -169,7 +173,7 @@ def _product(url: str, product: Data, offer: Offer) -> ApiProduct:
         name=without_markup(product.get("name")),
         currency=currency_code(table(product.get("prices")).get("currency_code")),
         brand=first("brands", "name"),
-        category=first("categories", "name", -1),
+        category=clean_text(by_depth[-1].get("name")) if by_depth else None,
         image=_address(url, first("images", "src")),
         description=without_markup(product.get("description") or product.get("short_description")),
         rating=parse_rating(product.get("average_rating")),
@@ -184,6 +188,8 @@ def _offer(product: Data, variations: Mapping[str, Data]) -> Offer:
     listed = rows(product.get("variations"))
     if not _is_product(product):
         return Offer(unknown_price="the API's reply has no prices")
+    if product.get("is_password_protected"):
+        return Offer(unknown_price="its page asks for a password")
     if not listed:
         is_open = _is_range(product) or product.get("type") == "grouped"
         return replace(own, unknown_price="the API's reply gives only a range of prices") if is_open else own
@@ -191,7 +197,21 @@ def _offer(product: Data, variations: Mapping[str, Data]) -> Offer:
     if not all(given):
         return replace(own, unknown_price="the API's reply leaves out the variations' prices and stock")
     shown = [_variation(product, row, data) for row, data in zip(listed, given, strict=True)]
-    return select(of_one_kind(shown, list(map(_taxed, shown, given))), {}, _defaults(product))
+    offer = select(of_one_kind(shown, list(map(_taxed, shown, given))), {}, _defaults(product))
+    if offer.other_prices - {offer.base_price} and _may_hide_default(product):
+        return replace(offer, unknown_price="the API's reply does not say which variation is the default")
+    return offer
+
+
+def _may_hide_default(product: Data) -> bool:
+    """The API marks no default in a product's own attribute whose name is unlike its key, as "Pack Size" is."""
+    marked = _defaults(product)
+    varying = (each for each in rows(product.get("attributes")) if each.get("has_variations"))
+    unmarked = [each for each in varying if str(each.get("name")) not in marked]
+    return bool(unmarked) and all(
+        not each.get("taxonomy") and not re.fullmatch(r"[\w-]+", str(each.get("name")), re.ASCII)
+        for each in unmarked
+    )
 
 
 def _variation(product: Data, row: Data, data: Data) -> Article:
@@ -235,13 +255,20 @@ def _article(data: Data) -> Article:
     if not price and data.get("is_purchasable") is False:
         price = None
     variant = Variant(
-        sku=parse_code(data.get("sku")),
+        sku=_sku(data),
         gtin=parse_gtin(data.get("global_unique_id")),
         price=price,
         regular_price=former_price(price, money(prices.get("regular_price"), scale)),
         availability=_availability(data),
     )
     return Article(variant, stock_count=_count(data) if variant.availability == "in_stock" else None)
+
+
+def _sku(data: Data) -> str | None:
+    code = data.get("sku")
+    for entity, typed in _TYPESET.items():
+        code = code.replace(entity, typed) if isinstance(code, str) else code
+    return parse_code(code)
 
 
 def _taxed(article: Article, data: Data) -> Article:
