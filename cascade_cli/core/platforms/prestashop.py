@@ -179,7 +179,9 @@ def variant_requests(page: Page) -> list[VariantRequest]:
     address = page.absolute(str(parse_json(named[1].decode())) if named else "/index.php?controller=product")
     form = next(iter(page.root.iterfind(".//form[@id='add-to-cart-or-refresh']")), page.root)
     sent = {field.get("name"): field.get("value", "") for field in form.iter("input")}
-    own = {name: sent[name] for name in ("token", "id_product", "id_customization") if name in sent}
+    own: dict[str, str] = {
+        name: sent[name] for name in ("token", "id_product", "id_customization") if name in sent
+    }
     return _requests(f"{address}&{urlencode(own)}", page, product) if address and "id_product" in own else []
 
 
