@@ -12,7 +12,10 @@ from cascade_cli.core.record import Record, Reject
 
 
 class AsWritten(GenerateJsonSchema):
-    """The dataclasses as `to_dict` gives them: every key but `file` present, prices as numbers, and `_meta`."""
+    """The dataclasses as `to_dict` gives them: every key present, prices as numbers, and `_meta`.
+
+    But only some rejects have `file`, and stored records may be older than `fast`.
+    """
 
     def decimal_schema(self, schema: Any) -> dict[str, Any]:
         return {"type": "number"}
@@ -26,7 +29,7 @@ class AsWritten(GenerateJsonSchema):
     def dataclass_args_schema(self, schema: Any) -> dict[str, Any]:
         found = super().dataclass_args_schema(schema)
         keys = {"_meta" if key == "meta" else key: value for key, value in found["properties"].items()}
-        return found | {"properties": keys, "required": [key for key in keys if key != "file"]}
+        return found | {"properties": keys, "required": [key for key in keys if key not in ("file", "fast")]}
 
 
 def schemas() -> dict[str, str]:

@@ -9,12 +9,15 @@ from cascade_cli.cli.fetch_options import FetchOptions
 from cascade_cli.cli.model_options import ModelOptions
 from cascade_cli.cli.options import (
     DEFAULT_MAPS,
+    DEFAULT_VERIFY_EVERY,
     FETCHING,
     MODEL,
     SCALE,
     AllowHostOption,
+    FieldsOption,
     MapsOption,
     MinConfidenceOption,
+    VerifyEveryOption,
     warn_of_missing_maps,
 )
 from cascade_cli.cli.outputs import Files, ResumeOption, WorkersOption, reported
@@ -36,10 +39,12 @@ def command(
         list[str] | None,
         Option("--keep", metavar="COLUMN", help="Carry this column of the list into the output."),
     ] = None,
+    fields: FieldsOption = None,
     min_confidence: MinConfidenceOption = None,
     maps: MapsOption = DEFAULT_MAPS,
     frozen: Annotated[bool, Option("--frozen", help="Learn no map and change none.")] = False,
     workers: WorkersOption = None,
+    verify_every: VerifyEveryOption = DEFAULT_VERIFY_EVERY,
     shard: Annotated[
         str | None,
         Option(
@@ -91,12 +96,14 @@ def command(
     Example:
       cascade crawl urls.txt -o out.jsonl
       cascade crawl urls.txt -o out.jsonl --resume
+      cascade crawl urls.txt -o out.jsonl --fields name,price,currency,availability
       cascade crawl rivals.csv --keep our_sku -o prices.sqlite
       cascade discover https://shop.example | cascade crawl - -o prices.csv
     """
     import asyncio
 
     from cascade_cli.core.assemble import Thresholds
+    from cascade_cli.core.record import parse_fields
     from cascade_cli.crawl.inputs import read_list
     from cascade_cli.crawl.local import LocalRunner, Plan
     from cascade_cli.crawl.run import Run
@@ -109,6 +116,8 @@ def command(
         warn_of_missing_maps(context, maps)
     settings = Settings(
         thresholds=Thresholds.parse(min_confidence or ()),
+        fields=parse_fields(fields or ()),
+        verify_every=verify_every,
         frozen=frozen,
         model=model.settings(),
         model_budget=model_budget,

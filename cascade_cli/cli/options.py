@@ -37,9 +37,24 @@ MinConfidenceOption = Annotated[
     list[str] | None,
     Option("--min-confidence", metavar="[FIELD=]X", help="A record below this is a reject, for review."),
 ]
+FieldsOption = Annotated[
+    list[str] | None,
+    Option("--fields", metavar="A,B", help="Read only these fields, which is faster. The others are null."),
+]
+VerifyEveryOption = Annotated[
+    int,
+    Option(
+        "--verify-every",
+        metavar="N",
+        min=1,
+        help="Check one page in N of a known layout by a full reading. 1 reads every page in full.",
+        rich_help_panel=SCALE,
+    ),
+]
 JsonOption = Annotated[bool, Option("--json", help="Print JSON.")]
 
 DEFAULT_MAPS = Path("maps")
+DEFAULT_VERIFY_EVERY = 50
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
 """The two ways an input ends: a record (`product.v1`) or a reject."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, is_dataclass, replace
 from decimal import Decimal
 from typing import Any, Literal
 
+from cascade_cli.core.errors import CascadeError
 from cascade_cli.core.urls import masked
 
 Source = Literal["json-ld", "microdata", "rdfa", "opengraph", "hydration", "visible", "listing", "map", "api"]
@@ -68,6 +69,7 @@ class Meta:
     warnings: tuple[str, ...] = ()
     fields: dict[str, Provenance] = field(default_factory=dict)
     found_on: str | None = None
+    fast: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -134,6 +136,24 @@ Outcome = Record | Reject
 def record_in(outcome: Outcome) -> Record | None:
     """The record itself, or a reject's best guess."""
     return outcome if isinstance(outcome, Record) else outcome.record
+
+
+def parse_fields(texts: Iterable[str]) -> frozenset[str] | None:
+    """Return the fields that texts such as `name,price` ask for, or None for all if there is no text.
+
+    >>> sorted(parse_fields(["Name, price", "extra.author"]))
+    ['extra.author', 'name', 'price']
+    """
+    if not (texts := list(texts)):
+        return None
+    typed = [name for text in texts for name in text.replace(",", " ").split()]
+    names = [name if name.startswith(EXTRA) else name.lower().replace("-", "_") for name in typed]
+    known = (*FIELDS, "url", "source", "confidence", "kind", "input", "_meta")  # a record always has these
+    unknown = [name for name in names if name not in known and not (name.startswith(EXTRA) and name != EXTRA)]
+    if unknown or not names:
+        fault = f"a record has no {unknown[0]!r}" if unknown else "it names no field"
+        raise CascadeError(f"--fields: {fault}. Use {', '.join(FIELDS)}, or extra.NAME for a custom field.")
+    return frozenset(names)
 
 
 def only_fields(outcome: Outcome, fields: Collection[str] | None) -> Outcome:

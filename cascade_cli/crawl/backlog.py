@@ -178,7 +178,7 @@ class Backlog:
             self._set_aside[lane.name] = due
             return None
         if is_troubled:
-            self._troubles[lane.name].due = None
+            self._troubles[lane.name].backoff.end()
         if standing.refusal:
             attempts, lane.is_on_trial = [self._trial(lane)], True
         lane.round = max(lane.round, attempts[0].round)

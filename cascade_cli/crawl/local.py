@@ -43,7 +43,9 @@ class LocalRunner:
         self._emit = emit
         self._fetcher = Fetcher(plan.fetch)
         self.slots = self._fetcher.connections
-        self._workers = Workers(plan.workers, plan.settings.thresholds)
+        self._workers = Workers(
+            plan.workers, plan.settings.thresholds, plan.settings.fields, plan.settings.verify_every
+        )
         self._fetcher.room.readers = self._workers.most
         self._queue_length = QUEUED_PER_WORKER * self._workers.most
         self._disk = ThreadPoolExecutor(2)  # its own threads: the loop's may all be waiting for a model

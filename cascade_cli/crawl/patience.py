@@ -1,8 +1,9 @@
 """How long a crawl keeps coming back to a host that is in trouble, and to a page that failed."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from cascade_cli.crawl.inputs import Entry
+from cascade_cli.engine.backoff import Backoff
 from cascade_cli.fetch.messages import Failure
 
 FIRST_REST = 2.0
@@ -52,21 +53,16 @@ class Trouble:
     """A spell in which a host serves nothing. It rests, is tried, and rests for longer."""
 
     since: float
-    rests: int = 0
-    due: float | None = None
-    """The end of the rest under way."""
+    backoff: Backoff = field(default_factory=lambda: Backoff(FIRST_REST, 2))
 
     def next_try(self, now: float, patience: float) -> float | None:
         """When to come back, or None once a try has failed at the end of `patience`."""
-        deadline = self.since + patience
-        if self.due is None:
-            if now >= deadline:
-                return None
-            self.due = now + FIRST_REST * 2**self.rests
-            self.rests += 1
-        return min(self.due, deadline)
+        deadline, due = self.since + patience, self.backoff.until
+        if due is None and now >= deadline:
+            return None
+        return min(due or self.backoff.begin(now), deadline)
 
     @property
     def place(self) -> float:
         """Which of the waiting pages to try, from 0 to 1: the last, then far apart, since bad pages lie together."""
-        return 1 - (self.rests - 1) * 0.618 % 1
+        return 1 - (self.backoff.rests - 1) * 0.618 % 1

@@ -45,11 +45,17 @@ def _cores() -> int:
 class Workers:
     """A pool of processes, and an `Extractor` that always answers. Only a long list starts more than one."""
 
-    def __init__(self, most: int | None, thresholds: Thresholds) -> None:
+    def __init__(
+        self,
+        most: int | None,
+        thresholds: Thresholds,
+        fields: frozenset[str] | None = None,
+        verify_every: int = 1,
+    ) -> None:
         self.most = most or _cores()
         self.load = 0
         """The pages that are being read or wait to be."""
-        self._thresholds = thresholds
+        self._thresholds, self._fields = thresholds, fields
         # A thread for each worker hands over the next job at once, however busy the event loop is.
         self._threads = ThreadPoolExecutor(self.most)
         self._turns = threading.Semaphore(1)
@@ -76,7 +82,7 @@ class Workers:
 
     async def __call__(self, document: Document, map_: Map | None) -> Extraction:
         """What became of the page. One that fails in any way is an `error` reject."""
-        answer = await self.run(extract_document, document, map_, self._thresholds)
+        answer = await self.run(extract_document, document, map_, self._thresholds, self._fields)
         if isinstance(answer, str):
             return Extraction(Reject(document.url, document.line, "error", answer))
         return answer

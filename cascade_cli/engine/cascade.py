@@ -12,8 +12,9 @@ from typing import Any, TypeVar
 
 from cascade_cli.core.maps import Template
 from cascade_cli.core.page import Document
-from cascade_cli.core.record import PRODUCT, Outcome, Record, Reject
+from cascade_cli.core.record import PRODUCT, Outcome, Record, Reject, only_fields
 from cascade_cli.core.urls import host_of
+from cascade_cli.engine.backoff import Backoff
 from cascade_cli.engine.mender import HostWork, Mender, Submit
 from cascade_cli.engine.settings import Settings
 from cascade_cli.engine.store import MemoryStore
@@ -53,23 +54,18 @@ class _Turn:
 class _Setback:
     """A repair that failed, and is not to be tried on every page."""
 
-    failures: int = 0
-    pages_to_skip: int = 0
+    backoff: Backoff = field(default_factory=lambda: Backoff(PAGES_AFTER_A_FAILURE, 4))
     sorts: set[Hashable] = field(default_factory=set)
 
     def note(self, sorts: Iterable[Hashable]) -> None:
-        self.pages_to_skip = PAGES_AFTER_A_FAILURE * 4**self.failures
-        self.failures += 1
+        self.backoff.begin()
         if len(self.sorts) < MOST_SORTS:
             self.sorts |= set(sorts)
 
     def skips(self, read: Read) -> bool:
         """A page of a new sort gets its chance: a few odd pages must not mask a real redesign."""
         is_new = read.sort not in self.sorts and len(self.sorts) < MOST_SORTS
-        if is_new or not self.pages_to_skip:
-            return False
-        self.pages_to_skip -= 1
-        return True
+        return not is_new and self.backoff.skips_page()
 
 
 class Cascade:
@@ -92,7 +88,8 @@ class Cascade:
         can_wait: bool = True,
     ) -> None:
         self.work: dict[str, HostWork] = defaultdict(HostWork)
-        self._settings, self._store, self._emit = settings, store, emit
+        self._settings, self._store = settings, store
+        self._emit: Callable[[Outcome], None] = lambda outcome: emit(only_fields(outcome, settings.fields))
         self._extract = extractor
         self._tiers = fetcher and Tiers(fetcher, self._extract, allowed_hosts=settings.allowed_hosts)
         self.mender = Mender(settings, store, self.work, submit)

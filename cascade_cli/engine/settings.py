@@ -3,12 +3,16 @@
 from dataclasses import dataclass, field
 
 from cascade_cli.core.assemble import Thresholds
+from cascade_cli.core.verifier import CHECK_EVERY
 from cascade_cli.learn.model.settings import DEFAULT_BUDGET, ModelSettings
 
 
 @dataclass(frozen=True, slots=True)
 class Settings:
     thresholds: Thresholds = field(default_factory=Thresholds)
+    fields: frozenset[str] | None = None
+    """Those wanted, or None for all."""
+    verify_every: int = CHECK_EVERY
     frozen: bool = False
     """Learn and change no map."""
     model: ModelSettings = field(default_factory=ModelSettings)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from cascade_cli.core.extract import Extraction
 from cascade_cli.core.maps import CORE_FIELDS, Map, Template
@@ -11,6 +11,7 @@ from cascade_cli.core.record import Record, Reject, record_in
 from cascade_cli.core.urls import host_of
 from cascade_cli.engine.api.replay import Replayer, Unserved, is_meant, needs_page
 from cascade_cli.engine.api.spot_checks import SpotChecks
+from cascade_cli.engine.backoff import Backoff
 from cascade_cli.fetch.fetcher import Fetcher
 from cascade_cli.fetch.messages import RENDER_EXTRA, Failure
 
@@ -31,11 +32,7 @@ class _Trouble:
 
     last: Unserved
     in_a_row: int = 0
-    spared: int = 0
-
-    def rests(self) -> bool:
-        self.spared += self.in_a_row >= MOST_API_FAULTS
-        return self.in_a_row >= MOST_API_FAULTS and self.spared % RETRY_EVERY != 0
+    backoff: Backoff = field(default_factory=lambda: Backoff(RETRY_EVERY - 1, 1))
 
 
 class Tiers:
@@ -53,7 +50,7 @@ class Tiers:
         if not (map and templates):
             return await self._by_page(url, line, map)
         trouble = self._troubles.get(map.host)
-        if trouble and trouble.rests():
+        if trouble and trouble.backoff.skips_page():
             return _explained(await self._by_page(url, line, map), trouble.last)
         page = (
             await self._fetcher.page(url, line=line) if any(needs_page(each) for each in templates) else None
@@ -76,6 +73,7 @@ class Tiers:
             return _explained(visit, served)
         if trouble:
             trouble.in_a_row = 0
+            trouble.backoff.end()
         if isinstance(served[1].outcome, Reject):  # the reply alone does not settle it
             visit = await by_page()
             if _record_of(visit):
@@ -144,6 +142,8 @@ class Tiers:
         trouble.last = fault
         # Where the page is no substitute, the API stays the only hope for every product.
         trouble.in_a_row += has_product
+        if trouble.in_a_row >= MOST_API_FAULTS:
+            trouble.backoff.begin()
 
 
 async def _checked(served: Visit | Unserved, checks: SpotChecks, by_page: PageReader) -> Visit | Unserved:

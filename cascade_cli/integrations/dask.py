@@ -187,16 +187,20 @@ async def _connected(address: str) -> Any:
 
 
 @cache
-def _workers(most: int | None, thresholds: Thresholds) -> Workers:
+def _workers(
+    most: int | None, thresholds: Thresholds, fields: frozenset[str] | None, verify_every: int
+) -> Workers:
     """The processes that read pages, shared by all the batches of one Dask worker."""
-    return Workers(most, thresholds)
+    return Workers(most, thresholds, fields, verify_every)
 
 
 async def _crawl_batch(batch: _Batch) -> _Result:
     """Runs on a Dask worker's event loop. If that worker dies, Dask runs the batch again on another."""
     plan, host, result = batch.plan, lane_of(batch.attempts[0].entry), _Result()
     store = MemoryStore([batch.map] if batch.map else [])
-    workers = _workers(plan.workers, plan.settings.thresholds)
+    workers = _workers(
+        plan.workers, plan.settings.thresholds, plan.settings.fields, plan.settings.verify_every
+    )
     turns = asyncio.Semaphore(plan.fetch.for_host(host).per_host + 1)
     doubted: dict[int | None, tuple[Document, Extraction]] = {}
 

@@ -20,7 +20,7 @@ from scrapy.utils.asyncio import is_asyncio_available
 from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.errors import CascadeError
 from cascade_cli.core.page import Document
-from cascade_cli.core.record import Outcome, Record, Reject
+from cascade_cli.core.record import Outcome, Record, Reject, parse_fields
 from cascade_cli.crawl.workers import Workers
 from cascade_cli.engine.cascade import Cascade
 from cascade_cli.engine.settings import Settings
@@ -73,7 +73,12 @@ class _Reader:
             MapStore.checked(Path(crawler.settings.get("CASCADE_MAPS", "maps"))),
         )
         self._crawler = crawler
-        self._workers = Workers(crawler.settings.getint("CASCADE_WORKERS"), settings.thresholds)
+        self._workers = Workers(
+            crawler.settings.getint("CASCADE_WORKERS"),
+            settings.thresholds,
+            settings.fields,
+            settings.verify_every,
+        )
         self._cascade = Cascade(
             settings, store, self._emit, extractor=self._workers, submit=self._workers.submit, can_wait=False
         )
@@ -123,6 +128,8 @@ def _settings(given: BaseSettings) -> Settings:
         raise CascadeError(f"CASCADE_LLM is {mode!r}. Give one of {', '.join(get_args(Mode))}.")
     limits = given.get("CASCADE_MIN_CONFIDENCE", ())
     limits = limits if isinstance(limits, list | tuple) else str(limits).split(",")
+    if (verify_every := given.getint("CASCADE_VERIFY_EVERY", usual.verify_every)) < 1:
+        raise CascadeError(f"CASCADE_VERIFY_EVERY is {verify_every}. Give 1 or more.")
     model = replace(
         usual.model,
         mode=cast(Mode, mode),
@@ -131,6 +138,8 @@ def _settings(given: BaseSettings) -> Settings:
     )
     return Settings(
         thresholds=Thresholds.parse(map(str, limits)),
+        fields=parse_fields(given.getlist("CASCADE_FIELDS")),
+        verify_every=verify_every,
         frozen=given.getbool("CASCADE_FROZEN"),
         model=model,
         model_budget=given.getint("CASCADE_MODEL_BUDGET", usual.model_budget),

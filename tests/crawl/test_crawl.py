@@ -17,7 +17,7 @@ from tests.crawl.shop import (
     wait_until,
     write_list,
 )
-from tests.files import json_lines
+from tests.files import SAMPLES, json_lines
 from tests.loopback import Reply, refusing_port
 
 QUICK = ("--delay", "0", "--frozen")
@@ -145,3 +145,17 @@ def test_two_crawls_that_learn_one_shop_at_once_leave_a_whole_map(serve, tmp_pat
     assert len(list((tmp_path / "maps").iterdir())) == 2
     templates = load_map(tmp_path / "maps" / f"{shop.host}.json").templates
     assert all(template.note("price") for template in templates)
+
+
+def test_fields_that_are_not_wanted_are_null(cascade):
+    crawl = ("crawl", SAMPLES / "urls.txt", "--frozen")
+    whole, few = (
+        {row["url"]: row for row in json_lines(cascade(*crawl, *more).stdout)}
+        for more in ((), ("--fields", "Price, category"))
+    )
+    assert whole.keys() == few.keys() and any(row["category"] for row in few.values())
+    for url, row in few.items():
+        assert row.keys() == whole[url].keys() and row["_meta"]["fields"].keys() <= {"price", "category"}
+        assert (row["price"], row["category"]) == (whole[url]["price"], whole[url]["category"])
+        assert (row["name"], row["sku"], row["specs"], row["variants"]) == (None, None, {}, [])
+    assert "a record has no 'prize'" in cascade(*crawl, "--fields", "prize", status=2).stderr
