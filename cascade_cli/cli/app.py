@@ -1,6 +1,7 @@
 """The `cascade` command: its subcommands, and the one place where errors become exit statuses."""
 
 import io
+import json
 import os
 import signal
 import sys
@@ -16,6 +17,7 @@ from cascade_cli.cli.config import bind_variables, file_defaults
 from cascade_cli.cli.console import log, start_logging
 from cascade_cli.cli.options import SectionedCommand, as_command
 from cascade_cli.core.errors import CascadeError, Refused
+from cascade_cli.core.urls import masked
 
 COMMANDS = {
     "probe": "Show what one page holds, and the record that it gives.",
@@ -108,6 +110,19 @@ def _leave_at_once() -> NoReturn:
     os._exit(INTERRUPTED)
 
 
+def _print_error(status: str, reason: str) -> None:
+    """With `--json`, a failure is JSON too. The options may be what failed, so they are not asked."""
+    if "--json" in sys.argv:
+        with suppress(OSError):
+            print(json.dumps({"error": {"status": status, "reason": masked(reason)}}), flush=True)
+
+
+def _fail(status: str, reason: str, exit_status: int) -> NoReturn:
+    log.error("%s", reason)
+    _print_error(status, reason)
+    sys.exit(exit_status)
+
+
 def main() -> None:
     _raise_open_files_limit()
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -121,10 +136,11 @@ def main() -> None:
     except SystemExit as ending:
         if ending.code == INTERRUPTED:
             _leave_at_once()
+        if isinstance(slip := ending.__context__, typer.TyperException):  # typer has shown it
+            _print_error("usage", slip.format_message())
         raise
     except CascadeError as error:
-        log.error("%s", error)
-        sys.exit(1 if isinstance(error, Refused) else 2)
+        _fail(error.status, str(error), 1 if isinstance(error, Refused) else 2)
     except OSError as error:
-        log.error("%s%s.", f"{error.filename}: " if error.filename else "", error.strerror or error)
-        sys.exit(2)
+        named = f"{error.filename}: " if error.filename else ""
+        _fail(CascadeError.status, f"{named}{error.strerror or error}.", 2)

@@ -3,14 +3,14 @@
 from typing import TYPE_CHECKING
 
 from rich.text import Text
-from typer import Exit
 
 from cascade_cli.cli.console import counted, log, out, safe
 from cascade_cli.cli.fetch_options import FetchOptions
 from cascade_cli.cli.model_options import ModelOptions
-from cascade_cli.cli.options import DEFAULT_MAPS, AllowHostOption, MapsOption, PageOptions
+from cascade_cli.cli.options import DEFAULT_MAPS, AllowHostOption, JsonOption, MapsOption, PageOptions
 
 if TYPE_CHECKING:
+    from cascade_cli.cli.json_report import JsonReport
     from cascade_cli.core.maps import Map
     from cascade_cli.core.page import Document
     from cascade_cli.engine.audit import Report
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 def command(
     given: PageOptions,
     *,
+    as_json: JsonOption = False,
     maps: MapsOption = DEFAULT_MAPS,
     allow_host: AllowHostOption = None,
     model: ModelOptions,
@@ -36,12 +37,14 @@ def command(
       cascade audit https://shop.example/p/1 https://shop.example/p/2
       cascade audit --pages samples.txt
     """
+    from cascade_cli.cli.json_report import JsonReport
     from cascade_cli.crawl.pages import by_host, load_pages
     from cascade_cli.engine.api.prober import ApiProber
-    from cascade_cli.engine.store import MapStore
+    from cascade_cli.engine.changes import TrackedStore
     from cascade_cli.learn.model.client import connect
 
-    store = MapStore.checked(maps)
+    store = TrackedStore.checked(maps)
+    told = JsonReport(store, ("templates", "findings"), as_json=as_json)
 
     async def load(fetcher: "Fetcher") -> dict[str, tuple[list["Document"], bool]]:
         hosts = by_host(await load_pages(given.pages, given.listed, given.url, fetcher, every=True))
@@ -51,13 +54,15 @@ def command(
     hosts = fetch.run(load)
     reader = connect(model.settings()) if model.llm == "always" else None
     passed = [
-        _audit(host, store.required(host), documents, reader) and served
+        _audit(host, store.required(host), documents, reader, told) and served
         for host, (documents, served) in hosts.items()
     ]
-    raise Exit(0 if all(passed) else 1)
+    told.end(ok=all(passed))
 
 
-def _audit(host: str, map_: "Map", documents: list["Document"], model: "Model | None") -> bool:
+def _audit(
+    host: str, map_: "Map", documents: list["Document"], model: "Model | None", told: "JsonReport"
+) -> bool:
     from cascade_cli.cli.map_table import show_template
     from cascade_cli.engine.audit import audit_map
     from cascade_cli.engine.sampling import samples_of
@@ -72,7 +77,9 @@ def _audit(host: str, map_: "Map", documents: list["Document"], model: "Model | 
         marks = {key: _verdict(report, key) for key in report.template.locators}
         show_template(report.template, report.samples, "Audits", marks)
         findings += report.findings
+        told.template(host, report.template, report.samples)
         _warn(report)
+    told.findings(host, findings)
     for finding in findings:
         out.print(Text.assemble(safe(f"{finding.audit} audit: ", "red"), safe(finding)), soft_wrap=True)
     if findings:

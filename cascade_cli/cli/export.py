@@ -6,12 +6,16 @@ from typing import Annotated
 from typer import Argument, Option
 
 from cascade_cli.cli.console import counted, log
-from cascade_cli.cli.outputs import check_writable
+from cascade_cli.cli.outputs import STDOUT, check_writable
 
 
 def command(
-    name: Annotated[str, Argument(metavar="FEED", help="Any output of crawl or catalog.")],
-    out: Annotated[Path, Option("--out", "-o", metavar="OUT", help="A .csv, .xlsx or .parquet file.")],
+    name: Annotated[
+        str, Argument(metavar="FEED", help="Any output of crawl or catalog, or - for standard input.")
+    ],
+    out: Annotated[
+        Path, Option("--out", "-o", metavar="OUT", help="A .csv, .xlsx or .parquet file, or - to print CSV.")
+    ],
     variants: Annotated[bool, Option("--variants", help="A row for each variant.")] = False,
 ) -> None:
     """Write a crawl's records as one flat table.
@@ -23,10 +27,15 @@ def command(
     Example:
       cascade export out.jsonl -o prices.xlsx
       cascade export prices.sqlite -o variants.parquet --variants
+      cascade crawl urls.txt | cascade export - -o -
     """
     from cascade_cli.reports.export.formats import export
     from cascade_cli.reports.feeds import Feed
 
     feed = Feed.named(name)
     check_writable(out, inputs=(str(feed.path),), called="the feed")
-    log.info("%s in %s.", counted(export(feed, out, by_variant=variants), "row"), out)
+    log.info(
+        "%s in %s.",
+        counted(export(feed, out, by_variant=variants), "row"),
+        "standard output" if out == STDOUT else out,
+    )

@@ -4,12 +4,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Exit, Option
+from typer import Option
 
 from cascade_cli.cli.console import log
 from cascade_cli.cli.fetch_options import FetchOptions
 from cascade_cli.cli.model_options import ModelOptions
-from cascade_cli.cli.options import DEFAULT_MAPS, AllowHostOption, MapsOption, PageOptions
+from cascade_cli.cli.options import DEFAULT_MAPS, AllowHostOption, JsonOption, MapsOption, PageOptions
 from cascade_cli.core.errors import CascadeError, Refused
 from cascade_cli.core.record import PRODUCT
 
@@ -40,6 +40,8 @@ def command(
         ),
     ] = None,
     allow_host: AllowHostOption = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show the map and write nothing.")] = False,
+    as_json: JsonOption = False,
     maps: MapsOption = DEFAULT_MAPS,
     model: ModelOptions,
     fetch: FetchOptions,
@@ -58,12 +60,13 @@ def command(
       cascade genmap https://jobs.example/1 --kind job --field company="the hiring company"
     """
     from cascade_cli.cli.genmap_screen import show, show_api
+    from cascade_cli.cli.json_report import JsonReport
     from cascade_cli.crawl.pages import by_host, load_pages
     from cascade_cli.engine.api.learner import ApiLearner, has_only_shells, with_api
+    from cascade_cli.engine.changes import TrackedStore
     from cascade_cli.engine.field_options import read_field_options, read_kind
     from cascade_cli.engine.genmap import Genmap
     from cascade_cli.engine.siblings import siblings_of
-    from cascade_cli.engine.store import MapStore
     from cascade_cli.learn.api.curl import read_curl
 
     kind = read_kind(kind)
@@ -72,7 +75,9 @@ def command(
         raise CascadeError(
             "--curl is for a shop's products. Leave it out, and add --render if the pages need it."
         )
-    store = MapStore.checked(maps)
+    store = TrackedStore.checked(maps)
+    store.dry_run = dry_run
+    report = JsonReport(store, ("templates", "findings"), as_json=as_json)
     job = Genmap(store, model.settings(), custom, kind)
     copied, allowed = read_curl(curl) if curl else None, frozenset(allow_host or ())
 
@@ -90,15 +95,15 @@ def command(
     for number, (host, documents) in enumerate(hosts.items()):
         if api := apis.get(host):
             store.update(host, partial(with_api, learned=api))
-            show_api(host, api, store.path(host))
+            show_api(host, api, store, report)
         if api and has_only_shells(documents):
             continue
         try:
             result = job.run(host, documents, {} if number else expected)
             if result.written or not api:
-                show(result, store.path(host))
+                show(result, store, report)
             refused |= not (result.written or api)
         except Refused as error:
             (log.warning if api else log.error)("%s", error)
             refused |= not api
-    raise Exit(1 if refused else 0)
+    report.end(ok=not refused)

@@ -1,16 +1,17 @@
 """What `genmap` shows: a table for each template, what it cost, and what is left to do."""
 
 import shlex
-from pathlib import Path
 
 from rich.text import Text
 
 from cascade_cli.cli.console import counted, log, out, safe
+from cascade_cli.cli.json_report import JsonReport
 from cascade_cli.cli.map_table import show_template
 from cascade_cli.core.maps import CORE_FIELDS
 from cascade_cli.core.record import DEFAULT_CONFIDENCE, EXTRA
 from cascade_cli.core.urls import host_of, is_same_site
 from cascade_cli.engine.api.learner import LearnedApi
+from cascade_cli.engine.changes import TrackedStore
 from cascade_cli.engine.genmap import Result
 from cascade_cli.learn.audit.checks import audit_locator
 from cascade_cli.learn.model.fields import NOT_TEXT
@@ -20,11 +21,13 @@ from cascade_cli.learn.templates import Learned
 WELL_VERIFIED = 3
 
 
-def show(result: Result, path: Path) -> None:
+def show(result: Result, store: TrackedStore, report: JsonReport) -> None:
     for each in result.learned:
         out.print(safe(f"{result.host}, template {each.template.name}", "bold"))
         keys = (*each.template.locators, *each.failed)
         show_template(each.template, each.samples, "Chosen by", {key: _chooser(each, key) for key in keys})
+        report.template(result.host, each.template, each.samples)
+        report.findings(result.host, (finding for failed in each.failed.values() for finding in failed))
     usage = result.usage
     out.print(
         f"{counted(usage.calls, 'model call')}, {counted(usage.tokens, 'token')}, {usage.seconds:.1f} seconds"
@@ -37,9 +40,13 @@ def show(result: Result, path: Path) -> None:
             sample.label,
         )
     if result.written:
-        log.info("Wrote %s and its fingerprints. Check both in.", path)
+        _say_saved("Wrote %s and its fingerprints. Check both in.", result.host, store)
     else:
         log.error("Nothing was written for %s.", result.host)
+
+
+def _say_saved(words: str, host: str, store: TrackedStore) -> None:
+    log.info("Without --dry-run, this would go into %s." if store.dry_run else words, store.path(host))
 
 
 def _chooser(learned: Learned, key: str) -> Text:
@@ -97,7 +104,7 @@ def _how_to_confirm(learned: Learned, key: str) -> str:
     )
 
 
-def show_api(host: str, learned: LearnedApi, path: Path) -> None:
+def show_api(host: str, learned: LearnedApi, store: TrackedStore, report: JsonReport) -> None:
     template, trials = learned.template, learned.trials
     assert template.request
     request = template.request
@@ -106,8 +113,10 @@ def show_api(host: str, learned: LearnedApi, path: Path) -> None:
     out.print(safe(f"  Headers that it needs: {', '.join(request.headers) or 'none'}"))
     confirmed = {key: sum(each.shown(key) is not None for each in trials) for key in template.locators}
     marks = {key: safe(counted(number, "page") if number else "") for key, number in confirmed.items()}
-    show_template(template, [Sample(each.reply) for each in trials], "Checked on", marks)
-    log.info("Saved the request in %s. A crawl will use it, with no browser.", path)
+    replies = [Sample(each.reply) for each in trials]
+    show_template(template, replies, "Checked on", marks)
+    report.template(host, template, replies)
+    _say_saved("Saved the request in %s. A crawl will use it, with no browser.", host, store)
     if len(trials) == 1:
         log.warning("The request was tried on one product only. Give other products' URLs to audit it on.")
     if not confirmed["price"]:

@@ -3,12 +3,12 @@
 from functools import cache, partial
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Exit, Option
+from typer import Option
 
 from cascade_cli.cli.console import counted, log, out, safe
 from cascade_cli.cli.fetch_options import FetchOptions
 from cascade_cli.cli.model_options import ModelOptions
-from cascade_cli.cli.options import DEFAULT_MAPS, MapsOption, PageOptions
+from cascade_cli.cli.options import DEFAULT_MAPS, JsonOption, MapsOption, PageOptions
 
 if TYPE_CHECKING:
     from cascade_cli.core.maps import Map
@@ -27,6 +27,7 @@ def command(
     given: PageOptions,
     *,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the repair and write nothing.")] = False,
+    as_json: JsonOption = False,
     maps: MapsOption = DEFAULT_MAPS,
     model: ModelOptions,
     fetch: FetchOptions,
@@ -42,12 +43,15 @@ def command(
       cascade heal https://shop.example/p/1 https://shop.example/p/2 --dry-run
       cascade heal --pages urls.txt
     """
+    from cascade_cli.cli.json_report import JsonReport
     from cascade_cli.crawl.pages import by_host, load_pages
+    from cascade_cli.engine.changes import TrackedStore
     from cascade_cli.engine.heal import heal_map, unless_changed
-    from cascade_cli.engine.store import MapStore
     from cascade_cli.learn.model.client import connect
 
-    store, connected = MapStore.checked(maps), cache(partial(connect, model.settings()))
+    store, connected = TrackedStore.checked(maps), cache(partial(connect, model.settings()))
+    store.dry_run = dry_run
+    report = JsonReport(store, ("repairs", "findings"), as_json=as_json)
     hosts = by_host(fetch.run(partial(load_pages, given.pages, given.listed, given.url)))
     old = {host: store.required(host) for host in hosts}
     refused = False
@@ -59,11 +63,12 @@ def command(
             log.error("%s: not healed: %s", path, refusal)
         for healing in healed.healings:
             _show(str(path), healing)
+        report.healed(host, healed)
         refused = refused or bool(healed.refusals)
-        if not (healed.refusals or dry_run or healed.map == old[host]):
+        if not (healed.refusals or healed.map == old[host]):
             store.update(host, partial(unless_changed, old[host], healed.map))
         log.info("%s: %s", path, _ending(healed, old[host], dry_run))
-    raise Exit(1 if refused else 0)
+    report.end(ok=not refused)
 
 
 def _show(path: str, healing: "Healing") -> None:

@@ -17,7 +17,7 @@ from cascade_cli.cli.options import (
     MinConfidenceOption,
     UrlOption,
 )
-from cascade_cli.core.errors import CascadeError
+from cascade_cli.core.errors import CascadeError, NoPage
 
 if TYPE_CHECKING:
     from cascade_cli.core.assemble import Thresholds
@@ -92,7 +92,7 @@ async def _probe(
     if isinstance(loaded, Reject):
         if loaded.status != "blocked":
             advice = " Check the address." if loaded.status == "gone" else ""
-            raise CascadeError(f"{page}: {loaded.reason}.{advice}")
+            raise NoPage(f"{page}: {loaded.reason}.{advice}", loaded.status)
         return loaded.url, probe_of_reject(loaded)
     parsed = Analysis(loaded)
     try:

@@ -7,15 +7,16 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 from cascade_cli.cli.console import counted, log
 from cascade_cli.cli.fetch_options import FetchOptions
-from cascade_cli.cli.options import DEFAULT_MAPS, MapsOption, MinConfidenceOption
+from cascade_cli.cli.options import DEFAULT_MAPS, JsonOption, MapsOption, MinConfidenceOption
 from cascade_cli.cli.outputs import check_writable
 from cascade_cli.core.errors import CascadeError, Refused
 
 if TYPE_CHECKING:
+    from cascade_cli.cli.json_report import JsonReport
     from cascade_cli.core.assemble import Thresholds
     from cascade_cli.core.page import Document
     from cascade_cli.core.pipeline import Analysis
@@ -38,6 +39,7 @@ def command(
     truth: Annotated[
         Path | None, Option("--truth", metavar="FILE", help="Add the answers to this truth.jsonl, for eval.")
     ] = None,
+    as_json: JsonOption = False,
     maps: MapsOption = DEFAULT_MAPS,
     min_confidence: MinConfidenceOption = None,
     fetch: FetchOptions,
@@ -46,25 +48,29 @@ def command(
 
     Asks one question for each shop and cause, and pins the answer in the shop's map, so that the next crawl
     gives records. An answer is a candidate's number, a value, "no price", "not a product" or "skip".
+    With --json it asks nothing, and lists the open questions.
 
     \b
     Example:
       cascade review out.rejects.jsonl
       cascade review out.rejects.jsonl --answers answers.csv
     """
+    from cascade_cli.cli.json_report import JsonReport
     from cascade_cli.core.assemble import Thresholds
-    from cascade_cli.engine.store import MapStore
+    from cascade_cli.engine.changes import TrackedStore
     from cascade_cli.reports.feeds import Feed
 
     feed = Feed.named(rejects)
     check_writable(truth, inputs=(str(feed.path), answers or "-"), called="an input")
-    desk = _Desk(MapStore.checked(maps), Thresholds.parse(min_confidence or ()), fetch, truth)
+    store = TrackedStore.checked(maps)
+    report = JsonReport(store, ("questions", "outcomes"), as_json=as_json)
+    desk = _Desk(store, Thresholds.parse(min_confidence or ()), fetch, truth, report)
     is_whole = desk.take(feed, answers) if answers else desk.ask(feed)
     if desk.settled:
         log.info(
             "%s settled. Crawl again, without --resume, for the records.", counted(len(desk.settled), "page")
         )
-    raise Exit(0 if is_whole else 1)
+    report.end(ok=is_whole)
 
 
 @dataclass
@@ -75,6 +81,7 @@ class _Desk:
     limits: "Thresholds"
     fetch: FetchOptions
     truth: Path | None
+    report: "JsonReport"
 
     def __post_init__(self) -> None:
         self.settled: set[str | None] = set()
@@ -95,6 +102,9 @@ class _Desk:
                 log.info(
                     "%s: its pages are no longer held. If the crawl had --min-confidence, give it here.", host
                 )
+            if self.report.as_json:
+                self.report.questions(review)
+                continue
             skipped: set[Analysis] = set()
             while question := next((one for one in review.questions() if one.pages[0] not in skipped), None):
                 page, candidates = question.pages[0], show_question(review, question, shop.count)
@@ -126,6 +136,8 @@ class _Desk:
             pages = {url: page for page, entry in entries.items() for url in (entry.url, entry.given)}
             for url in sorted(left.keys() & pages.keys(), key=order.__getitem__):
                 is_whole &= self._settle(review, pages[url], entries[pages[url]], left.pop(url))
+            if self.report.as_json:
+                self.report.questions(review)
         for url in left:
             log.error("%s: it is no `review` reject in %s, or could not be read.", url, feed.path)
         return is_whole and not left
@@ -141,6 +153,7 @@ class _Desk:
             log.error("%s: %s. Nothing is changed.", entry.given, error)
             return False
         show_settled(settled, answer, self.store.path(review.host))
+        self.report.settled(settled)
         self.settled |= {outcome.url for outcome in settled.outcomes.values() if not is_held(outcome)}
         if self.truth:
             add_label(self.truth, page, entry.file, answer, settled.outcomes[page])

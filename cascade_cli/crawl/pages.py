@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cascade_cli.core.errors import CascadeError, LimitExceeded
+from cascade_cli.core.errors import CascadeError, LimitExceeded, NoPage
 from cascade_cli.core.page import Document, Page
 from cascade_cli.core.record import Reject
 from cascade_cli.crawl.inputs import Entry, entry_for, read_list
@@ -76,7 +76,7 @@ async def load_pages(
     for page in pages or ():
         loaded = await load_entry(page_entry(page, url), fetcher)
         if isinstance(loaded, Reject):
-            raise CascadeError(f"{page}: {loaded.reason}.")
+            raise NoPage(f"{page}: {loaded.reason}.", loaded.status)
         documents.append(loaded)
     entries = listed_entries(listed, url)
     wanted = list(entries if every else _sample(entries))

@@ -17,7 +17,7 @@ Rows = Iterator[tuple[int, dict[str, Any]]]
 
 def text_lines(path: Path) -> Iterator[str]:
     try:
-        with path.open("rb") as file:
+        with open(0, "rb", closefd=False) if str(path) == "-" else path.open("rb") as file:
             yield from lines_in(file)
     except UnicodeDecodeError:
         raise CascadeError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None

@@ -1,8 +1,9 @@
 """A flat table as CSV, XLSX or Parquet, each written in flat memory."""
 
 import codecs
+import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib.util import find_spec
 from itertools import islice
@@ -27,6 +28,10 @@ MONEY_PLACES = 4
 
 def export(feed: Feed, out: Path, *, by_variant: bool) -> int:
     """The number of rows written. `out` is replaced in one step, and only by a whole file."""
+    if str(out) == "-":
+        with flat_table(feed.rows(), str(feed.path), by_variant=by_variant, most=None) as table:
+            sys.stdout.buffer.writelines(_csv_lines(table))
+            return table.size
     if not (format_ := _FORMATS.get(out.suffix.lower())):
         raise CascadeError(f"Cannot export to {out}: its name must end in {', '.join(_FORMATS)}.")
     if format_.write is _parquet and not find_spec("pyarrow"):
@@ -48,10 +53,15 @@ def export(feed: Feed, out: Path, *, by_variant: bool) -> int:
         return table.size
 
 
+def _csv_lines(table: FlatTable) -> Iterator[bytes]:
+    yield csv_line(column.name for column in table.columns().values()).encode()
+    yield from (csv_line(row).encode() for row in table.rows())
+
+
 def _csv(table: FlatTable, path: Path) -> None:
     with path.open("wb") as file:
-        file.write(codecs.BOM_UTF8 + csv_line(column.name for column in table.columns().values()).encode())
-        file.writelines(csv_line(row).encode() for row in table.rows())
+        file.write(codecs.BOM_UTF8)
+        file.writelines(_csv_lines(table))
 
 
 def _xlsx(table: FlatTable, path: Path) -> None:

@@ -65,6 +65,7 @@ class FlatTable:
     def columns(self) -> dict[str, Column]:
         """By the key of their values. A kept or custom column whose name is taken gets `input_` or `extra_`.
 
+        Letter case makes no name another, since it makes none to a database.
         A feed of things that are not products has only the columns that it fills.
         """
         name, *first = _FIRST
@@ -83,9 +84,9 @@ class FlatTable:
         taken = {key for key in columns if key not in own}
         for key in own:
             group, _, name = key.partition(".")
-            while name in taken:
+            while name.casefold() in taken:
                 name = f"{group}_{name}"
-            taken.add(name)
+            taken.add(name.casefold())
             columns[key].name = name
         return columns
 
