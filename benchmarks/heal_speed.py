@@ -49,7 +49,7 @@ def timings(product: Product) -> dict[str, float]:
     if not (locator and locator.css and product.shown(samples[0].page)):
         return {}
     note = note_for("price", locator, samples, "draft")
-    template, known = Template("product", {}).with_notes({"price": note}), read_fingerprint(note.fingerprint)
+    template, known = Template("product", {}).with_notes({"price": note}), read_fingerprint(note)
     changed, theirs = product.changed(rename).document, scrapling_fingerprint(Shop("", "", [product], []))
     if not (known and heal_template(template, [Sample(Analysis(changed))]).repairs):  # this also warms up
         return {}

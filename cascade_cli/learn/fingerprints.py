@@ -3,8 +3,7 @@
 A redesign renames classes and moves wrappers, but mostly keeps the words. So beside Scrapling's description
 of the element, a fingerprint holds its *places*: the runs before and after it on each sample.
 
-Version 1 has three runs on each side, and of a list only the first entry. Version 2 has eight, spans a whole list,
-gives an attribute's folder as its text, names the element's ancestors, and has the amounts that rival a price.
+The stored form is version 2. `read_fingerprint` converts version 1.
 """
 
 import re
@@ -12,9 +11,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from itertools import chain, islice, repeat
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from cascade_cli.core.claims import Locator
+from cascade_cli.core.maps import Note
 from cascade_cli.core.maps.locate import Found, hits, read_locator
 from cascade_cli.core.page import Element
 from cascade_cli.core.pipeline import Analysis
@@ -24,6 +24,7 @@ from cascade_cli.learn.cache import per_sample
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
+VERSION = 2
 NEIGHBOURS = 8
 RUNS_IN_A_TEXT = 3
 LONGEST_TEXT = 40
@@ -49,10 +50,11 @@ class TextContext:
     before: tuple[str, ...]
     text: str
     after: tuple[str, ...]
+    """Empty if they are not known."""
     element: str
     below_title: int
     runs: int = 0
-    """How many it spans. Version 1 does not say."""
+    """How many it spans; 0 if that is not known."""
     is_former: bool = False
     """Whether it is that of a price from before a sale."""
 
@@ -78,7 +80,6 @@ class Fingerprint:
     """For a price, where the other amounts stood. When the price is gone, they must not pass for it."""
     lineage: tuple[str, ...] = ()
     """The element and its ancestors, as `lineage_of` gives them."""
-    version: Literal[1, 2] = 1
 
 
 def fingerprint(pages: Sequence[Analysis], key: str, locator: Locator) -> dict[str, Any] | None:
@@ -102,17 +103,23 @@ def fingerprint(pages: Sequence[Analysis], key: str, locator: Locator) -> dict[s
         return None
     nearest = _distinct(place for _, place in sorted(others, key=lambda ranked: ranked[0]))
     others_places, lineage = nearest[:MOST_OTHERS], lineage_of(nodes[0])
-    return asdict(Fingerprint(_described(nodes[0]), _distinct(places), others_places, lineage, version=2))
+    return asdict(Fingerprint(_described(nodes[0]), _distinct(places), others_places, lineage)) | {
+        "version": VERSION
+    }
 
 
-def read_fingerprint(data: dict[str, Any] | None) -> Fingerprint | None:
-    """A fingerprint is only a hint, so one that has been damaged, or is of a later version, counts as none."""
+def read_fingerprint(note: Note | None) -> Fingerprint | None:
+    """Return a note's fingerprint. It is only a hint, so a damaged one or a later version counts as none."""
+    if note is None or note.fingerprint is None:
+        return None
     try:
-        known = _reader().validate_python(data)
+        known, version = _reader().validate_python(note.fingerprint), note.fingerprint.get("version", 1)
     except ValueError:
         return None
-    whole = all(place.before and place.after for place in (*known.places, *known.others))
-    return known if known.places and whole else None
+    is_whole = known.places and all(place.before and place.after for place in (*known.places, *known.others))
+    if version == 1 and note.locator.all:  # it ended a list at the first entry
+        known = replace(known, places=tuple(replace(place, after=()) for place in known.places))
+    return known if is_whole and version in (1, VERSION) else None
 
 
 @cache

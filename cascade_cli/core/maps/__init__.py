@@ -74,11 +74,7 @@ class Template:
             return "pinned"
         if note.chosen_by == "model":
             return "pinned" if key == "price" or note.confidence <= UNVERIFIED else "learned"
-        # Fingerprints of format 1 do not name --expect, but nothing else made a trusted draft against the readers.
-        is_shown = not (note.locator.blob or note.locator.attr)
-        is_unread = "visible" not in note.agreed if is_shown else not note.agreed
-        is_expected = note.chosen_by == "draft" and is_unread and note.confidence >= UNCONFIRMED
-        return "pinned" if is_expected and key == "price" and not self.request else "learned"
+        return "learned"
 
     @property
     def is_provisional(self) -> bool:

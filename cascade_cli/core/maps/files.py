@@ -23,7 +23,7 @@ from pydantic import (
 
 from cascade_cli.core.claims import FieldType, Locator
 from cascade_cli.core.errors import MapError
-from cascade_cli.core.maps import Dismissal, Map, Note, Template
+from cascade_cli.core.maps import UNCONFIRMED, Dismissal, Map, Note, Template
 from cascade_cli.core.maps.queries import css_query, path_query, regex_find, xpath_query
 from cascade_cli.core.record import EXTRA, PRODUCT
 from cascade_cli.core.request import SECRET, ApiRequest, placeholders
@@ -225,10 +225,25 @@ def parse_map(text: str, name: str) -> Map:
 
 def with_fingerprints(map: Map, text: str, name: str) -> Map:
     try:
-        notes = _Fingerprints.model_validate(_object_in(text, name)).templates
+        stored = _Fingerprints.model_validate(_object_in(text, name))
     except ValidationError as error:
         raise MapError(f"{name}: {_first_fault(error)}. Restore the file, or delete it.") from None
-    return replace(map, templates=tuple(replace(t, notes=notes.get(t.name, {})) for t in map.templates))
+    templates = [replace(each, notes=stored.templates.get(each.name, {})) for each in map.templates]
+    return replace(map, templates=tuple(_from_format_1(t) if stored.format == 1 else t for t in templates))
+
+
+def _from_format_1(template: Template) -> Template:
+    """Return the template with its price marked if `--expect` chose it, which that format wrote as a draft.
+
+    Nothing else made a trusted draft against the readers.
+    """
+    note = template.note("price")
+    if template.request or not note or note.chosen_by != "draft" or note.confidence < UNCONFIRMED:
+        return template
+    is_shown = not (note.locator.blob or note.locator.attr)
+    is_read = "visible" in note.agreed if is_shown else bool(note.agreed)
+    expected = replace(note, chosen_by="expect", overrules=True)
+    return template if is_read else template.with_notes({"price": expected})
 
 
 def dump_map(map: Map) -> str:

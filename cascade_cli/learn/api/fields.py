@@ -8,6 +8,7 @@ from typing import Any
 
 from cascade_cli.core.claims import Claim, Doubt, Locator
 from cascade_cli.core.embedded.products.cursors import Cursor, walk
+from cascade_cli.core.embedded.products.prices import names_a_former_price
 from cascade_cli.core.errors import Refused
 from cascade_cli.core.find import find_in_blobs
 from cascade_cli.core.maps import CORE_FIELDS, UNCONFIRMED, Note, Template
@@ -25,7 +26,6 @@ _BY_VALUE = ("name", "price", "currency", "regular_price", "sku", "gtin", "mpn",
 _ID_KEY = re.compile(
     r"(id|sku|slug|handle|code|key|number|url|link|path|ref|ean|gtin|product|item)$", re.IGNORECASE
 )
-_FORMER = re.compile(r"was|list|regular|orig|old|before|prev|compare|rrp|msrp|full|base", re.IGNORECASE)
 _STOCK_KEY = re.compile(r"stock|avail|inventory|status|state", re.IGNORECASE)
 _NO_PRICE = re.compile(r"ship|deliver|weight|rating|count|quantity|stock|(^|\W)id$", re.IGNORECASE)
 
@@ -160,16 +160,13 @@ def _with_fallbacks(key: str, own: list[Locator], read: Sequence[dict[str, Claim
 def _holding(key: str, trial: Trial) -> Iterator[Locator]:
     if (value := trial.shown(key)) is not None:
         matches = find_in_blobs(trial.reply, str(value))[:12]
-        for match in sorted(matches, key=lambda match: _is_former(match.path) != (key == "regular_price")):
+        # With no sale on, the price before it is the same number.
+        former = {match.path for match in matches if names_a_former_price(match.path.rpartition(".")[2])}
+        for match in sorted(matches, key=lambda match: (match.path in former) != (key == "regular_price")):
             locator = Locator(blob="api", path=match.path, scale=match.scale if "price" in key else None)
             odd = "price" in key and _NO_PRICE.search(match.path.rpartition(".")[2].replace("discount", ""))
             if match.blob == "api" and not odd and _is(key, _value(key, locator, trial), value):
                 yield locator
-
-
-def _is_former(path: str) -> bool:
-    """With no sale on, the price before it is the same number."""
-    return bool(_FORMER.search(path.rpartition(".")[2]))
 
 
 def _stock_paths(trial: Trial) -> Iterator[Locator]:

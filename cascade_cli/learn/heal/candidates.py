@@ -99,7 +99,7 @@ def _texts(
     is_in_attribute = bool(own.attr) or not any(place.text for place in known.places)
     parts = _holders(page, own.attr, known) if is_in_attribute else _parts(page, key, known)
     for node, span in list(dict.fromkeys(parts))[: 3 * MOST_COMPARED]:
-        whole = _with_its_peers(page, node, span) if old.all and known.version > 1 else span
+        whole = _with_its_peers(page, node, span) if old.all else span
         fit = best_fit(page, whole, known.places)
         if fit < LEAST_FIT or (whole and is_beside_a_gap(page, whole, known.places)):
             continue
@@ -124,7 +124,7 @@ def _is_no_value(key: str, place: TextContext, known: Fingerprint, *, is_fixed: 
 
 
 def _is_anchored(place: TextContext, known: Fingerprint) -> bool:
-    return any(old.before[0] == place.before[0] or old.after[0] == place.after[0] for old in known.places)
+    return any(old.before[0] == place.before[0] or old.after[:1] == place.after[:1] for old in known.places)
 
 
 def _has_grown(place: TextContext, known: Fingerprint) -> bool:

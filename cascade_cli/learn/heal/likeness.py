@@ -42,9 +42,8 @@ class ContextFit:
 
 
 def fit_of(page: Analysis, span: range, place: TextContext) -> ContextFit:
-    return ContextFit(
-        _fit_from(page, place.before, span.start - 1, -1), _fit_from(page, place.after, span.stop, +1)
-    )
+    before = _fit_from(page, place.before, span.start - 1, -1)
+    return ContextFit(before, _fit_from(page, place.after, span.stop, +1) if place.after else before)
 
 
 def best_fit(page: Analysis, span: range, places: Sequence[TextContext]) -> float:

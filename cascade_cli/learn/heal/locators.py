@@ -244,9 +244,7 @@ def _whole_list(locators: Sequence[Locator], known: Fingerprint | None, examples
                 break
             span = span_of_list(page, locator)
             sides = [fit_of(page, span, place) for place in known.places] if known else []
-            fit += max(
-                (side.whole if known and known.version > 1 else side.before for side in sides), default=0
-            )
+            fit += max((side.whole for side in sides), default=0)
             count += len(nodes)
         else:
             worth[locator] = (round(fit, 1), count)

@@ -12,12 +12,11 @@ from cascade_cli.learn.audit.checks import audit_locator, is_right
 from cascade_cli.learn.describe.match import draft_described
 from cascade_cli.learn.describe.slots import Slot
 from cascade_cli.learn.draft.fields import Drafted, note_for
-from cascade_cli.learn.fingerprints import Fingerprint
+from cascade_cli.learn.fingerprints import Fingerprint, read_fingerprint
 from cascade_cli.learn.heal.candidates import Candidate
 from cascade_cli.learn.heal.examples import claimed, is_confirmed, is_denied, relocated
 from cascade_cli.learn.heal.likeness import left_a_gap
 from cascade_cli.learn.heal.locators import Examples, new_locator
-from cascade_cli.learn.heal.relocate import fingerprint_in
 from cascade_cli.learn.heal.stand_ins import is_a_stand_in
 from cascade_cli.learn.samples import Example, Sample
 from cascade_cli.learn.templates import is_unverified
@@ -44,7 +43,7 @@ def from_examples(
     template: Template, key: str, moved: Mapping[Sample, Candidate], samples: Sequence[Sample]
 ) -> Mend | str:
     """By what the fingerprint has `moved` to, else by the pages' other claims."""
-    old, note, known = template.locators[key], template.note(key), fingerprint_in(template, key)
+    old, note, known = template.locators[key], template.note(key), read_fingerprint(template.note(key))
     why = "nothing on the pages can be trusted to be it"
     if key == "price":
         why += ", so the price may have been removed"
@@ -96,14 +95,14 @@ def from_description(
 
 def may_be_sought(template: Template, key: str, samples: Sequence[Sample]) -> bool:
     """Whether a search by words or by a model is safe. Either finds something where a value was taken away."""
-    known = fingerprint_in(template, key)
+    known = read_fingerprint(template.note(key))
     is_gone = known is not None and all(left_a_gap(sample.page, known.places) for sample in samples)
     return key not in CONTAINERS and not is_gone
 
 
 def from_answer(template: Template, key: str, answer: Drafted, samples: Sequence[Sample]) -> Mend | str:
     """By a model's choice. A weak model finds a price whether or not there is one, so its word alone is unverified."""
-    old, known = template.locators[key], fingerprint_in(template, key)
+    old, known = template.locators[key], read_fingerprint(template.note(key))
     if answer.locator is None:
         return f"the model did not find it: {answer.findings[0].words}"
     note = note_for(key, replace(answer.locator, about=old.about), samples, "model")

@@ -41,7 +41,7 @@ Scores = dict[Candidate, float]
 
 def relocate(template: Template, broken: Collection[str], samples: Sequence[Sample]) -> Relocated:
     """Where each broken key's value now stands, on each sample where that is clear."""
-    known = {key: found for key in template.locators if (found := fingerprint_in(template, key))}
+    known = {key: found for key in template.locators if (found := read_fingerprint(template.note(key)))}
     pages = [sample.page for sample in samples]
     offered = {
         key: {
@@ -97,14 +97,9 @@ def _needs_its_own_text(template: Template, key: str) -> bool:
 
 def is_recognised(template: Template, sample: Sample) -> bool:
     """Whether the price still stands among its old words, on a page that no longer looks like a product's."""
-    known = fingerprint_in(template, "price")
+    known = read_fingerprint(template.note("price"))
     found = candidates(sample, "price", template.locators["price"], known, [sample.page]) if known else []
     return any(candidate.fit >= RECOGNISED for candidate in found)
-
-
-def fingerprint_in(template: Template, key: str) -> Fingerprint | None:
-    note = template.note(key)
-    return read_fingerprint(note.fingerprint) if note else None
 
 
 def _unbroken(template: Template, keys: Sequence[str], sample: Sample) -> dict[str, range]:

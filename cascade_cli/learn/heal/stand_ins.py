@@ -116,13 +116,10 @@ def _has_old_classes(tag: PriceTag, known: Fingerprint) -> bool:
 
 
 def _has_moved_whole(page: Analysis, tag: PriceTag, known: Fingerprint) -> bool:
-    """Whether a plain amount by the title or button is written as the price was, and is like no old one.
-
-    Version 1 of a fingerprint may not list the amount that wins without the price, so it cannot tell.
-    """
+    """Whether a plain amount by the title or button is written as the price was, and is like no old one."""
     text = context_of(page, tag.node, tag.span).text
     is_placed = tag.is_plain and tag.has(Mark.NEAR_TITLE, Mark.NEAR_BUTTON) and not tag.has(Mark.LINKED)
-    is_new = known.version > 1 and not _vacant(page, tag, known)
+    is_new = bool(known.lineage) and not _vacant(page, tag, known)
     return is_placed and is_new and any(old.text == text for old in known.places)
 
 

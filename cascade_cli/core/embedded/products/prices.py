@@ -19,8 +19,8 @@ _WORDS_BY_ROLE = {
     "money": "price prices pricing preis prix precio prezzo preco prijs pris cena",
     "sale": "sale sales selling sell final current now special discounted promo promotion promotional "
     "actual offer reduced effective deal our",
-    "regular": "regular reg list original full normal standard retail msrp rrp mrp srp uvp non undiscounted",
-    "former": "compare was old previous before strikethrough strike struck crossed",
+    "regular": "regular reg list original orig full normal standard retail msrp rrp mrp srp uvp non undiscounted",
+    "former": "compare was old previous prev before strikethrough strike struck crossed",
     "low": "low lowest min minimum from starting",
     "high": "high highest max maximum",
     "taxed": "gross incl including inc with",
@@ -123,6 +123,11 @@ def names_a_price(key: str) -> bool:
     return "money" in (_roles_of(key) or ())
 
 
+def names_a_former_price(key: str) -> bool:
+    """Return whether a key has a word for the price before a sale, whatever its other words."""
+    return any(_ROLES.get(word) in ("regular", "former") for word in _words_of(key))
+
+
 def is_conditional(price: Cursor) -> bool:
     """Whether an offer or a price is only for members, bulk buyers or those who pay by the month."""
     least = price.field("eligiblequantity") or price
@@ -190,9 +195,7 @@ def _amounts(holder: Cursor, roles: frozenset[str], levels: int, allowance: Iter
 @lru_cache(maxsize=4096)
 def _roles_of(key: str) -> frozenset[str] | None:
     """None if the key has a word that is not known to name a product's price."""
-    spelled = _RUN_TOGETHER.sub(" ", key.rpartition("/")[2].rpartition(":")[2])
-    phrase = " ".join(_KEY_WORD.findall(spelled)).lower()
-    words = _PHRASES.sub(lambda found: "sale price" if found[1] else "regular", phrase).split()
+    words = _words_of(key)
     if not words or words == ["units"] or not all(word in _ROLES for word in words):
         return None
     roles = {_ROLES[word] for word in words}
@@ -201,6 +204,12 @@ def _roles_of(key: str) -> frozenset[str] | None:
     if "tax" in roles and roles.isdisjoint(("taxed", "untaxed")):
         return None  # the tax itself
     return frozenset(roles if _PRICES_IN_THEMSELVES.isdisjoint(words) else roles | {"money"})
+
+
+def _words_of(key: str) -> list[str]:
+    spelled = _RUN_TOGETHER.sub(" ", key.rpartition("/")[2].rpartition(":")[2])
+    phrase = " ".join(_KEY_WORD.findall(spelled)).lower()
+    return _PHRASES.sub(lambda found: "sale price" if found[1] else "regular", phrase).split()
 
 
 def _roles_in_context(price: Cursor, key: str) -> frozenset[str] | None:
