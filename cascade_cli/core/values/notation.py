@@ -55,12 +55,13 @@ def _is_decimal(
     if currency is None:
         return False
     if mark == ",":
-        return currency in _COMMA_CURRENCIES and (currency == "TND" or _writes_comma(lang))
-    return minor_digits(currency) == 3 or (currency in _POINT_CURRENCIES and not _writes_comma(lang))
+        return currency in _COMMA_CURRENCIES and (currency == "TND" or writes_comma(lang))
+    return minor_digits(currency) == 3 or (currency in _POINT_CURRENCIES and not writes_comma(lang))
 
 
 @lru_cache(maxsize=256)
-def _writes_comma(lang: str) -> bool:
+def writes_comma(lang: str) -> bool:
+    """Return whether a language writes its decimals after a comma."""
     from babel import UnknownLocaleError
     from babel.numbers import get_decimal_symbol
 
