@@ -1,22 +1,26 @@
-"""Pages a second over loopback, beside a Scrapy spider that calls extruct.
+"""Pages for each CPU second over loopback, beside a Scrapy spider that calls extruct.
 
-    python benchmarks/throughput.py FOLDER... [--pages 2000] [--rounds 1]
+    python benchmarks/throughput.py SHOP... [--rounds 3] [--only cascade,Scrapy] [--workers N]
 
-Each folder is searched for saved pages (*.html.gz). Both crawlers obey robots.txt, wait no delay, and are
-timed from start to exit. The rates need idle cores, while the CPU time of a page varies less.
+A shop is a folder of saved pages (*.html.gz), which is served here, or a list of the URLs of a shop that you
+serve yourself. Each page is crawled once. The crawlers obey robots.txt and wait no delay. Their CPU time runs
+from start to exit and includes every process, so a short list shows mostly the cost of starting.
 """
 
 import argparse
 import gzip
+import json
 import sys
 import tempfile
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from shutil import rmtree
 from statistics import median
 
-from shops import CRAWL, cost_of, lines_in, shops
+from shops import CRAWL, cost_of, shops
 
-HOSTS = 32
 SPIDER = """
 import extruct, scrapy
 
@@ -32,42 +36,55 @@ class Shops(scrapy.Spider):
         syntaxes = ["json-ld", "microdata", "opengraph"]
         yield {"url": response.url, **extruct.extract(response.text, syntaxes=syntaxes, errors="ignore")}
 """
+CASCADE = [*(word for word in CRAWL if word != "--frozen"), "urls.txt", "-o", "out.jsonl"]
 CRAWLERS = {
-    "cascade": ([*CRAWL, "urls.txt", "-o", "out.jsonl"], ["out.jsonl", "out.rejects.jsonl"]),
-    "Scrapy": (
-        [sys.executable, "-m", "scrapy", "runspider", "spider.py", "-L", "ERROR", "-O", "items.jsonl"],
-        ["items.jsonl"],
-    ),
+    "Scrapy": [sys.executable, "-m", "scrapy", "runspider", "spider.py", "-L", "ERROR", "-O", "out.jsonl"],
+    "cascade": CASCADE,
+    "four-fields": [*CASCADE, "--fields", "name,price,currency,availability"],
+    "in-full": [*CASCADE, "--verify-every", "1"],
 }
+
+
+@contextmanager
+def urls_of(shop: Path) -> Iterator[list[str]]:
+    if shop.is_file():
+        yield shop.read_text(encoding="utf-8").split()
+        return
+    pages = [gzip.decompress(file.read_bytes()) for file in sorted(shop.rglob("*.html.gz"))]
+    with shops(1, pages) as (address,):
+        yield [f"{address}/p/{number}" for number in range(len(pages))]
+
+
+def measure(shop: Path, crawlers: dict[str, list[str]], rounds: int) -> None:
+    """Print each crawler's median. Every crawl starts with no map."""
+    cpu, fast = defaultdict(list), {}
+    with tempfile.TemporaryDirectory() as scratch, urls_of(shop) as urls:
+        folder = Path(scratch)
+        (folder / "spider.py").write_text(SPIDER)
+        (folder / "urls.txt").write_text("\n".join(urls))
+        for name, command in [*crawlers.items()] * rounds:
+            rmtree(folder / "maps", ignore_errors=True)
+            cpu[name].append(cost_of(command, folder).cpu_seconds)
+            records = list(map(json.loads, (folder / "out.jsonl").read_bytes().splitlines()))
+            fast[name] = sum(record.get("_meta", {}).get("fast", False) for record in records)
+    print(f"{shop.name}: {len(urls)} pages")
+    for name, spent in cpu.items():
+        against = f"  {median(cpu['Scrapy']) / median(spent):4.2f} times Scrapy" if "Scrapy" in cpu else ""
+        rate = f"{len(urls) / median(spent):4.0f} pages a CPU second"
+        print(f"  {name:<12}{median(spent):5.2f} s  {rate}  {fast[name] / len(urls):4.0%} fast{against}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("folders", nargs="+", type=Path)
-    parser.add_argument("--pages", type=int, default=2000)
-    parser.add_argument("--rounds", type=int, default=1)
+    parser.add_argument("shops", nargs="+", type=Path)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--only", default=",".join(CRAWLERS))
+    parser.add_argument("--workers", help="for cascade")
     args = parser.parse_args()
-    files = [file for folder in args.folders for file in sorted(folder.rglob("*.html.gz"))]
-    if not files:
-        parser.error("no *.html.gz in those folders")
-    rates, cpu = defaultdict(list), defaultdict(list)
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        shops(HOSTS, [gzip.decompress(file.read_bytes()) for file in files]) as addresses,
-    ):
-        folder = Path(scratch)
-        (folder / "spider.py").write_text(SPIDER)
-        (folder / "urls.txt").write_text(
-            "".join(f"{addresses[n % HOSTS]}/p/{n}\n" for n in range(args.pages))
-        )
-        for name, (command, outputs) in [*CRAWLERS.items()] * args.rounds:
-            cost, done = cost_of(command, folder), lines_in(*(folder / output for output in outputs))
-            rates[name].append(done / cost.seconds)
-            cpu[name].append(cost.cpu_seconds / done)
-            print(f"{name:<8} {done:,} pages  {rates[name][-1]:6.1f} a second  ", end="")
-            print(f"{1000 * cpu[name][-1]:5.1f} ms of CPU each  {cost.peak_mb:4.0f} MB", flush=True)
-    speed, cost_ratio = (median(each["cascade"]) / median(each["Scrapy"]) for each in (rates, cpu))
-    print(f"cascade is {speed:.2f} times as fast, with {cost_ratio:.2f} times the CPU for a page")
+    workers = ["--workers", args.workers] if args.workers else []
+    crawlers = {name: CRAWLERS[name] + ([] if name == "Scrapy" else workers) for name in args.only.split(",")}
+    for shop in args.shops:
+        measure(shop, crawlers, args.rounds)
 
 
 if __name__ == "__main__":
