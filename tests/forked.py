@@ -151,7 +151,7 @@ class _SpareWorker:
 
 def _keep_a_worker_ready():
     workers = import_module("cascade_cli.crawl.workers")
-    spares, launch = [_SpareWorker(workers.serve)], workers.launch
+    spares, launch = [_SpareWorker(workers.serving.serve)], workers.launch
     workers.launch = lambda: spares.pop() if spares else launch()
 
 

@@ -6,36 +6,46 @@ or run the main module of a program that embeds cascade once more.
 
 import asyncio
 import logging
+import math
 import os
 import pickle
 import signal
 import subprocess
 import sys
 import threading
-import traceback
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import IO, NoReturn, Self, TypeVar, cast
+from typing import IO, Any, Self, TypeVar, cast
 
 from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.errors import CascadeError, LimitExceeded
-from cascade_cli.core.extract import Extraction, extract_document
+from cascade_cli.core.extract import Extraction
 from cascade_cli.core.maps import Map
 from cascade_cli.core.page import Document
 from cascade_cli.core.record import Reject
+from cascade_cli.core.urls import host_of
+from cascade_cli.crawl import serving
 
 log = logging.getLogger(__name__)
 
+K = TypeVar("K")
 T = TypeVar("T")
 
 CPU_SECONDS = 10
 WALL_FACTOR = 12
 """A job may take so many times its CPU limit by the clock: it may be stuck but idle, and Windows has no CPU timer."""
-JOBS_FOR_EACH_WORKER = 16
-"""One more worker may start after so many jobs, which take about as long as its start."""
+SECONDS_FOR_A_SECOND_WORKER = 1.0
+SECONDS_FOR_EACH_FURTHER_WORKER = 0.25
+"""A worker takes CPU time to start and to learn its plans, so one starts only after the others have worked so long."""
+LONGEST_LEAD = 3
+"""A host's pages go to the worker that knows its layouts, unless that has so many more jobs than another."""
+HOSTS_REMEMBERED = 10_000
+WATCH_SECONDS = 1.0
 
-_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+_ENDED = "the run ended before the page was read"
+_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {serving.__name__} import serve; serve()"
 
 
 def _cores() -> int:
@@ -48,125 +58,187 @@ class Workers:
     def __init__(
         self,
         most: int | None,
-        thresholds: Thresholds,
+        thresholds: "Thresholds",
         fields: frozenset[str] | None = None,
         verify_every: int = 1,
     ) -> None:
         self.most = most or _cores()
         self.load = 0
         """The pages that are being read or wait to be."""
-        self._thresholds, self._fields = thresholds, fields
-        # A thread for each worker hands over the next job at once, however busy the event loop is.
-        self._threads = ThreadPoolExecutor(self.most)
-        self._turns = threading.Semaphore(1)
+        self._options = thresholds, fields
         self._lock = threading.Lock()
-        self._living: set[_Worker] = set()
-        self._idle: list[_Worker] = []
-        self._jobs = 0
-        self._closed = False
+        self._workers: list[_Worker] = []
+        self._homes: dict[str | None, _Worker] = {}
+        self._packed: dict[int, tuple[Map | None, bytes]] = {}
+        self._closed = threading.Event()
 
     def __enter__(self) -> Self:
         """Starts the first worker, which loads while the first page is fetched."""
-        self._idle.append(self._take())
+        with self._lock:
+            self._choose(None)
         return self
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
-            self._closed = True
-        self._threads.shutdown(wait=False, cancel_futures=True)
-        for worker in list(self._living):
-            worker.process.kill()
-        self._threads.shutdown()
-        for worker in self._idle:
-            worker.stop()
+            self._closed.set()
+        for worker in self._workers:
+            worker.close()
 
     async def __call__(self, document: Document, map_: Map | None) -> Extraction:
-        """What became of the page. One that fails in any way is an `error` reject."""
-        answer = await self.run(extract_document, document, map_, self._thresholds, self._fields)
+        """Return what became of the page. One that fails in any way is an `error` reject."""
+        host = host_of(document.final_url or "")
+        answer = await self.run(serving.read, document, self._pack(map_), *self._options, host=host)
         if isinstance(answer, str):
             return Extraction(Reject(document.url, document.line, "error", answer))
         return answer
 
-    async def run(self, job: Callable[..., T], *args: object) -> T | str:
-        """The result of `submit` for one page, or else the reason for a reject."""
+    async def run(self, job: Callable[..., T], *args: object, host: str | None = None) -> T | str:
+        """Return the result of `submit` for one page, or else the reason for a reject."""
         self.load += 1
         try:
-            return await asyncio.wrap_future(self.submit(job, *args))
+            return await asyncio.wrap_future(self.submit(job, *args, host=host))
         except CascadeError as error:
             return str(error)
         finally:
             self.load -= 1
 
-    def submit(self, job: Callable[..., T], *args: object, cpu_seconds: float = CPU_SECONDS) -> Future[T]:
-        """The result to come of a module's function, run in a worker. Any thread may ask.
+    def submit(
+        self, job: Callable[..., T], *args: object, cpu_seconds: float = CPU_SECONDS, host: str | None = None
+    ) -> Future[T]:
+        """Return the result to come of a module's function, run in a worker. Any thread may ask.
 
         It is a `LimitExceeded` if the time runs out, and a `CascadeError` for any other failure.
         """
         with self._lock:
-            self._jobs += 1
-            earned, since = divmod(self._jobs, JOBS_FOR_EACH_WORKER)
-            if not since and earned < self.most:
-                self._turns.release()
-        return self._threads.submit(self._ask, job, args, cpu_seconds)
+            if self._closed.is_set():
+                raise CascadeError(_ENDED)
+            return self._choose(host).submit(job, args, cpu_seconds)
+
+    def _choose(self, host: str | None) -> "_Worker":
+        """Return the host's own worker, or else the one with least to do, which may be a new one."""
+        least = min(self._workers, key=lambda worker: (worker.is_held_up, len(worker.jobs)), default=None)
+        home = self._homes.get(host)
+        is_new = least is None or (bool(least.jobs) and self._may_grow())
+        fewest = len(least.jobs) if least and not is_new else 0
+        if home and len(home.jobs) <= fewest + LONGEST_LEAD and not home.is_held_up:
+            return home
+        if least is None:
+            threading.Thread(target=self._watch, daemon=True).start()
+        if least is None or is_new:
+            self._workers.append(least := _Worker())
+        if host and not home:
+            _remember(self._homes, host, least, HOSTS_REMEMBERED)
+        return least
+
+    def _may_grow(self) -> bool:
+        needed = SECONDS_FOR_A_SECOND_WORKER + SECONDS_FOR_EACH_FURTHER_WORKER * (len(self._workers) - 1)
+        return len(self._workers) < self.most and sum(worker.worked for worker in self._workers) >= needed
+
+    def _pack(self, map_: Map | None) -> bytes:
+        """Return the map as a pickle. To make or load one for every page would cost more than the fast path."""
+        if id(map_) not in self._packed:  # the entry holds the map, so that its id stays its own
+            _remember(self._packed, id(map_), (map_, pickle.dumps(map_)), serving.MAPS_KEPT)
+        return self._packed[id(map_)][1]
+
+    def _watch(self) -> None:
+        while not self._closed.wait(WATCH_SECONDS):
+            for worker in list(self._workers):
+                worker.kill_if_overdue()
+
+
+class _Worker:
+    """One process at a time, and a thread that hands it the next job at once, however busy the event loop is."""
+
+    def __init__(self) -> None:
+        self.jobs: set[Future[Any]] = set()
+        """Those that run or wait."""
+        self._thread = ThreadPoolExecutor(1)
+        self._lock = threading.Lock()
+        self._process = _launched()
+        self._is_closed = False
+        self._worked = 0.0
+        self._began = self._deadline = math.inf
+
+    @property
+    def worked(self) -> float:
+        """The seconds that its jobs have taken."""
+        return self._worked + max(time.monotonic() - self._began, 0)
+
+    @property
+    def is_held_up(self) -> bool:
+        """Whether it is on a job far longer than a page, such as a repair."""
+        return time.monotonic() - self._began > SECONDS_FOR_EACH_FURTHER_WORKER
+
+    def submit(self, job: Callable[..., T], args: tuple[object, ...], cpu_seconds: float) -> Future[T]:
+        future = self._thread.submit(self._ask, job, args, cpu_seconds)
+        self.jobs.add(future)
+        future.add_done_callback(self.jobs.discard)
+        return future
+
+    def kill_if_overdue(self) -> None:
+        if time.monotonic() > self._deadline:
+            self._process.kill()
+
+    def close(self) -> None:
+        with self._lock:
+            self._is_closed = True
+            self._process.kill()
+        self._thread.shutdown(cancel_futures=True)
+        _stop(self._process)
 
     def _ask(self, job: Callable[..., T], args: tuple[object, ...], cpu_seconds: float) -> T:
-        with self._turns:
-            worker = self._take()
-            try:
-                result, error, trace = worker.ask((job, args, cpu_seconds), cpu_seconds * WALL_FACTOR)
-            except (EOFError, OSError, pickle.UnpicklingError):
-                self._living.discard(worker)
-                raise _cause_of_death(worker.stop(), cpu_seconds) from None
-            self._idle.append(worker)
+        """Pickle writes a page's bytes straight to the pipe, and the process reads them straight into place."""
+        with self._lock:
+            if self._is_closed:
+                raise CascadeError(_ENDED)
+            if self._process.poll() is not None:
+                _stop(self._process)
+                self._process = _launched()
+        questions, answers = _pipes(self._process)
+        self._began = time.monotonic()
+        self._deadline = self._began + cpu_seconds * WALL_FACTOR
+        try:
+            pickle.dump((job, args, cpu_seconds), questions, pickle.HIGHEST_PROTOCOL)
+            questions.flush()
+            result, error, trace = pickle.load(answers)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            raise _cause_of_death(_stop(self._process), cpu_seconds) from None
+        finally:
+            self._worked = self.worked
+            self._began = self._deadline = math.inf
         if error:
             log.debug("%s", trace)
             raise error
         return cast(T, result)
 
-    def _take(self) -> "_Worker":
-        """The worker that was last in use, or a new one."""
-        with self._lock:
-            if self._closed:
-                raise CascadeError("the run ended before the page was read")
-            while self._idle:
-                worker = self._idle.pop()
-                if worker.process.poll() is None:
-                    return worker
-                self._living.discard(worker)
-                worker.stop()
-            self._living.add(worker := _Worker())
-            return worker
+
+def _remember(known: dict[K, T], key: K, value: T, most: int) -> None:
+    known[key] = value
+    if len(known) > most:
+        del known[next(iter(known))]
 
 
-class _Worker:
-    def __init__(self) -> None:
-        self.process = launch()
-        self._questions = cast(IO[bytes], self.process.stdin)
-        self._answers = cast(IO[bytes], self.process.stdout)
-        if sys.platform == "linux":
-            import fcntl
+def _pipes(process: "subprocess.Popen[bytes]") -> tuple[IO[bytes], IO[bytes]]:
+    return cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
 
-            with suppress(OSError):  # so that most pages go in one piece
-                fcntl.fcntl(self._questions, fcntl.F_SETPIPE_SZ, 1 << 20)
 
-    def ask(self, question: object, seconds: float) -> tuple[object, CascadeError | None, str]:
-        """Pickle writes a page's bytes straight to the pipe, and the worker reads them straight into place."""
-        watchdog = threading.Timer(seconds, self.process.kill)
-        watchdog.start()
-        try:
-            pickle.dump(question, self._questions, pickle.HIGHEST_PROTOCOL)
-            self._questions.flush()
-            return cast(tuple[object, CascadeError | None, str], pickle.load(self._answers))
-        finally:
-            watchdog.cancel()
+def _launched() -> "subprocess.Popen[bytes]":
+    process = launch()
+    if sys.platform == "linux":
+        import fcntl
 
-    def stop(self) -> int:
-        """Its exit status."""
-        self.process.kill()
+        with suppress(OSError):  # so that most pages go in one piece
+            fcntl.fcntl(_pipes(process)[0], fcntl.F_SETPIPE_SZ, 1 << 20)
+    return process
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> int:
+    """Return its exit status."""
+    process.kill()
+    for pipe in _pipes(process):
         with suppress(OSError):  # a question that it never read
-            self._questions.close()
-        self._answers.close()
-        return self.process.wait()
+            pipe.close()
+    return process.wait()
 
 
 def launch() -> "subprocess.Popen[bytes]":
@@ -182,33 +254,3 @@ def _cause_of_death(status: int, cpu_seconds: float) -> CascadeError:
     if sys.platform != "win32" and status == -signal.SIGPROF:
         return LimitExceeded(f"reading the page took more than the limit of {cpu_seconds:g} s of CPU time")
     return CascadeError(f"the worker that was reading the page died or hung (exit status {status})")
-
-
-def serve() -> NoReturn:
-    """A worker's life. It ends when the crawl's end of the pipe closes, however that comes about."""
-    questions, answers = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # what a library prints must not pass for an answer
-    with suppress(EOFError, OSError, pickle.UnpicklingError):
-        while True:
-            job, args, cpu_seconds = pickle.load(questions)
-            answers.write(_answer(job, args, cpu_seconds))
-            answers.flush()
-    os._exit(0)
-
-
-def _answer(job: Callable[..., object], args: tuple[object, ...], cpu_seconds: float) -> bytes:
-    if sys.platform != "win32":  # with no handler the signal ends the process, even inside C code
-        signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
-    try:
-        return pickle.dumps((job(*args), None, ""))
-    except Exception as error:  # noqa: BLE001 (the one broad catch: a fault costs only its page)
-        told = error if isinstance(error, CascadeError) else CascadeError(reason_for(error))
-        return pickle.dumps((None, told, traceback.format_exc()))
-
-
-def reason_for(error: BaseException) -> str:
-    """An exception as a reject's reason."""
-    if isinstance(error, CascadeError):
-        return str(error)
-    log.debug("%s", "".join(traceback.format_exception(error)))
-    return f"a fault in cascade: {type(error).__name__}: {str(error)[:200]}"

@@ -26,7 +26,8 @@ from cascade_cli.crawl.backlog import SAVED, Failures, lane_of
 from cascade_cli.crawl.local import LocalRunner, Plan, visit
 from cascade_cli.crawl.patience import Attempt
 from cascade_cli.crawl.run import Emit
-from cascade_cli.crawl.workers import Workers, reason_for
+from cascade_cli.crawl.serving import reason_for
+from cascade_cli.crawl.workers import Workers
 from cascade_cli.engine.cascade import Cascade
 from cascade_cli.engine.mender import HostWork
 from cascade_cli.engine.store import MemoryStore

@@ -38,12 +38,23 @@ def test_a_job_that_spins_dies_or_raises_costs_only_itself(monkeypatch):
             pool.submit(time.sleep, 60).result()
 
 
-def test_only_a_long_list_starts_more_workers():
+def test_only_long_work_starts_more_workers_and_a_host_keeps_its_own():
     with workers.Workers(2, Thresholds()) as pool:
-        first = {job.result() for job in [pool.submit(os.getpid) for _ in range(14)]}
-        assert len(first) == 1
-        pool.submit(time.sleep, 60)
-        assert pool.submit(time.sleep, 0).result(50) is None
+        (first,) = {job.result() for job in [pool.submit(os.getpid, host="a") for _ in range(14)]}
+        pool.submit(time.sleep, workers.SECONDS_FOR_A_SECOND_WORKER).result()
+        busy = pool.submit(time.sleep, 0.2)
+        second = pool.submit(os.getpid, host="b").result()
+        busy.result()
+        assert second != first
+        assert [pool.submit(os.getpid, host=host).result() for host in "abba"] == [
+            first,
+            second,
+            second,
+            first,
+        ]
+        pool.submit(time.sleep, 60, host="a")
+        time.sleep(2 * workers.SECONDS_FOR_EACH_FURTHER_WORKER)
+        assert pool.submit(os.getpid, host="a").result(50) == second
 
 
 def test_a_program_with_no_main_guard_runs_once(tmp_path):
