@@ -19,7 +19,7 @@ from pathlib import Path
 from cascade_cli.core.addresses import tile_key
 from cascade_cli.core.judge.price_features import NO_PRICE
 from cascade_cli.core.listing.evidence import tile_evidence
-from cascade_cli.core.listing.prices import Shown, answers_of, judge_tiles
+from cascade_cli.core.listing.prices import Shown, answers_of, judge_tiles, objection_to
 from cascade_cli.core.page import Document
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.record import DEFAULT_CONFIDENCE
@@ -79,9 +79,10 @@ def fit(examples: Sequence[Example]) -> dict[str, float]:
 
 
 def outcomes(example: Example, weights: Mapping[str, float]) -> Iterator[str]:
-    for verdict, right in zip(judge_tiles(example.tiles, weights), example.prices, strict=True):
-        if right and verdict.answer and verdict.probability >= DEFAULT_CONFIDENCE:
-            yield "right" if verdict.answer.value in right else "wrong"
+    for ranking, right in zip(judge_tiles(example.tiles, weights), example.prices, strict=True):
+        answer = ranking.winner if ranking.confidence >= DEFAULT_CONFIDENCE else None
+        if right and answer and not objection_to(answer):
+            yield "right" if answer.value in right else "wrong"
         elif right:
             yield "for review"
 
@@ -94,7 +95,7 @@ def main() -> None:
     examples = [example for folder in args.folders for example in examples_in(folder)]
     if args.write:
         ranked = sorted(fit(examples).items(), key=lambda pair: (-pair[1], pair[0]))
-        lines = "".join(f"{json.dumps(words)} = {weight}\n" for words, weight in ranked)
+        lines = "".join(f"{feature} = {weight}\n" for feature, weight in ranked)
         TARGET.write_text(HEAD + lines, encoding="utf-8", newline="\n")
     counts: Counter[str] = Counter()
     for fold in range(FOLDS):

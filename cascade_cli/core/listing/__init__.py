@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import floor
 
 from cascade_cli.core.addresses import product_address, tile_key
 from cascade_cli.core.assemble import Thresholds, provenance_of
@@ -11,9 +10,11 @@ from cascade_cli.core.claims import Choice, Claim, Doubt
 from cascade_cli.core.judge.currency import Implied, currency_of_tag
 from cascade_cli.core.judge.gate import refuse_document
 from cascade_cli.core.listing.evidence import TileEvidence, tile_evidence
-from cascade_cli.core.listing.prices import Answer, Verdict, fitted, judge_tiles
+from cascade_cli.core.listing.prices import Answer, fitted, judge_tiles, objection_to
 from cascade_cli.core.pipeline import Analysis
+from cascade_cli.core.platforms import tile_caveat
 from cascade_cli.core.record import Meta, Outcome, Record, Reject
+from cascade_cli.core.scoring import Ranking
 from cascade_cli.core.values.tax import may_add_tax
 from cascade_cli.core.view import Mark, PriceTag
 from cascade_cli.core.view.cues import ends_with, starts_with
@@ -34,6 +35,8 @@ class Tile:
     """Why the tile settles no price."""
     is_range: bool = False
     sign: str = ""
+    is_provisional: bool = False
+    """Its doubt is only that the product's page may add to the price that it plainly shows."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +53,8 @@ def read_listing(page: Analysis) -> Listing:
     evidence, total = tile_evidence(page.view)
     verdicts = judge_tiles([tile.shown for tile in evidence], fitted())
     implied: Implied = {}
-    tiles = [_tile(page, tile, verdict, implied) for tile, verdict in zip(evidence, verdicts, strict=True)]
+    caveat = tile_caveat(page.parsed) if evidence else None
+    tiles = [_tile(page, *judged, implied, caveat) for judged in zip(evidence, verdicts, strict=True)]
     return Listing(_each_once(tiles), total)
 
 
@@ -65,26 +69,33 @@ def outcome_of(record: Record, doubt: str | None, thresholds: Thresholds) -> Out
     return Reject(record.url, record.meta.line, "review", reason, record) if reason else record
 
 
-def _tile(page: Analysis, evidence: TileEvidence, verdict: Verdict, implied: Implied) -> Tile:
+def _tile(
+    page: Analysis, evidence: TileEvidence, ranking: Ranking[Answer], implied: Implied, caveat: str | None
+) -> Tile:
     choices = {name: Choice(claim, DETAIL) for name, claim in evidence.details.items()}
-    answer = verdict.answer if verdict.probability >= WORTH_A_LOOK else None
+    answer = ranking.ranked[0].answer if ranking.confidence >= WORTH_A_LOOK else None
     if answer:
-        choices |= _priced(
-            page, evidence, answer, min(floor(100 * verdict.probability) / 100, ONE_WITNESS), implied
-        )
+        choices |= _priced(page, evidence, answer, min(ranking.confidence, ONE_WITNESS), implied)
     is_range = bool(answer and _is_range(evidence, answer))
     meta = Meta(
         line=page.document.line,
         fetched_at=page.document.fetched_at,
         found_on=page.url,
-        warnings=(RANGE_WARNING,) if is_range else (),
+        warnings=(RANGE_WARNING,) * is_range + ((f"price: {caveat}",) if caveat else ()),
         fields={name: provenance_of(choice) for name, choice in choices.items()},
     )
     values = {name: choice.claim.value for name, choice in choices.items()}
     confidence = choices["price"].confidence if answer else 0.0
     record = Record(url=evidence.url, source="listing", confidence=confidence, meta=meta, **values)
-    doubt = None if answer else "its tile shows no price"
-    return Tile(evidence.url, record, doubt, is_range, answer.tag.sign if answer and answer.tag else "")
+    doubt, sign = _doubt(answer), answer.tag.sign if answer and answer.tag else ""
+    return Tile(evidence.url, record, doubt or caveat, is_range, sign, bool(caveat and not doubt))
+
+
+def _doubt(answer: Answer | None) -> str | None:
+    if answer is None:
+        return "its tile shows no price"
+    mark = objection_to(answer)
+    return mark and f"the likeliest amount on its tile is marked: {mark}"
 
 
 def _priced(
@@ -95,7 +106,7 @@ def _priced(
     price = Choice(tag.claim(), confidence, tuple(agreeing)) if tag else Choice(stated["price"], confidence)
     named = [stated["currency"]] if "currency" in stated else []
     found = {"price": price, "currency": currency_of_tag(page.view, tag, named, implied)}
-    tags = evidence.shown.tags
+    tags = [tag for tag in evidence.shown.tags if tag.span.start not in evidence.shown.name]
     if former := _former(tags, answer) or (stated.get("regular_price") if agreeing else None):
         found["regular_price"] = Choice(former, DETAIL)
     if tag and (is_taxed := _is_taxed(tag, evidence)) is not None:

@@ -29,7 +29,9 @@ def read_alone(document: Document, map: Map | None, thresholds: Thresholds) -> l
             return [replace(outcome, url=own_address(page) or document.url)]
         if not tiles:
             return [_no_tiles(page, outcome)]
-    return [outcome_of(tile.record, tile.doubt, thresholds) for tile in tiles]
+    return [
+        outcome_of(tile.record, None if tile.is_provisional else tile.doubt, thresholds) for tile in tiles
+    ]
 
 
 def may_be_product(page: Analysis) -> bool:
@@ -49,7 +51,7 @@ def _is_its_own_page(page: Analysis, guess: Record, tiles: Sequence[Tile]) -> bo
         return may_be_product(page)
     view = page.view
     if len(tiles) > 1 and any(tile.record.price == guess.price for tile in tiles):
-        listed = {at for card in grid_of(view) for at in view.runs.span(card.node)}
+        listed = {at for card in grid_of(view) for at in card.runs}
         own = (tag for tag in view.near_tags if tag.value == guess.price and tag.span.start not in listed)
         if kind_of(page.url or "") != "product" and not any(tag.is_plain for tag in own):
             return False

@@ -1,10 +1,12 @@
 """The cards of a page: the like blocks that each hold one product's link, found by their repetition."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from statistics import median_low
 
+from cascade_cli.core.listing.rows import completing
 from cascade_cli.core.page import Element
 from cascade_cli.core.view import PriceTag, View
 from cascade_cli.core.view.elements import LESSER_HEADINGS, first, names_of
@@ -24,6 +26,13 @@ class Card:
     node: Element
     link: Link
     is_priced: bool
+    spans: tuple[range, ...]
+    """Its runs of text: those of `node`, and of the rows or cells that complete it."""
+    rest: tuple[Element, ...] = ()
+
+    @property
+    def runs(self) -> Iterator[int]:
+        return chain.from_iterable(self.spans)
 
 
 def card_groups(view: View) -> list[list[Card]]:
@@ -43,16 +52,16 @@ def card_groups(view: View) -> list[list[Card]]:
         cards = _cards(view, free, around_taken) if taken else draft
         if _is_priced(cards):
             groups.append(cards)
-            taken.update(card.node for card in cards)
+            taken.update(part for card in cards for part in (card.node, *card.rest))
             around_taken.update(block for card in cards for block in view.runs.path(card.node))
     return groups
 
 
 def card_tags(view: View, card: Card, name: range = range(0)) -> list[PriceTag]:
     """Its amounts, with their marks. `name` has the runs of its product's name, which labels none of them."""
-    span = view.runs.span(card.node)
     reader = TagReader(view.page, view.amounts, None, None, None, view.is_struck)
-    return reader.read_tile(list(islice(view.amounts.within(span), MOST_TAGS)), span, name)
+    parts = ((list(islice(view.amounts.within(span), MOST_TAGS)), span) for span in card.spans)
+    return [tag for amounts, span in parts for tag in reader.read_tile(amounts, span, name)]
 
 
 def _is_facet(view: View, link: Link) -> bool:
@@ -93,7 +102,16 @@ def _cards(view: View, links: list[Link], barred: set[Element]) -> list[Card]:
     found: dict[Element, Link] = {}
     for link, height in zip(free, heights, strict=True):
         found.setdefault(runs.path(link.node)[-1 - min(height, usual)], link)
-    return [Card(node, link, view.amounts.any_within(runs.span(node))) for node, link in found.items()]
+    rests = completing(view, list(found))
+    return [_card(view, node, link, rests.get(node, ())) for node, link in found.items()]
+
+
+def _card(view: View, node: Element, link: Link, rest: tuple[Element, ...]) -> Card:
+    spans: list[range] = []
+    for span in sorted(map(view.runs.span, (node, *rest)), key=lambda span: span.start):
+        is_joined = spans and spans[-1].stop == span.start
+        spans.append(range(spans.pop().start, span.stop) if is_joined else span)
+    return Card(node, link, any(map(view.amounts.any_within, spans)), tuple(spans), rest)
 
 
 def _height(view: View, link: Element, shared: set[Element], barred: set[Element]) -> int:

@@ -1,6 +1,7 @@
 """The products that a page's data lists: a JSON-LD `ItemList`, or a list in its hydration state."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -10,10 +11,10 @@ from cascade_cli.core.claims import Claim, Doubt, Locator
 from cascade_cli.core.embedded.json_ld import json_ld_blocks, json_ld_items
 from cascade_cli.core.embedded.products.cursors import Cursor, walk
 from cascade_cli.core.embedded.products.fields import stock_of, types_of, value_of, values_of
-from cascade_cli.core.embedded.products.prices import pricing_of, speaks_of_prices
+from cascade_cli.core.embedded.products.prices import Pricing, pricing_of, speaks_of_prices
 from cascade_cli.core.embedded.products.units import as_charged, scale_of
 from cascade_cli.core.record import Source
-from cascade_cli.core.values import clean_text, currency_code, parse_count
+from cascade_cli.core.values import clean_text, currency_code, minor_digits, parse_count
 from cascade_cli.core.view import View
 from cascade_cli.core.view.links import on_site
 
@@ -72,10 +73,10 @@ def _item_lists(item: Cursor) -> Iterator[tuple[Cursor, Cursor]]:
 
 def _entries(view: View, elements: list[Cursor], source: Source, shown: Collection[Decimal]) -> list[Entry]:
     entries = []
-    for element in elements:
-        inner = element.field(*_WRAPPERS)
-        thing = inner if inner and isinstance(inner.value, dict) else element
-        claims = _claims(view, thing, source, shown) if isinstance(thing.value, dict) else {}
+    things = list(map(_unwrapped, elements))
+    scale = _list_scale(things, shown) if source == "hydration" else 1
+    for element, thing in zip(elements, things, strict=True):
+        claims = _claims(view, thing, source, scale) if isinstance(thing.value, dict) else {}
         if source == "hydration" and not {"name", "price"} <= claims.keys():
             continue
         url = _url(view, thing, element)
@@ -83,6 +84,35 @@ def _entries(view: View, elements: list[Cursor], source: Source, shown: Collecti
         if url and (kind_of(url) == "product" or (is_product and kind_of(url) == "unknown")):
             entries.append(Entry(url, claims))
     return entries
+
+
+def _unwrapped(element: Cursor) -> Cursor:
+    inner = element.field(*_WRAPPERS)
+    return inner if inner and isinstance(inner.value, dict) else element
+
+
+def _list_scale(things: list[Cursor], shown: Collection[Decimal]) -> int | None:
+    """What to divide a list's whole prices by. None if nothing tells: 79 may be 0.79 where no price has cents."""
+    votes: Counter[int] = Counter()
+    for thing in things:
+        if isinstance(thing.value, dict) and (pricing := pricing_of(_holder(thing))):
+            currency = _currency(pricing)
+            scale = scale_of(pricing, currency, lambda: shown)[0]
+            is_told = pricing.price.stored in shown or not all(each.is_whole for each in pricing.amounts)
+            if scale != 1 or is_told or (currency and not minor_digits(currency)):
+                votes[scale] += 1
+    return max(votes, key=votes.__getitem__, default=None)
+
+
+def _holder(thing: Cursor) -> Cursor:
+    """The product's cheapest offer, or the product itself."""
+    offers = thing.field("offers")
+    return min(offers.entries(), key=_amount, default=thing) if offers else thing
+
+
+def _currency(pricing: Pricing) -> str | None:
+    codes = (currency_code(str(value_of(cursor, "currency"))) for cursor in pricing.price.cursor.route())
+    return next(filter(None, codes), None)
 
 
 def _url(view: View, thing: Cursor, element: Cursor) -> str | None:
@@ -106,9 +136,8 @@ def _url(view: View, thing: Cursor, element: Cursor) -> str | None:
     return None
 
 
-def _claims(view: View, thing: Cursor, source: Source, shown: Collection[Decimal]) -> dict[str, Claim]:
-    offers = thing.field("offers")
-    holder = min(offers.entries(), key=_amount, default=thing) if offers else thing
+def _claims(view: View, thing: Cursor, source: Source, scale: int | None) -> dict[str, Claim]:
+    offers, holder = thing.field("offers"), _holder(thing)
     stock, image = stock_of(holder), clean_text(value_of(thing, "image"))
     values: dict[str, object] = {
         "name": clean_text(value_of(thing, "name")),
@@ -118,14 +147,13 @@ def _claims(view: View, thing: Cursor, source: Source, shown: Collection[Decimal
     }
     doubts: tuple[Doubt, ...] = ()
     if pricing := pricing_of(holder):
-        codes = (currency_code(str(value_of(cursor, "currency"))) for cursor in pricing.price.cursor.route())
-        currency = values["currency"] = next(filter(None, codes), None)
-        scale, doubts = scale_of(pricing, currency, lambda: shown) if source == "hydration" else (1, ())
+        values["currency"] = _currency(pricing)
+        doubts = () if scale or pricing.price.scale else (Doubt.UNKNOWN_UNITS,)
         several = offers and len(set(map(_amount, offers.entries()))) > 1
         doubts += pricing.doubts + ((Doubt.RANGE_LOW,) if several else ())
         for name, money in (("price", pricing.price), ("regular_price", pricing.regular)):
             values[name] = money and as_charged(
-                money.stored / (money.scale or (scale if money.is_whole else 1))
+                money.stored / (money.scale or (scale if scale and money.is_whole else 1))
             )
     locator = Locator(path=thing.path)
     return {

@@ -46,7 +46,18 @@ def _names(view: View, card: Card) -> Iterator[Claim]:
     for node, text in _wordings(view, card):
         if (name := clean_text(text)) and name not in seen and _is_name(view, card, node, name):
             seen.add(name)
-            yield Claim("name", name, "visible", node=node if _is_all_of(view, node, name) else None)
+            holder = node if _is_all_of(view, node, name) else None
+            yield Claim("name", _in_full(card, name), "visible", node=holder)
+
+
+def _in_full(card: Card, name: str) -> str:
+    """A name that ends in an ellipsis may be whole in a link's title or a picture's caption."""
+    start = name.removesuffix("...").removesuffix("…").rstrip()
+    if start == name:
+        return name
+    hints = (node.get(key) for node in card.node.iter() for key in ("title", "alt", "aria-label"))
+    wholes = (hint for hint in map(clean_text, filter(None, hints)) if hint and hint != name)
+    return next((hint for hint in wholes if hint.startswith(start)), name)
 
 
 def _wordings(view: View, card: Card) -> Iterator[tuple[Element, str]]:
@@ -99,6 +110,7 @@ def _is_name(view: View, card: Card, node: Element, text: str) -> bool:
     is_control = (said := phrase_in(text[:60], "buy", "out_of_stock")) and len(said[0]) == len(text)
     amounts = view.amounts.in_text(text) if any(map(str.isdecimal, text)) else []
     is_price = amounts and (len(amounts) > 1 or len(text) > 80 or sum(map(str.isalpha, text)) < 6)
+    is_price = is_price and not _is_a_caption(card, text)
     is_hidden = view.runs.is_hidden(node) and not view.runs.is_hidden(card.node)
     is_rating = any(
         "rating" in roles_of(block) for block in view.runs.path(node)[-3:] if block is not card.node
@@ -106,6 +118,11 @@ def _is_name(view: View, card: Card, node: Element, text: str) -> bool:
     return any(map(str.isalnum, text)) and not (
         is_control or is_price or is_hidden or is_rating or node.tag == "dt"
     )
+
+
+def _is_a_caption(card: Card, text: str) -> bool:
+    """Words that the picture repeats are a name, whatever amounts they hold."""
+    return any(text in (image.get("alt"), image.get("title")) for image in card.node.iter("img"))
 
 
 def image_claim(view: View, card: Card) -> Claim | None:
@@ -135,12 +152,14 @@ def _stock_notes(view: View, card: Card, name: Claim | None) -> Iterator[Claim]:
     """What its short notes say, and what a buy button implies."""
     runs = view.runs
     named = runs.span(name.node) if name and name.node is not None else range(0)
-    for at in runs.span(card.node):
-        text = runs.texts[at]
-        if at in named or len(text) > LONGEST_STOCK_NOTE or not _WORDED.search(text):
+    notes = [(runs.holder(at), runs.texts[at]) for at in card.runs if at not in named]
+    buttons = (node for part in (card.node, *card.rest) for node in part.iter("input"))
+    notes += [(node, node.get("value", "")) for node in buttons if node.get("type") in ("submit", "button")]
+    for node, text in notes:
+        if len(text) > LONGEST_STOCK_NOTE or not _WORDED.search(text):
             continue
         state = None if phrase_in(text, "stock_elsewhere") else parse_availability(text)
-        if (state or phrase_in(text, "buy")) and not runs.is_hidden(node := runs.holder(at)):
+        if (state or phrase_in(text, "buy")) and not runs.is_hidden(node):
             if state:
                 yield Claim("availability", state, "visible", node=node)
             elif not any(map(is_disabled, runs.path(node)[-3:])):

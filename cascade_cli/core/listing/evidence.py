@@ -11,6 +11,8 @@ from cascade_cli.core.listing.details import image_claim, name_claims, stock_cla
 from cascade_cli.core.listing.grid import grid_of
 from cascade_cli.core.listing.prices import Shown
 from cascade_cli.core.listing.totals import stated_total
+from cascade_cli.core.offers import Offer
+from cascade_cli.core.platforms import tile_offer
 from cascade_cli.core.values.names import UNLIKE, likeness
 from cascade_cli.core.view import Mark, PriceTag, View
 
@@ -34,7 +36,9 @@ def tile_evidence(view: View) -> tuple[list[TileEvidence], int | None]:
     priced = sum(card.is_priced for card in cards)
     is_stated = any("price" in entry.claims for entry in declared.entries)
     if not is_stated and priced < max(FEW_CARDS, len(cards) // 2):
-        shown = {amount.value for card in cards for amount in view.amounts.within(view.runs.span(card.node))}
+        shown = {
+            amount.value for card in cards for span in card.spans for amount in view.amounts.within(span)
+        }
         declared = max(in_state(view, shown), declared, key=lambda found: len(found.entries))
     entries = {tile_key(entry.url): entry for entry in declared.entries}
     keys = [tile_key(card.link.url) if entries else "" for card in cards]
@@ -66,8 +70,21 @@ def _of_card(
     tags = card_tags(view, card, named)
     if view.runs.is_hidden(card.node):  # it waits to be shown, with its price
         tags = [replace(tag, marks=tag.marks - {Mark.HIDDEN}) for tag in tags]
+    if offer := tile_offer(view.page, card.node):
+        tags = _as_offered(tags, offer)
+        if offer.selected and (state := offer.selected.availability):
+            details["availability"] = Claim("availability", state, "visible", node=card.node)
     shown = Shown(tags, list(_slots(view, card, tags)), named, stated.get("price"))
     return TileEvidence(card.link.url, shown, details, stated)
+
+
+def _as_offered(tags: list[PriceTag], offer: Offer) -> list[PriceTag]:
+    """Where the platform says which amounts are the price and the former price, the others are neither."""
+    own = offer.selected
+    if own is None or not (own.price or offer.voids_amounts):
+        return tags
+    former = [replace(tag, marks=tag.marks | {Mark.STRUCK}) for tag in tags if tag.value == own.regular_price]
+    return [*former, *(tag for tag in tags if tag.value == own.price)]
 
 
 def _of_entry(entry: Entry) -> TileEvidence:

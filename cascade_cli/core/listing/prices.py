@@ -1,4 +1,4 @@
-"""The price of each tile. As on a product's page, features have fitted weights and "no price" competes.
+"""The price of each tile. The scorer and the marks are those of a product's page.
 
 The tiles of a page share a layout, so they are judged twice: alone, and then knowing where the others have theirs.
 """
@@ -10,20 +10,31 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache
 from importlib.resources import files
-from math import exp
 
 from cascade_cli.core.claims import Claim, Doubt
 from cascade_cli.core.judge.price_features import NO_PRICE
-from cascade_cli.core.judge.weights import Features, weigh
+from cascade_cli.core.scoring import Features, Ranking, rank
 from cascade_cli.core.values.words import pattern
 from cascade_cli.core.view import Mark, PriceTag, cues
-from cascade_cli.core.view.marks import ANOTHER_KIND
+from cascade_cli.core.view.marks import ANOTHER_KIND, ELSEWHERE
 
 CLEAR = 0.7
 """The probability from which a tile, judged alone, tells the others where the price stands."""
 LEAST_TO_COMPARE = 3
 
-_OF_A_PRODUCT_PAGE = frozenset({Mark.FIRST, Mark.LINKED, Mark.AFTERTHOUGHT})
+_UNWEIGHED = ELSEWHERE | {
+    Mark.NEAR_TITLE,
+    Mark.NEAR_BUTTON,
+    Mark.FAR_FROM_TITLE,
+    Mark.FIRST,
+    Mark.AFTERTHOUGHT,
+}
+_UNWEIGHED |= {Mark.LINKED, Mark.OPTION, Mark.BRACKETED, Mark.AFTER_DASH, Mark.PACK}
+_UNWEIGHED |= {Mark.FROM, Mark.PER_PIECE, Mark.PER_OTHER}
+MARKS = {mark: mark.name.lower() for mark in Mark if mark not in _UNWEIGHED}
+"""The marks that are features, with their ids. The others need a product's page, or only serve further tests."""
+OF_A_SLOT = ("slot_wins", "slot_constant", "slot_alone")
+UNSHOWN = ("data_only", "plain_rival", "data_doubted")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -53,12 +64,9 @@ class Slot:
     def features(self, tiles: int) -> Features:
         if len(self.values) < LEAST_TO_COMPARE:
             return {}
-        found = {"stands where other tiles have their price": self.wins / len(self.values)}
-        if self.is_constant:
-            found["the same on every tile"] = 1.0
-        elif len(set(self.values)) >= LEAST_TO_COMPARE and 2 * self.alone > tiles:
-            found["stands where most tiles have their only amount"] = 1.0
-        return found
+        is_alone = len(set(self.values)) >= LEAST_TO_COMPARE and 2 * self.alone > tiles
+        strengths = self.wins / len(self.values), float(self.is_constant), float(is_alone)
+        return dict(zip(OF_A_SLOT, strengths, strict=True))
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,13 +74,6 @@ class Answer:
     value: Decimal
     tag: PriceTag | None
     features: Features
-
-
-@dataclass(frozen=True, slots=True)
-class Verdict:
-    answer: Answer | None
-    """The likeliest value, even where "no price" is likelier."""
-    probability: float
 
 
 def _is_bare(tag: PriceTag) -> bool:
@@ -87,36 +88,34 @@ def _is_bare(tag: PriceTag) -> bool:
 
 
 SHOWN: dict[str, Callable[[PriceTag, Shown, list[PriceTag]], object]] = {
-    "part of the name": lambda tag, tile, plain: tag.span.start in tile.name and len(tile.tags) > 1,
-    "the tile's only plain amount": lambda tag, tile, plain: {other.value for other in plain} == {tag.value},
-    "the tile's first plain amount, or its lower twin": lambda tag, tile, plain: (
+    "in_name": lambda tag, tile, plain: tag.span.start in tile.name and len(tile.tags) > 1,
+    "only_plain": lambda tag, tile, plain: {other.value for other in plain} == {tag.value},
+    "first_plain": lambda tag, tile, plain: (
         plain and tag is next((other for other in plain if other.has(Mark.LOWER_TWIN)), plain[0])
     ),
-    "the tile's only amount": lambda tag, tile, plain: all(other.value == tag.value for other in tile.tags),
-    "the tile's other amounts are of other kinds": lambda tag, tile, plain: (
+    "only_amount": lambda tag, tile, plain: all(other.value == tag.value for other in tile.tags),
+    "others_differ_in_kind": lambda tag, tile, plain: (
         not plain
         and not tag.is_other
         and all(other.has(*ANOTHER_KIND) for other in tile.tags if other is not tag)
     ),
-    "shown more than once": lambda tag, tile, plain: sum(other.value == tag.value for other in tile.tags) > 1,
-    "the tile has a lower bare amount": lambda tag, tile, plain: any(
+    "repeated": lambda tag, tile, plain: sum(other.value == tag.value for other in tile.tags) > 1,
+    "undercut": lambda tag, tile, plain: any(
         tag.value / 4 < other.value < tag.value and _is_bare(other) for other in plain
     ),
-    "has words of its own, beside a bare amount": lambda tag, tile, plain: (
+    "worded_beside_bare": lambda tag, tile, plain: (
         any(other.value != tag.value and _is_bare(other) for other in plain) and not _is_bare(tag)
     ),
-    "a fraction of another amount": lambda tag, tile, plain: any(
-        other.value > 4 * tag.value for other in plain
-    ),
-    "no lower than a former price": lambda tag, tile, plain: any(
+    "dwarfed": lambda tag, tile, plain: any(other.value > 4 * tag.value for other in plain),
+    "above_former": lambda tag, tile, plain: any(
         other.has(Mark.STRUCK) and not other.has(Mark.HIDDEN) and other.value < tag.value
         for other in tile.tags
     ),
-    "the lower of two prices below a former one": lambda tag, tile, plain: (
+    "reduced_twice": lambda tag, tile, plain: (
         tag.has(Mark.REDUCED)
         and any(other.has(Mark.REDUCED) and other.value > tag.value and _is_bare(other) for other in plain)
     ),
-    "the embedded data states it": lambda tag, tile, plain: tile.stated and tile.stated.value == tag.value,
+    "stated": lambda tag, tile, plain: tile.stated and tile.stated.value == tag.value,
 }
 """For a tag, given its tile and that tile's plain tags."""
 
@@ -127,8 +126,8 @@ def fitted() -> Mapping[str, float]:
     return tomllib.loads((files(__package__) / "weights.toml").read_text(encoding="utf-8"))
 
 
-def judge_tiles(tiles: Sequence[Shown], weights: Mapping[str, float]) -> list[Verdict]:
-    return [_verdict(found, weights) for found in answers_of(tiles, weights)]
+def judge_tiles(tiles: Sequence[Shown], weights: Mapping[str, float]) -> list[Ranking[Answer]]:
+    return [_ranked(found, weights) for found in answers_of(tiles, weights)]
 
 
 def answers_of(tiles: Sequence[Shown], weights: Mapping[str, float]) -> list[list[Answer]]:
@@ -136,8 +135,8 @@ def answers_of(tiles: Sequence[Shown], weights: Mapping[str, float]) -> list[lis
     layout = _layout(tiles)
     answers = [_answers(tile, layout) for tile in tiles]
     for tile, found in zip(tiles, answers, strict=True):
-        verdict = _verdict(found, weights)
-        won = verdict.answer.value if verdict.answer and verdict.probability >= CLEAR else None
+        ranking = _ranked(found, weights)
+        won = ranking.ranked[0].answer.value if ranking.confidence >= CLEAR else None
         for tag, place in zip(tile.tags, tile.slots, strict=True):
             layout[place].wins += tag.value == won
     vouched = {place: slot.features(len(tiles)) for place, slot in layout.items()}
@@ -166,28 +165,20 @@ def _answers(tile: Shown, layout: Mapping[object, Slot]) -> list[Answer]:
     varying = (tag for tag, place in zip(tile.tags, tile.slots, strict=True) if not layout[place].is_constant)
     plain, answers = [tag for tag in varying if tag.is_plain and tag.span.start not in tile.name], []
     for tag in tile.tags:
-        features = {mark.value: 1.0 for mark in tag.marks - _OF_A_PRODUCT_PAGE}
-        features |= {words: 1.0 for words, test in SHOWN.items() if test(tag, tile, plain)}
+        features = {MARKS[mark]: 1.0 for mark in sorted(tag.marks) if mark in MARKS}
+        features |= {feature: 1.0 for feature, test in SHOWN.items() if test(tag, tile, plain)}
         answers.append(Answer(tag.value, tag, features))
     if (stated := tile.stated) and all(tag.value != stated.value for tag in tile.tags):
-        features = {"only the data gives it": 1.0}
-        if plain:
-            features["the tile shows another price"] = 1.0
-        if not {Doubt.UNKNOWN_UNITS, Doubt.SEVERAL}.isdisjoint(stated.doubts):
-            features["in the data, perhaps in cents or one of several"] = 1.0
+        is_doubted = not {Doubt.UNKNOWN_UNITS, Doubt.SEVERAL}.isdisjoint(stated.doubts)
+        features = dict(zip(UNSHOWN, (1.0, float(bool(plain)), float(is_doubted)), strict=True))
         answers.append(Answer(stated.value, None, features))
     return answers
 
 
-def _verdict(answers: list[Answer], weights: Mapping[str, float]) -> Verdict:
-    best: dict[Decimal, tuple[float, Answer]] = {}
-    for answer in answers:
-        score = sum(weigh(answer.features, weights).values())
-        if answer.value not in best or score > best[answer.value][0]:
-            best[answer.value] = score, answer
-    if not best:
-        return Verdict(None, 0.0)
-    top, answer = max(best.values(), key=lambda scored: scored[0])
-    return Verdict(
-        answer, 1 / sum(exp(score - top) for score in (weights[NO_PRICE], *(s for s, _ in best.values())))
-    )
+def _ranked(answers: Sequence[Answer], weights: Mapping[str, float]) -> Ranking[Answer]:
+    return rank(((answer, answer.features) for answer in answers), {NO_PRICE: 1.0}, weights)
+
+
+def objection_to(answer: Answer) -> Mark | None:
+    """Return the mark that makes the amount no plain price on a product's page. No score outweighs it."""
+    return None if answer.tag is None or answer.tag.is_plain else answer.tag.objection

@@ -5,7 +5,7 @@ from typing import Any
 
 from cascade_cli.core.claims import Refusal
 from cascade_cli.core.offers import Offer
-from cascade_cli.core.page import Page
+from cascade_cli.core.page import Element, Page
 from cascade_cli.core.platforms import magento, opencart, oscar, prestashop, shopware, zencart
 from cascade_cli.core.platforms.catalogue import ApiProduct, Catalogue
 from cascade_cli.core.platforms.shopify import api as shopify_api
@@ -38,6 +38,16 @@ def platform_refusal(page: Page) -> Refusal | None:
     if any(platform.is_listing(page) for platform in (magento, prestashop, zencart)):
         return Refusal("not_product", "the shop marks the page as a listing")
     return None
+
+
+def tile_offer(page: Page, tile: Element) -> Offer | None:
+    """What the names that a platform gives a tile's parts say of its price or its stock."""
+    return zencart.block_offer(page, tile) or woocommerce.tile_offer(tile)
+
+
+def tile_caveat(page: Page) -> str | None:
+    """Why no tile of this platform settles a price, if that is so."""
+    return opencart.TILE_CAVEAT if opencart.is_shop(page) else None
 
 
 def platform_endpoints(page: Page) -> list[Endpoint]:

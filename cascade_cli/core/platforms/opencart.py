@@ -25,6 +25,7 @@ _SURCHARGE = re.compile(r"\(\s*([-+−])([^()]{1,40})\)\s*$")
 _PICTURE = re.compile(r"image/[^?#]+\.(?:jpe?g|png|gif|webp|avif)$", re.IGNORECASE)
 _REACH = 150
 """How many elements below the title the price may stand."""
+TILE_CAVEAT = "an OpenCart tile leaves out what a required option adds"
 _TAX_UNKNOWN = "a required option adds a surcharge, and the page does not show what the tax on it comes to"
 
 

@@ -31,6 +31,7 @@ _LISTINGS = frozenset(
     {"indexBody", "productsallBody", "productsnewBody", "specialsBody", "featuredproductsBody"}
     | {"advancedsearchresultBody", "searchresultBody"}
 )
+_TEMPLATES = "includes/templates/"
 _FIELD = re.compile(r"id\[(\d+)\]")
 _NOTE = re.compile(r"\s*(?:\((?P<round>[^()]*\d[^()]*)\)|\[[^\[\]]*\d[^\[\]]*\]|\*\D{0,4}\d[\d.,]*\D{0,4})$")
 """What follows an attribute's name: its price, its weight, a price that is waived, a one-time charge."""
@@ -43,7 +44,7 @@ def is_listing(page: Page) -> bool:
 
 
 def is_shop(page: Page) -> bool:
-    return b"includes/templates/" in page.source
+    return _TEMPLATES.encode() in page.source
 
 
 def page_offer(page: Page, view: View) -> Offer | None:
@@ -67,15 +68,17 @@ def page_offer(page: Page, view: View) -> Offer | None:
 
 def block_offer(page: Page, block: Element) -> Offer | None:
     """Return the offer in the prices of a page or a tile. A free product's price is struck, or left out."""
-    pictures = {image.get("src", "").rpartition("/")[2].partition(".")[0] for image in block.iter("img")}
-    holder = next((node for name in _TO_PAY for node in classed(block, name)), None)
+    sources = (image.get("src", "") for image in block.iter("img"))
+    pictures = {source.rpartition("/")[2].partition(".")[0] for source in sources if _TEMPLATES in source}
+    named = {name: node for node in block.iter("span") for name in node.get("class", "").split()}
+    holder = next((named[name] for name in _TO_PAY if name in named), None)
     price = None if holder is None else next(iter(amounts_in(holder, page.lang)), None)
-    normal = (amount for node in classed(block, "normalprice") for amount in amounts_in(node, page.lang))
-    regular = next(normal, price)
+    regular = (
+        next(iter(amounts_in(named["normalprice"], page.lang)), None) if "normalprice" in named else price
+    )
     if "call_for_prices" in pictures or (price and pattern("price_withheld").search(text_of(block))):
         return withheld()
-    is_pictured_free = "free" in pictures and (price is None or block.get("id") == "productPrices")
-    if is_pictured_free or (holder is not None and holder.find(".//s") is not None):
+    if "free" in pictures or (holder is not None and holder.find(".//s") is not None):
         price = Decimal(0)
     if price is None:
         return None

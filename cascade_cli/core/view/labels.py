@@ -7,7 +7,7 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from cascade_cli.core.page import Element
-from cascade_cli.core.values.words import words
+from cascade_cli.core.values.words import pattern, words
 from cascade_cli.core.view.amounts import Amounts, ShownAmount
 from cascade_cli.core.view.elements import BLOCK_TAGS, visible_text
 from cascade_cli.core.view.runs import Runs
@@ -252,7 +252,22 @@ def _labels_amount(amounts: Amounts, index: int, edge: int, step: int) -> bool:
         return step > 0
     if not apart.isdisjoint(("button", "select")) or not (same_line or len(text.split()) <= 5):
         return False
-    return amounts.pull(index, edge, step) >= (0 if same_line else 1)
+    return amounts.pull(index, edge, step) >= (0 if same_line or _sets_terms(amounts, index, step) else 1)
+
+
+def _sets_terms(amounts: Amounts, index: int, step: int) -> bool:
+    """Whether a line means nothing without the amount beside it: "per month", "Member price"."""
+    text = amounts.runs.texts[index]
+    if pattern("price_member").search(text) and pattern("price_now").search(text):
+        is_bare = not any(map(str.isalpha, pattern("price_member", "price_now").sub("", text)))
+        return is_bare and (step < 0 or not amounts.any_within(range(index + 1, index + 2)))
+    per = pattern("price_per").match(text)
+    is_rate = per and pattern("price_period", "price_measure").fullmatch(
+        text[per.end() :].strip(" 0123456789*")
+    )
+    return step > 0 and bool(
+        is_rate or (pattern("price_piece").match(text) and pattern("price_bulk").search(text))
+    )
 
 
 @cache

@@ -93,6 +93,13 @@ def _noticed_stock(page: Page, view: View) -> Availability | None:
     return None
 
 
+def tile_offer(tile: Element) -> Offer | None:
+    """The stock that a tile's classes name. Its button does not tell a back order from stock."""
+    names = tile.get("class", "").split()
+    state = next((state for name, state in _STOCK_CLASSES.items() if name in names), None)
+    return Offer(selected=Variant(availability=state)) if state and "type-product" in names else None
+
+
 def _unpriced(page: Page) -> Offer | None:
     """The offer of a product that has no price, and so gets no markup and no button."""
     post = _post_id(page)
