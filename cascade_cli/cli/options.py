@@ -41,6 +41,9 @@ FieldsOption = Annotated[
     list[str] | None,
     Option("--fields", metavar="A,B", help="Read only these fields, which is faster. The others are null."),
 ]
+FollowVariantsOption = Annotated[
+    bool, Option("--follow-variants", help="Ask for each variant that its product's page does not price.")
+]
 VerifyEveryOption = Annotated[
     int,
     Option(

@@ -129,5 +129,5 @@ class VariantRequest:
     url: str
     options: dict[str, str]
     """As far as they are known."""
-    form: str | None = None
-    """The body to post. Without one, `url` is the variant's own page."""
+    form: str
+    """The body to post."""

@@ -19,6 +19,7 @@ from cascade_cli.engine.mender import HostWork, Mender, Submit
 from cascade_cli.engine.settings import Settings
 from cascade_cli.engine.store import MemoryStore
 from cascade_cli.engine.tiers import Extractor, Tiers
+from cascade_cli.engine.variants import Followed, VariantFollower
 from cascade_cli.engine.waiting import Need, Read, Waiting
 from cascade_cli.fetch.fetcher import Fetcher
 from cascade_cli.fetch.messages import Failure
@@ -89,7 +90,11 @@ class Cascade:
     ) -> None:
         self.work: dict[str, HostWork] = defaultdict(HostWork)
         self._settings, self._store = settings, store
-        self._emit: Callable[[Outcome], None] = lambda outcome: emit(only_fields(outcome, settings.fields))
+        self._deliver = emit
+        follows = fetcher if settings.follow_variants else None
+        self._follower = follows and VariantFollower(follows, submit, settings.thresholds)
+        self._followed: dict[int | None, Followed] = {}
+        """By line, until the page is emitted: it may be read again before that."""
         self._extract = extractor
         self._tiers = fetcher and Tiers(fetcher, self._extract, allowed_hosts=settings.allowed_hosts)
         self.mender = Mender(settings, store, self.work, submit)
@@ -117,11 +122,21 @@ class Cascade:
             found = await self._tiers.visit(url, line, map_)
             if isinstance(found, Failure):
                 return found
+            if self._follower and (followed := await self._follower.follow(found[0], found[1].outcome, map_)):
+                self._followed[line] = followed
             if found[0].api is not None:
                 self._emit(found[1].outcome)
             else:
                 await self._route(Read(found[0], map_, found[1]))
         return None
+
+    def _emit(self, outcome: Outcome) -> None:
+        followed = self._followed.pop(
+            outcome.meta.line if isinstance(outcome, Record) else outcome.line, None
+        )
+        self._deliver(
+            only_fields(followed.applied_to(outcome) if followed else outcome, self._settings.fields)
+        )
 
     async def submit(self, document: Document) -> None:
         """As `visit`, for a page that is at hand."""

@@ -12,6 +12,7 @@ class Settings:
     thresholds: Thresholds = field(default_factory=Thresholds)
     fields: frozenset[str] | None = None
     """Those wanted, or None for all."""
+    follow_variants: bool = False
     verify_every: int = CHECK_EVERY
     frozen: bool = False
     """Learn and change no map."""

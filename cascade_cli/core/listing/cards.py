@@ -8,6 +8,7 @@ from statistics import median_low
 
 from cascade_cli.core.listing.rows import completing
 from cascade_cli.core.page import Element
+from cascade_cli.core.values.words import phrase_in
 from cascade_cli.core.view import PriceTag, View
 from cascade_cli.core.view.elements import LESSER_HEADINGS, first, names_of
 from cascade_cli.core.view.links import Link
@@ -60,8 +61,17 @@ def card_groups(view: View) -> list[list[Card]]:
 def card_tags(view: View, card: Card, name: range = range(0)) -> list[PriceTag]:
     """Its amounts, with their marks. `name` has the runs of its product's name, which labels none of them."""
     reader = TagReader(view.page, view.amounts, None, None, None, view.is_struck)
+    barred = {*name, *_delivery_badges(view, card)}
     parts = ((list(islice(view.amounts.within(span), MOST_TAGS)), span) for span in card.spans)
-    return [tag for amounts, span in parts for tag in reader.read_tile(amounts, span, name)]
+    return [tag for amounts, span in parts for tag in reader.read_tile(amounts, span, barred)]
+
+
+def _delivery_badges(view: View, card: Card) -> Iterator[int]:
+    """The runs of its links such as "2-day delivery", which label no price that follows them."""
+    for link in card.node.iter("a"):
+        span = view.runs.span(link)
+        if len(span) == 1 and phrase_in(view.runs.texts[span.start][:40], "price_shipping"):
+            yield span.start
 
 
 def _is_facet(view: View, link: Link) -> bool:

@@ -21,6 +21,8 @@ from cascade_cli.core.view.marks import ANOTHER_KIND, ELSEWHERE
 CLEAR = 0.7
 """The probability from which a tile, judged alone, tells the others where the price stands."""
 LEAST_TO_COMPARE = 3
+MOST_WORDS_AROUND = 8
+"""On both sides of an amount. A tile has no room for more, but a review or a teaser has."""
 
 _UNWEIGHED = ELSEWHERE | {
     Mark.NEAR_TITLE,
@@ -181,4 +183,7 @@ def _ranked(answers: Sequence[Answer], weights: Mapping[str, float]) -> Ranking[
 
 def objection_to(answer: Answer) -> Mark | None:
     """Return the mark that makes the amount no plain price on a product's page. No score outweighs it."""
-    return None if answer.tag is None or answer.tag.is_plain else answer.tag.objection
+    if (tag := answer.tag) is None:
+        return None
+    is_mentioned = tag.amount.before and tag.amount.after and tag.amount.words > MOST_WORDS_AROUND
+    return Mark.IN_PROSE if is_mentioned and not tag.has(Mark.LABELLED_PRICE) else tag.objection

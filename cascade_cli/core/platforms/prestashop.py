@@ -50,6 +50,7 @@ _LISTINGS = frozenset(
     {"page-category", "page-manufacturer", "page-search", "page-new-products", "page-prices-drop"}
 )
 _PRODUCT_PAGE = re.compile(rb'"product":("[^"]*controller=product")')
+_COMBINATION_URL = re.compile(r'https?://[^"\s#]{1,500}#/[^"\s]{1,500}')
 _REFRESH = "quickview=0&ajax=1&action=refresh&quantity_wanted=1"
 
 
@@ -104,6 +105,9 @@ def _shown_combination(page: Page) -> Offer | None:
     if product.get("show_price") in (False, "0"):
         return withheld(_stock(product))
     variant, net = _combination(product), money(product.get("price_tax_exc"))
+    ids = f"/{product.get('id_product')}-{product.get('id_product_attribute')}-"
+    links = (found[0] for script in scripts_with(page, ids) for found in _COMBINATION_URL.finditer(script))
+    variant = replace(variant, url=next((link for link in links if ids in link), None))
     if not variant.price:
         return None
     count = whole_number(product.get("quantity")) or 0
@@ -112,7 +116,7 @@ def _shown_combination(page: Page) -> Offer | None:
         stock_count=count if variant.availability == "in_stock" and product.get("show_quantities") else None,
         tax_included=net < variant.price if net and _number(product.get("rate")) else None,
     )
-    others = [Article(Variant(options=options)) for _, options in _neighbours(page, product)]
+    others = [Article(Variant(options=options)) for _, options in _neighbours(page, product)][1:]
     offer = offer_of(
         article, "default" if product.get("attributes") else "alone", others and [article, *others]
     )
@@ -155,13 +159,15 @@ def _stock(product: Data) -> Availability | None:
 
 
 def _neighbours(page: Page, product: Data) -> Iterator[tuple[dict[str, str], dict[str, str]]]:
-    """Yield the form's fields for each combination that is one choice from the one shown, and its known options.
+    """Yield the form's fields and the known options of the combination shown, then of each one choice away.
 
     A group offers only the values that go with those chosen above it, so the options below a choice are open.
     """
     shown = {f"group[{row.get('id_attribute_group')}]": row for row in rows(product.get("attributes"))}
     controls = [control for control in page.tagged("input", "select") if control.get("name") in shown]
     fields = {name: str(shown[name].get("id_attribute")) for name in column(controls, "name")}
+    if fields:
+        yield fields, _combination(product).options
     for control in controls:
         name = control.get("name", "")
         above = (shown[other] for other in takewhile(name.__ne__, fields))
@@ -173,7 +179,7 @@ def _neighbours(page: Page, product: Data) -> Iterator[tuple[dict[str, str], dic
 
 
 def variant_requests(page: Page) -> list[VariantRequest]:
-    """Return the requests that the page's script would make for the combinations beside the one shown."""
+    """Return the requests that the page's script would make for the combination shown, then for those beside it."""
     product = _product_data(page) if b"id_product_attribute" in page.source else {}
     named = _PRODUCT_PAGE.search(page.source) if product else None
     address = page.absolute(str(parse_json(named[1].decode())) if named else "/index.php?controller=product")

@@ -1,6 +1,6 @@
 """From the amounts in a page's text to price tags: each with its labels, its place and its marks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from itertools import islice
 
 from cascade_cli.core.addresses import leads_away
@@ -40,7 +40,7 @@ class TagReader:
         """An amount in a place of `skim`, as most on a page are, is marked by its place alone."""
         return compared([self._tag(amount, skim) for amount in amounts], self._amounts.currency)
 
-    def read_tile(self, amounts: list[ShownAmount], tile: range, name: range) -> list[PriceTag]:
+    def read_tile(self, amounts: list[ShownAmount], tile: range, name: Container[int]) -> list[PriceTag]:
         """For a reader with no `places`. Neither the tile's name nor the text around the tile labels an amount."""
         tags = [
             self._tag(amount, frozenset(), lambda at: at in tile and at not in name) for amount in amounts
