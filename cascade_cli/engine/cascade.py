@@ -90,7 +90,7 @@ class Cascade:
     ) -> None:
         self.work: dict[str, HostWork] = defaultdict(HostWork)
         self._settings, self._store = settings, store
-        self._deliver = emit
+        self._output = emit
         follows = fetcher if settings.follow_variants else None
         self._follower = follows and VariantFollower(follows, submit, settings.thresholds)
         self._followed: dict[int | None, Followed] = {}
@@ -134,7 +134,7 @@ class Cascade:
         followed = self._followed.pop(
             outcome.meta.line if isinstance(outcome, Record) else outcome.line, None
         )
-        self._deliver(
+        self._output(
             only_fields(followed.applied_to(outcome) if followed else outcome, self._settings.fields)
         )
 
