@@ -5,7 +5,6 @@ the environment as it is imported, so it is left for each run to import. A run's
 """
 
 import gc
-import multiprocessing
 import os
 import pickle
 import pkgutil
@@ -121,44 +120,10 @@ def _serve(channel):
     sys.exit()
 
 
-class _SpareWorker:
-    """What the pool needs of a `Popen`, for a worker that is forked before the run has any thread."""
-
-    def __init__(self, serve):
-        (questions, asking), (hearing, answers) = os.pipe(), os.pipe()
-        self._process = multiprocessing.get_context("fork").Process(
-            target=self._live, args=(serve, questions, answers), daemon=True
-        )
-        self.stdin, self.stdout = os.fdopen(asking, "wb"), os.fdopen(hearing, "rb")
-        self._process.start()
-        self.kill = self._process.kill
-        os.close(questions)
-        os.close(answers)
-
-    def _live(self, serve, questions, answers):
-        self.stdin.close()
-        os.dup2(questions, 0)
-        os.dup2(answers, 1)
-        serve()
-
-    def poll(self):
-        return self._process.exitcode
-
-    def wait(self):
-        self._process.join()
-        return self.poll()
-
-
-def _keep_a_worker_ready():
-    workers = import_module("cascade_cli.crawl.workers")
-    spares, launch = [_SpareWorker(workers.serving.serve)], workers.launch
-    workers.launch = lambda: spares.pop() if spares else launch()
-
-
 if __name__ == "__main__":
     _load()
     sys.argv[1:] = _serve(socket.socket(fileno=int(sys.argv[1])))
     sys.stdin, sys.stdout = os.fdopen(0, closefd=False), os.fdopen(1, "w", closefd=False)
     sys.stderr = os.fdopen(2, "w", buffering=1, errors="backslashreplace", closefd=False)
-    _keep_a_worker_ready()
+    import_module("cascade_cli.crawl.processes").fork_first_worker()
     runpy.run_module("cascade_cli", run_name="__main__")

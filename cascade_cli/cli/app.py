@@ -1,5 +1,7 @@
 """The `cascade` command: its subcommands, and the one place where errors become exit statuses."""
 
+import atexit
+import gc
 import io
 import json
 import os
@@ -36,6 +38,8 @@ COMMANDS = {
 RENDER_MODES = ("never", "auto", "always")
 INTERRUPTED = 130
 OPEN_FILES = 4096
+OBJECTS_PER_COLLECTION = 10_000
+"""With Python's default of 700, the garbage collector slows the start of every command."""
 
 
 def _print_version(asked: bool) -> None:
@@ -124,11 +128,13 @@ def _fail(status: str, reason: str, exit_status: int) -> NoReturn:
 
 
 def main() -> None:
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
     _raise_open_files_limit()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     sys.argv[:] = _with_render_mode(sys.argv)
     start_logging()
+    atexit.register(gc.freeze)  # spares the last collection, of objects that are about to go anyway
     try:
         build()(prog_name="cascade")
     except KeyboardInterrupt:

@@ -106,6 +106,7 @@ def command(
     from cascade_cli.core.record import parse_fields
     from cascade_cli.crawl.inputs import read_list
     from cascade_cli.crawl.local import LocalRunner, Plan
+    from cascade_cli.crawl.processes import fork_first_worker
     from cascade_cli.crawl.run import Run
     from cascade_cli.crawl.shards import Shard
     from cascade_cli.engine.settings import Settings
@@ -125,6 +126,7 @@ def command(
     )
     plan, store = Plan(settings, fetch.settings(), workers), MapStore.checked(maps)
     runner_for: Callable[[Emit], Runner] = partial(LocalRunner, plan, store)
+    fork_first_worker()
     if cluster:
         from cascade_cli.integrations.dask import ClusterRunner
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 MAPS_KEPT = 256
-OBJECTS_PER_COLLECTION = 50_000
+OBJECTS_PER_COLLECTION = 10_000
 """Reading a page makes no reference cycle, so Python's default of 700 would only waste time."""
 
 

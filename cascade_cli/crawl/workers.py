@@ -1,8 +1,4 @@
-"""Work on pages in other processes, so that no page can hang the crawl or take it down.
-
-A worker is a new interpreter that answers on a pipe. `multiprocessing` would either fork beside running threads,
-or run the main module of a program that embeds cascade once more.
-"""
+"""Work on pages in other processes, so that no page can hang the crawl or take it down."""
 
 import asyncio
 import logging
@@ -10,14 +6,12 @@ import math
 import os
 import pickle
 import signal
-import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
-from typing import IO, Any, Self, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 
 from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.errors import CascadeError, LimitExceeded
@@ -27,6 +21,7 @@ from cascade_cli.core.page import Document
 from cascade_cli.core.record import Reject
 from cascade_cli.core.urls import host_of
 from cascade_cli.crawl import serving
+from cascade_cli.crawl.processes import launch
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +40,6 @@ HOSTS_REMEMBERED = 10_000
 WATCH_SECONDS = 1.0
 
 _ENDED = "the run ended before the page was read"
-_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {serving.__name__} import serve; serve()"
 
 
 def _cores() -> int:
@@ -154,7 +148,7 @@ class _Worker:
         """Those that run or wait."""
         self._thread = ThreadPoolExecutor(1)
         self._lock = threading.Lock()
-        self._process = _launched()
+        self._process = launch()
         self._is_closed = False
         self._worked = 0.0
         self._began = self._deadline = math.inf
@@ -184,17 +178,17 @@ class _Worker:
             self._is_closed = True
             self._process.kill()
         self._thread.shutdown(cancel_futures=True)
-        _stop(self._process)
+        self._process.stop()
 
     def _ask(self, job: Callable[..., T], args: tuple[object, ...], cpu_seconds: float) -> T:
         """Pickle writes a page's bytes straight to the pipe, and the process reads them straight into place."""
         with self._lock:
             if self._is_closed:
                 raise CascadeError(_ENDED)
-            if self._process.poll() is not None:
-                _stop(self._process)
-                self._process = _launched()
-        questions, answers = _pipes(self._process)
+            if self._process.has_ended():
+                self._process.stop()
+                self._process = launch()
+        questions, answers = self._process.questions, self._process.answers
         self._began = time.monotonic()
         self._deadline = self._began + cpu_seconds * WALL_FACTOR
         try:
@@ -202,7 +196,7 @@ class _Worker:
             questions.flush()
             result, error, trace = pickle.load(answers)
         except (EOFError, OSError, pickle.UnpicklingError):
-            raise _cause_of_death(_stop(self._process), cpu_seconds) from None
+            raise _cause_of_death(self._process.stop(), cpu_seconds) from None
         finally:
             self._worked = self.worked
             self._began = self._deadline = math.inf
@@ -216,38 +210,6 @@ def _remember(known: dict[K, T], key: K, value: T, most: int) -> None:
     known[key] = value
     if len(known) > most:
         del known[next(iter(known))]
-
-
-def _pipes(process: "subprocess.Popen[bytes]") -> tuple[IO[bytes], IO[bytes]]:
-    return cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
-
-
-def _launched() -> "subprocess.Popen[bytes]":
-    process = launch()
-    if sys.platform == "linux":
-        import fcntl
-
-        with suppress(OSError):  # so that most pages go in one piece
-            fcntl.fcntl(_pipes(process)[0], fcntl.F_SETPIPE_SZ, 1 << 20)
-    return process
-
-
-def _stop(process: "subprocess.Popen[bytes]") -> int:
-    """Return its exit status."""
-    process.kill()
-    for pipe in _pipes(process):
-        with suppress(OSError):  # a question that it never read
-            pipe.close()
-    return process.wait()
-
-
-def launch() -> "subprocess.Popen[bytes]":
-    """A process that runs `serve`. In a group of its own it gets no Ctrl-C, which is for the crawl to handle."""
-    command = [sys.executable, "-c", _PROGRAM, *map(str, sys.path)]
-    if sys.platform == "win32":
-        flags = subprocess.CREATE_NEW_PROCESS_GROUP
-        return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, creationflags=flags)
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0)
 
 
 def _cause_of_death(status: int, cpu_seconds: float) -> CascadeError:
