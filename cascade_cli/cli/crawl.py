@@ -96,7 +96,7 @@ def command(
     Example:
       cascade crawl urls.txt -o out.jsonl
       cascade crawl urls.txt -o out.jsonl --resume
-      cascade crawl urls.txt -o out.jsonl --fields name,price,currency,availability
+      cascade crawl urls.txt --fields name,price,currency,availability
       cascade crawl rivals.csv --keep our_sku -o prices.sqlite
       cascade discover https://shop.example | cascade crawl - -o prices.csv
     """
