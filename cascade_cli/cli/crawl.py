@@ -15,6 +15,7 @@ from cascade_cli.cli.options import (
     SCALE,
     AllowHostOption,
     FieldsOption,
+    FollowVariantsOption,
     MapsOption,
     MinConfidenceOption,
     VerifyEveryOption,
@@ -44,6 +45,7 @@ def command(
     maps: MapsOption = DEFAULT_MAPS,
     frozen: Annotated[bool, Option("--frozen", help="Learn no map and change none.")] = False,
     workers: WorkersOption = None,
+    follow_variants: FollowVariantsOption = False,
     verify_every: VerifyEveryOption = DEFAULT_VERIFY_EVERY,
     shard: Annotated[
         str | None,
@@ -118,6 +120,7 @@ def command(
     settings = Settings(
         thresholds=Thresholds.parse(min_confidence or ()),
         fields=parse_fields(fields or ()),
+        follow_variants=follow_variants,
         verify_every=verify_every,
         frozen=frozen,
         model=model.settings(),
