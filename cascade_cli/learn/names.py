@@ -31,6 +31,7 @@ _LAYOUT = re.compile(
     r"|right|center|bold|section|column|columns|cell|overflow|uppercase|truncate|h[1-6])(?:$|[-_\d])"
     r"(?!.*(?:price|title|name|product))|^-|^.{1,2}$"
 )
+_FOR_SCREEN_READERS = re.compile(r"visually-?hidden|sr-only|screen-?reader|off-?screen", re.IGNORECASE)
 _STATES = """
     active selected current open visible hidden disabled loaded is has no on first last odd even
     sale special discount discounted reduced regular old new instock outofstock sold soldout available
@@ -78,6 +79,8 @@ def cost_of(name: str, cues: frozenset[str]) -> float:
     speaks = _speaks(name, cues)
     if is_generated(name):
         return GENERATED + CUE * speaks
+    if "price" in cues and _FOR_SCREEN_READERS.search(name):
+        return MEANINGFUL
     if _LAYOUT.search(name) or not words:
         return LAYOUT + CUE * speaks
     lasting = {"current", "new"} if "price" in cues else set()

@@ -10,6 +10,7 @@ from typing import Any
 from cascade_cli.core.claims import Choice, Claim, Locator, Reading
 from cascade_cli.core.find import find_in_blobs, find_in_elements
 from cascade_cli.core.maps import UNCONFIRMED, field_of
+from cascade_cli.core.maps.locate import Found, read_locator
 from cascade_cli.core.page import Element
 from cascade_cli.core.pipeline import Analysis, read_page, refuse_any_kind
 from cascade_cli.core.record import DEFAULT_CONFIDENCE, EXTRA, PRODUCT
@@ -45,6 +46,13 @@ class Sample:
     overruled: frozenset[str] = frozenset()
     """Keys on which a person contradicted the resolver, so that its word counts on no page of this shop."""
     kind: str = PRODUCT
+    _found: dict[tuple[str, Locator], Found] = field(default_factory=dict, init=False, repr=False)
+
+    def read(self, key: str, locator: Locator) -> Found:
+        """Return what a locator gives on the page. Drafts and audits ask about the same ones many times."""
+        if (key, locator) not in self._found:
+            self._found[key, locator] = read_locator(self.page, key, locator)
+        return self._found[key, locator]
 
     @cached_property
     def reading(self) -> Reading:

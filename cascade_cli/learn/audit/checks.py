@@ -9,7 +9,7 @@ from typing import Any, Literal
 from cascade_cli.core.claims import EMBEDDED, Claim, Locator
 from cascade_cli.core.maps import CORE_FIELDS, describe, field_of
 from cascade_cli.core.maps.fit import agrees, as_field, is_another_variants_price
-from cascade_cli.core.maps.locate import Found, hits, price_or_text, read_locator
+from cascade_cli.core.maps.locate import Found, hits, price_or_text
 from cascade_cli.core.page import Element
 from cascade_cli.core.record import EXTRA, PRODUCT, UNAVAILABLE
 from cascade_cli.core.values import same_value
@@ -75,7 +75,7 @@ def audit_locator(
 
 
 def _read(sample: Sample, key: str, locator: Locator) -> Found:
-    found = read_locator(sample.page, key, locator)
+    found = sample.read(key, locator)
     may_give_way = key == "price" and key not in sample.expected and not sample.has_no_reader(key)
     return Found() if may_give_way and is_another_variants_price(sample.page, found) else found
 
@@ -90,7 +90,7 @@ def shared_values(locators: Mapping[str, Locator], samples: Sequence[Sample]) ->
     earlier: dict[tuple[object, ...], str] = {}
     for key, locator in locators.items():
         if is_distinct(key):
-            claims = [read_locator(sample.page, key, locator).claim for sample in samples]
+            claims = [sample.read(key, locator).claim for sample in samples]
             read = tuple(
                 claim and _source_of(sample, claim) for sample, claim in zip(samples, claims, strict=True)
             )

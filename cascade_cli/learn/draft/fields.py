@@ -9,6 +9,7 @@ from cascade_cli.core.maps.fit import agrees
 from cascade_cli.core.record import Source
 from cascade_cli.learn.audit.checks import Audited, Finding, audit_locator, is_right
 from cascade_cli.learn.audit.plausibility import implausibility
+from cascade_cli.learn.draft.alternatives import after_the_sale, unforeseen_looseness, with_alternatives
 from cascade_cli.learn.draft.proposals import proposals
 from cascade_cli.learn.draft.wording import trimmed
 from cascade_cli.learn.fingerprints import fingerprint
@@ -40,28 +41,37 @@ def draft_field(
     examples: Mapping[Sample, Example],
     samples: Sequence[Sample],
     *,
-    max_cost: float = 20.0,
+    max_cost: float = 24.0,
     about: str | None = None,
+    preferred: Sequence[Locator] = (),
 ) -> Drafted:
-    """The best locator that gives each example, and passes the audits on all the samples."""
-    best: tuple[float, Locator] | None = None
+    """Return the best locator that gives each example, and passes the audits on all the samples.
+
+    If one of `preferred` passes, no other is sought.
+    """
+    best = next((each for each in preferred if not _audited(key, each, samples, examples).findings), None)
+    ranked = [] if best else _ranked(key, examples, samples)
     failures = []
     is_alone = samples[0].has_no_reader(key)
-    for cost, locator in _ranked(key, examples, samples):
-        if cost > (best[0] if best else max_cost):
+    for cost, locator in with_alternatives(ranked, examples) if key == "price" else ranked:
+        if cost > max_cost:
             break
         audited = _audited(key, locator, samples, examples)
         if audited.findings:
             failures.append(audited.findings)
-        else:
-            cost += _shortcomings(key, audited, examples, len(samples))
-            cost += implausibility(key, about, locator, audited.values, examples, samples) if is_alone else 0
-            locator = _trimmed(locator, audited, examples) if is_alone else locator
-            best = (cost, locator) if best is None or cost < best[0] else best
-    if best:
-        return Drafted(best[1])
-    nowhere = (Finding("structural", key, "no element or blob holds the value by itself"),)
-    return Drafted(None, min(failures, key=len, default=nowhere))
+            continue
+        cost += _shortcomings(key, audited, examples, len(samples))
+        cost += implausibility(key, about, locator, audited.values, examples, samples) if is_alone else 0
+        cost += unforeseen_looseness(locator, audited.values) if key == "price" else 0
+        if best is None or cost < max_cost:
+            max_cost, best = cost, _trimmed(locator, audited, examples) if is_alone else locator
+    if best is None:
+        nowhere = (Finding("structural", key, "no element or blob holds the value by itself"),)
+        return Drafted(None, min(failures, key=len, default=nowhere))
+    lasting = after_the_sale(best, samples) if key == "price" else ()
+    return Drafted(
+        next((each for each in lasting if not _audited(key, each, samples, examples).findings), best)
+    )
 
 
 def layouts(samples: Sequence[Sample]) -> list[list[Sample]]:

@@ -12,14 +12,12 @@ from cascade_cli.core.record import EXTRA
 from cascade_cli.core.values import same_value
 from cascade_cli.core.values.names import letters
 from cascade_cli.core.view import visible_text
-from cascade_cli.core.view.elements import names_of
 from cascade_cli.core.view.labels import entry_of
+from cascade_cli.learn.draft.prices import price_locators
 from cascade_cli.learn.draft.selectors import (
     UNSCOPED,
-    WHOLE_PATH,
-    as_first,
-    by_position,
     by_text_position,
+    by_whole_path,
     containers,
     selectors,
 )
@@ -36,14 +34,12 @@ from cascade_cli.learn.draft.wording import (
     cuts,
     framed,
 )
-from cascade_cli.learn.names import speaks_of
 from cascade_cli.learn.samples import PRICES, Example, Sample
 
 IN_A_BLOB = 5.5
 """Below a generated name or a position, and above any other selector: a shown value is the shopper's."""
-FIRST_OFFER = 12.0
-"""A last resort, for a shop that lists editions and bundles after the product, each in a box like its own.
-Only a box with more in it than the price will do: it outlasts its price, so no other offer moves up."""
+LABELLED_PRICE = 4.0
+"""For a price by its label, which no other tool can follow."""
 IN_THE_HEAD = 7.0
 """For a part of the <title>, which sites shorten and reword."""
 LATER_PLACE = 0.3
@@ -54,9 +50,7 @@ A_LINK = 4.0
 A_LIST = 0.5
 """Added where a locator takes a list of what is no link."""
 MOST_FOR_A_NODE = 14
-LONGEST_PATH = 60
 LONGEST_LINE = 250
-RUNS_IN_A_PRICE_BOX = 10
 
 Proposal = tuple[float, Locator]
 
@@ -79,6 +73,7 @@ def _for_claim(sample: Sample, key: str, claim: Claim) -> Iterator[Proposal]:
     page, node, own = sample.page, claim.node, claim.locator
     if claim.source != "visible":
         yield from _in_blob(key, own) if own.blob and key not in _CONTAINER_TAGS else ()
+        yield from _in_content(page, node) if key == "price" and node is not None else ()
     elif node is None:
         return
     elif node.tag == "title":
@@ -88,14 +83,12 @@ def _for_claim(sample: Sample, key: str, claim: Claim) -> Iterator[Proposal]:
             (cost * 0.5 + LABELLED, replace(own, css=css)) for cost, css in containers(page, node)[:3]
         )
     elif key in PRICES:
-        for extra, box in _price_boxes(page, node):
-            yield from _selected(page, key, box, own, extra)
-            if len(page.view.runs.span(box)) > len(page.view.runs.span(node)):
-                yield from ((FIRST_OFFER + extra, replace(own, xpath=each)) for each in as_first(page, box))
+        for cost, locator in price_locators(page, key, node):
+            yield cost, replace(own, css=locator.css, xpath=locator.xpath)
         for index in page.view.runs.span(node)[:2]:
             # Other sellers' offers have the same label, so one sought all over the page is worth less.
             for cost, locator in by_label(page, index):
-                yield cost + 3.0 + UNSCOPED * (locator.css or "").isalpha(), locator
+                yield cost + LABELLED_PRICE + UNSCOPED * (locator.css or "").isalpha(), locator
     elif key in _CONTAINER_TAGS:
         for extra, box in enumerate(_containers_of(key, node)):
             yield from _selected(page, key, box, Locator(), 0.1 * extra)
@@ -108,6 +101,12 @@ def _in_blob(key: str, locator: Locator) -> Iterator[Proposal]:
     yield IN_A_BLOB + 2 * bool(re.search(r"\[[1-9]", locator.path or "")), locator
     if key.startswith(EXTRA) and (entry := _IN_A_LIST.fullmatch(locator.path or "")):
         yield IN_A_BLOB - A_LIST, replace(locator, path=f"[{entry[1]}][]{entry[2]}", all=True)
+
+
+def _in_content(page: Analysis, node: Element) -> Iterator[Proposal]:
+    """A price in markup has an element too, where other tools can read it."""
+    for cost, css in selectors(page, node, "price", most=2) if node.get("content") else ():
+        yield IN_A_BLOB - 0.5 + 0.1 * cost, Locator(css=css, attr="content")
 
 
 def _in_head(page: Analysis, value: str) -> Iterator[Proposal]:
@@ -205,8 +204,7 @@ def _selected(
     """A custom field may have several values, so a selector that also matches their like is offered too."""
     for cost, css in selectors(page, node, key, most=MOST_FOR_A_NODE):
         yield cost + extra + _is_listed(key, node), replace(refinements, css=css)
-    if next(islice(node.iterancestors(), LONGEST_PATH, None), None) is None:
-        yield WHOLE_PATH + extra, replace(refinements, css=by_position(node))
+    yield from ((cost + extra, replace(refinements, css=css)) for cost, css in by_whole_path(node))
     if key.startswith(EXTRA) and refinements == Locator() and node.tag in ("a", "li", "span"):
         for cost, css in selectors(page, node, key, among_others=True)[:6]:
             yield cost + extra + A_LIST, replace(refinements, css=css, all=True)
@@ -214,23 +212,6 @@ def _selected(
 
 def _is_listed(key: str, node: Element) -> bool:
     return key.startswith(EXTRA) and node.tag == "a"
-
-
-def _price_boxes(page: Analysis, node: Element) -> Iterator[tuple[float, Element]]:
-    """A sale changes what is inside a shop's price box and leaves the box, so the outermost is preferred."""
-    runs, title = page.view.runs, page.view.title
-    boxes = [node]
-    for each in runs.path(node)[-2:-14:-1]:
-        if len(runs.span(each)) > 4 * RUNS_IN_A_PRICE_BOX or (title is not None and each in runs.path(title)):
-            break
-        boxes.append(each)
-    small = [each for each in boxes if each is node or len(runs.span(each)) <= RUNS_IN_A_PRICE_BOX]
-    named = [each for each in small if speaks_of("price", names_of(each))]
-    for each in boxes:
-        if each in named:
-            yield 0.3 * min(len(named) - 1 - named.index(each), 3), each
-        else:
-            yield 0.3 * min(len(named), 3) + 0.4 * (each is not node) + 1.5 * (each not in small), each
 
 
 def _wrappers(page: Analysis, node: Element) -> list[Element]:

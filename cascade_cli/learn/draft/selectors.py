@@ -21,7 +21,16 @@ NAMING_ATTRIBUTES = (
     "data-cy",
     "data-price-type",
 )
-TAG_COSTS = {"h1": 0.75, "main": 1.5, "table": 2.5, "dl": 2.5, "h2": 2.5, "form": 2.5, "article": 2.5}
+TAG_COSTS = {
+    "h1": 0.75,
+    "main": 1.5,
+    "ins": 1.5,
+    "table": 2.5,
+    "dl": 2.5,
+    "h2": 2.5,
+    "form": 2.5,
+    "article": 2.5,
+}
 OTHER_TAG = 3.25
 UNSCOPED = 1.25
 """Added for a bare class: one that is alone on the samples may not be on a page with a strip of products."""
@@ -31,16 +40,22 @@ LOOSE = 2.25
 """Added for a bare tag in a block that holds other text: where the value is missing, it reads something else."""
 ANYWHERE = 3.0
 """Added for a bare tag with no ancestor at all."""
+SECOND_HEADING = 3.6
+"""Added for a bare `h1`, and a third of it in a block with other text: a description may have one of its own."""
+LATER_CLASS = 0.1
+"""Of generated classes, the first says what an element is, and later ones often what state it is in."""
 POSITION = 5.0
 WHOLE_PATH = 14.0
 """For a layout of bare tables, where nothing has a name."""
+LONGEST_PATH = 60
 MOST_ANCESTORS = 12
 MOST_STEPS = 6
 MOST_CHECKED = 120
 """Of a selector's matches. A locator reads fewer, and nested wrappers of one name may be a thousand."""
 
 _IDENTIFIER = re.compile(r"-?[A-Za-z_][A-Za-z\d_-]*")
-_OTHER_NAMING = frozenset({"id", "name", "property", *NAMING_ATTRIBUTES})
+_OTHER_NAMING = frozenset({"id", "name", "property", "style", *NAMING_ATTRIBUTES})
+_FONT_SIZE = re.compile(r"font-size: ?[\d.]+[a-z]{2,3}")
 _PLAIN_VALUE = re.compile(r"[\w .:/-]{1,80}")
 
 
@@ -55,7 +70,7 @@ class _Step:
 
 def selector_for(page: Analysis, node: Element) -> str:
     """The best selector that gives this element's text and no other."""
-    return next((css for _, css in selectors(page, node)), None) or by_position(node)
+    return next((css for _, css in selectors(page, node)), None) or _by_position(node)
 
 
 def selectors(
@@ -97,17 +112,33 @@ def selectors(
     return [(cost, css) for css, cost in found.items()]
 
 
-def as_first(page: Analysis, node: Element) -> Iterator[str]:
-    """An XPath for each class of which the element is the first of several."""
-    for name in filter(_IDENTIFIER.fullmatch, node.get("class", "").split()[:3]):
+def by_whole_path(node: Element) -> Iterator[tuple[float, str]]:
+    """Yield the selector that goes by positions alone, unless the element is nested too deep."""
+    if next(islice(node.iterancestors(), LONGEST_PATH, None), None) is None:
+        yield WHOLE_PATH, _by_position(node)
+
+
+def as_first(page: Analysis, box: Element) -> Iterator[str]:
+    """Yield an XPath for each class of which the element is the first of several."""
+    for name in filter(_IDENTIFIER.fullmatch, box.get("class", "").split()[:3]):
         alike = _index(page).listed[f".{name}"]
-        if len(alike) > 1 and alike[0] is node:
+        if len(alike) > 1 and alike[0] is box:
             yield first_of(name)
 
 
 def first_of(name: str) -> str:
-    """The XPath of a page's first element with a class."""
-    return f"(//*[contains(concat(' ', normalize-space(@class), ' '), ' {name} ')])[1]"
+    """Return the XPath of a page's first element with a class."""
+    return f"({_with_class(name)})[1]"
+
+
+def below(path: str, node: Element) -> Iterator[str]:
+    """Yield the XPath of an element under `path` by its first class, if it has one."""
+    for name in filter(_IDENTIFIER.fullmatch, node.get("class", "").split()[:1]):
+        yield path + _with_class(name)
+
+
+def _with_class(name: str) -> str:
+    return f"//*[contains(concat(' ', normalize-space(@class), ' '), ' {name} ')]"
 
 
 def by_text_position(page: Analysis, index: int) -> Iterator[tuple[float, str]]:
@@ -125,8 +156,8 @@ def by_text_position(page: Analysis, index: int) -> Iterator[tuple[float, str]]:
 
 def steps_down(top: Element, node: Element) -> list[str]:
     """The XPath steps from an ancestor to an element, by position."""
-    below = takewhile(lambda block: block is not top, chain([node], node.iterancestors()))
-    return [f"{xpath_step(block)}[{_rank(block)}]" for block in below][::-1]
+    blocks = takewhile(lambda block: block is not top, chain([node], node.iterancestors()))
+    return [f"{xpath_step(block)}[{_rank(block)}]" for block in blocks][::-1]
 
 
 def text_step(page: Analysis, index: int) -> str:
@@ -156,12 +187,16 @@ def _chains(
 ) -> Iterator[tuple[float, str, Iterator[Element]]]:
     """The element's own step: alone, under an ancestor, or under an ancestor and its parent."""
     runs, path = page.view.runs, list(islice(node.iterancestors(), MOST_ANCESTORS))
-    around = cues | names.cues_for("")
+    around, steps = cues | names.cues_for(""), _steps(page, node, cues)
+    is_generated = any(step.cost >= names.GENERATED for step in steps)
     anchors = [
         (ANCHOR * step.cost + 0.06 * height + 0.3 * (len(step.matches) > 1), step, height)
         for height, ancestor in enumerate(path)
         for step in _steps(page, ancestor, around)[:3]
-        if ancestor.tag not in ("html", "body") and (height == 0 or step.cost < OTHER_TAG)
+        if ancestor.tag not in ("html", "body") or (node.tag == "h1" and height == 0)
+        if height == 0
+        or step.cost < OTHER_TAG
+        or (is_generated and step.css[0] in ".#" and height < MOST_STEPS)
         if len(path) < MOST_ANCESTORS or not step.matches.issuperset(path)  # it would scope nothing, slowly
     ]
     anchors += [
@@ -171,15 +206,20 @@ def _chains(
     ]
     for step in _after_title(page, node):
         yield step.cost + UNSCOPED, step.css, iter(step.matches)
-    for own in _steps(page, node, cues):
-        is_own_scope = own.css.startswith("#") or own.css == "h1"
+    for own in steps:
+        is_own_scope, is_heading = own.css.startswith(("#", "h1")), own.css == "h1"
         is_bare = own.css == node.tag and own.cost == OTHER_TAG
-        yield own.cost + UNSCOPED * (not is_own_scope) + ANYWHERE * is_bare, own.css, iter(own.matches)
+        alone = UNSCOPED * (not is_own_scope) + ANYWHERE * is_bare + SECOND_HEADING * is_heading
+        yield own.cost + alone, own.css, iter(own.matches)
         for cost, anchor, height in anchors:
+            has_more = runs.span(path[height]) != runs.span(node)
             if is_bare:  # the ancestor is all that it has to go by
-                cost += (1 - ANCHOR) * anchor.cost + LOOSE * (runs.span(path[height]) != runs.span(node))
+                cost += (1 - ANCHOR) * anchor.cost + LOOSE * has_more * (1 + ("price" in cues))
+            elif own.cost >= names.GENERATED:  # the next build breaks it anyway, so any scope is a gain
+                cost = min(cost, UNSCOPED * 0.6 + 0.1 * cost)
+            anywhere_below = 0.3 * is_bare + SECOND_HEADING / 3 * (is_heading and has_more)
             inside = _inside(page, anchor)
-            yield own.cost + cost + 0.3 * is_bare, f"{anchor.css} {own.css}", filter(inside, own.matches)
+            yield own.cost + cost + anywhere_below, f"{anchor.css} {own.css}", filter(inside, own.matches)
             if height:
                 continue
             if len(anchor.matches) < len(own.matches):
@@ -240,7 +280,11 @@ def _steps(page: Analysis, node: Element, cues: frozenset[str]) -> list[_Step]:
 
 def _named_steps(page: Analysis, node: Element, cues: frozenset[str]) -> list[_Step]:
     index = _index(page)
-    named = [_Step(css, names.cost_of(name, cues) + extra, index[css]) for css, name, extra in names_in(node)]
+    costs = ((css, names.cost_of(name, cues) + extra) for css, name, extra in _names_in(node))
+    named = [
+        _Step(css, cost + LATER_CLASS * min(rank, 3) * (cost >= names.GENERATED), index[css])
+        for rank, (css, cost) in enumerate(costs)
+    ]
     named.sort(key=lambda step: (step.cost, step.css))
     tag = xpath_step(node)
     bare = _Step(tag, TAG_COSTS.get(tag, OTHER_TAG), index[tag] or frozenset(page.root.iter()))
@@ -249,11 +293,25 @@ def _named_steps(page: Analysis, node: Element, cues: frozenset[str]) -> list[_S
         for one, other in combinations([bare, *named[:3]], 2)
         if len(both := one.matches & other.matches) < min(len(one.matches), len(other.matches))
     ]
+    narrower += [step for own in named[:2] for step in _without_its_siblings(index, node, own)]
+    if tag == "h1":  # with a class, it is neither a tile's title nor a description's heading
+        classes = (step for step in named[:3] if step.css[0] != "#")
+        narrower = [_Step(tag + step.css, step.cost - 0.1, step.matches & bare.matches) for step in classes]
     best = sorted([*named, *narrower], key=lambda step: step.cost)[:MOST_STEPS]
     return sorted([*best, bare], key=lambda step: step.cost)
 
 
-def names_in(node: Element) -> Iterator[tuple[str, str, float]]:
+def _without_its_siblings(index: "_Index", node: Element, own: _Step) -> Iterator[_Step]:
+    """Yield a step less the one sibling that it matches too, by a class that only the sibling has: `.price:not(.old)`."""
+    near = chain(islice(node.itersiblings(), 3), islice(node.itersiblings(preceding=True), 3))
+    siblings = [each for each in near if each in own.matches]
+    for name in siblings[0].get("class", "").split() if len(siblings) == 1 else ():
+        if _IDENTIFIER.fullmatch(name) and node not in index[f".{name}"]:
+            cost = max(own.cost + 1.0, names.GENERATED * names.is_generated(name))
+            yield _Step(f"{own.css}:not(.{name})", cost, own.matches - index[f".{name}"])
+
+
+def _names_in(node: Element) -> Iterator[tuple[str, str, float]]:
     """Each name as CSS and as a word, and what its kind adds to its cost. Odd characters are never quoted."""
     for attribute, value in node.items():
         if attribute == "class":
@@ -264,6 +322,8 @@ def names_in(node: Element) -> Iterator[tuple[str, str, float]]:
                     yield f'[class*="{prefix}"]', prefix, 0.6
         elif attribute == "id" and _IDENTIFIER.fullmatch(value):
             yield f"#{value}", value, -0.1
+        elif attribute == "style":  # in a layout of bare tables, only its size tells a price from the rest
+            yield from ((f'[style*="{size}"]', "font-size", 1.0) for size in _FONT_SIZE.findall(value))
         elif attribute in NAMING_ATTRIBUTES and _PLAIN_VALUE.fullmatch(value):
             yield f'[{attribute}="{value}"]', value, -0.2
         elif (
@@ -288,7 +348,7 @@ class _Index(dict[str, frozenset[Element]]):
         self.listed: dict[str, list[Element]] = defaultdict(list)
         """Each list begins with the first in the page."""
         for nodes in twins.values():
-            for css in (str(nodes[0].tag), *(css for css, _, _ in names_in(nodes[0]))):
+            for css in (str(nodes[0].tag), *(css for css, _, _ in _names_in(nodes[0]))):
                 self.listed[css] += nodes
 
     def __missing__(self, css: str) -> frozenset[Element]:
@@ -302,7 +362,7 @@ def _rank(node: Element) -> int:
     return 1 + sum(each.tag == node.tag for each in node.itersiblings(preceding=True))
 
 
-def by_position(node: Element) -> str:
+def _by_position(node: Element) -> str:
     steps: list[str] = []
     for each in (node, *node.iterancestors()):
         if _IDENTIFIER.fullmatch(own := each.get("id", "")) and each is not node:

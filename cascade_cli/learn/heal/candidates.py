@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 from cascade_cli.core.claims import Claim, Locator
 from cascade_cli.core.maps import CONTAINERS, CORE_FIELDS, field_of
-from cascade_cli.core.maps.locate import read_locator
 from cascade_cli.core.page import Element
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.record import EXTRA
@@ -189,7 +188,7 @@ def _read(sample: Sample, key: str, own: Locator, node: Element, span: range) ->
     path = _path(node)
     if span != runs.span(node):
         path += f"/{text_step(sample.page, span.start)}"
-    found = read_locator(sample.page, key, replace(own, xpath=path))
+    found = sample.read(key, replace(own, xpath=path))
     if (value := value_of(sample, key, found)) is None:
         return None
     return Claim(field_of(key), value, "visible", Locator() if key in CONTAINERS else own, node)

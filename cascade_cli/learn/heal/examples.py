@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from cascade_cli.core.claims import EMBEDDED, Claim, Locator
 from cascade_cli.core.maps import CORE_FIELDS, UNCONFIRMED, Note, field_of
-from cascade_cli.core.maps.locate import read_locator
 from cascade_cli.core.view.places import Place
 from cascade_cli.learn.audit.checks import is_right, value_of
 from cascade_cli.learn.comparison import wording
@@ -68,7 +67,7 @@ def _labelled(sample: Sample, key: str, old: Locator) -> Claim | None:
     if not old.label or key == "price" or _is_only_elsewhere(sample, old.label):
         return None
     own = replace(old, css=None, xpath=None, about=None)
-    found = read_locator(sample.page, key, replace(own, css="body"))
+    found = sample.read(key, replace(own, css="body"))
     value = value_of(sample, key, found)
     if found.claim is None or value is None:
         return None

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from cascade_cli.core.extract import is_drift
 from cascade_cli.core.maps import CORE_FIELDS, Template, describe
 from cascade_cli.core.maps.fit import check_template
-from cascade_cli.core.maps.locate import Drift, read_locator
+from cascade_cli.core.maps.locate import Drift
 from cascade_cli.core.record import EXTRA, PRODUCT
 from cascade_cli.learn.audit.checks import audit_locator
 from cascade_cli.learn.samples import Sample
@@ -43,7 +43,7 @@ def is_redesigned(template: Template, samples: Sequence[Sample]) -> bool:
 
 def working(template: Template, key: str, samples: Sequence[Sample]) -> list[Sample]:
     """The samples on which a locator gives a value."""
-    return [sample for sample in samples if read_locator(sample.page, key, template.locators[key]).claim]
+    return [sample for sample in samples if sample.read(key, template.locators[key]).claim]
 
 
 def _finding(template: Template, key: str, samples: Sequence[Sample]) -> str | None:

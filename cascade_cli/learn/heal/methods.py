@@ -7,7 +7,6 @@ from typing import Literal
 
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.maps import CONTAINERS, CORE_FIELDS, UNCONFIRMED, Note, Template
-from cascade_cli.core.maps.locate import read_locator
 from cascade_cli.learn.audit.checks import audit_locator, is_right
 from cascade_cli.learn.describe.match import draft_described
 from cascade_cli.learn.describe.slots import Slot
@@ -109,7 +108,7 @@ def from_answer(template: Template, key: str, answer: Drafted, samples: Sequence
     if key != "price":
         return Mend("model", note, samples, unverified=is_unverified(note))
     for sample in samples:
-        tag = read_locator(sample.page, key, note.locator).amount
+        tag = sample.read(key, note.locator).amount
         if tag and known and is_a_stand_in(sample.page, tag, known):
             return f"the model chose {tag.value}, which stood beside the price before and is not it"
     values = audit_locator(key, note.locator, samples, {}).values

@@ -11,7 +11,6 @@ from dataclasses import asdict
 from lxml.html import HtmlElement, html_parser
 
 from cascade_cli.core.maps import CORE_FIELDS, Template
-from cascade_cli.core.maps.locate import read_locator
 from cascade_cli.core.page import Element
 from cascade_cli.core.values.names import likeness
 from cascade_cli.learn.audit.checks import is_distinct
@@ -104,7 +103,7 @@ def is_recognised(template: Template, sample: Sample) -> bool:
 
 def _unbroken(template: Template, keys: Sequence[str], sample: Sample) -> dict[str, range]:
     """The runs of each field whose locator still works."""
-    found = {key: read_locator(sample.page, key, template.locators[key]) for key in keys}
+    found = {key: sample.read(key, template.locators[key]) for key in keys}
     return {
         key: read.amount.span if read.amount else sample.page.view.runs.span(read.claim.node)
         for key, read in found.items()

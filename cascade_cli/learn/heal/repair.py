@@ -7,7 +7,7 @@ from typing import Self
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.maps import CORE_FIELDS, UNCONFIRMED, Template, describe
 from cascade_cli.core.maps.fit import check_template
-from cascade_cli.core.maps.locate import Drift, read_locator
+from cascade_cli.core.maps.locate import Drift
 from cascade_cli.core.record import EXTRA
 from cascade_cli.learn.audit.checks import shared_values, value_of
 from cascade_cli.learn.describe.slots import slots_of
@@ -162,8 +162,8 @@ def _still_drifting(old: Template, new: Template, samples: Sequence[Sample]) -> 
 
 def _repair(template: Template, key: str, mend: Mend) -> Repair:
     old, new = template.locators[key], mend.note.locator
-    sample = next(sample for sample in mend.samples if read_locator(sample.page, key, new).claim)
-    before, after = (read_locator(sample.page, key, locator) for locator in (old, new))
+    sample = next(sample for sample in mend.samples if sample.read(key, new).claim)
+    before, after = (sample.read(key, locator) for locator in (old, new))
     was = (
         before.drift.detail.removeprefix(f'"{describe(old)}" ')
         if before.drift
