@@ -37,7 +37,8 @@ def price_locators(page: Analysis, key: str, node: Element) -> Iterator[tuple[fl
     """
     runs, boxes = page.view.runs, _boxes(page, node)
     named = [box for box in boxes[::-1] if looseness(page, box) < BOX and speaks_of("price", names_of(box))]
-    for box in boxes:
+    twins = [tag.node for box in named[:1] for tag in page.view.tags_within(runs.span(box))]
+    for box in dict.fromkeys([*boxes, *twins]):
         loose = looseness(page, box)
         extra = 0.3 * min(named.index(box) if box in named else len(named) + (box is not node), 3)
         found = [*selectors(page, box, key, most=MOST_FOR_A_BOX), *by_whole_path(box)]

@@ -42,6 +42,8 @@ LABELLED_PRICE = 4.0
 """For a price by its label, which no other tool can follow."""
 IN_THE_HEAD = 7.0
 """For a part of the <title>, which sites shorten and reword."""
+NO_TITLE = 2.5
+"""Added for a name that is read from a trail or a caption, where the page has a title."""
 LATER_PLACE = 0.3
 LATER_PLACE_OF_EXTRA = 1.0
 """One example is all that a custom field has, and far from the title the same words are a coincidence."""
@@ -147,10 +149,12 @@ def _for_text(page: Analysis, key: str, claim: Claim, node: Element) -> Iterator
         parts = (each for each in node.iterdescendants() if same_value(key, visible_text(each), claim.value))
         if not same_value(key, text, claim.value) and (part := next(parts, None)) is not None:
             node, text = part, claim.value
+    is_elsewhere = (
+        key == "name" and page.view.title is not None and not claim.shares_text_with(page.view.title)
+    )
     for height, box in enumerate(_wrappers(page, node)):
-        yield from _selected(
-            page, key, box, own, 0.2 * height + A_LINK * (_is_listed(key, node) and height > 0)
-        )
+        extra = 0.2 * height + A_LINK * (_is_listed(key, node) and height > 0) + NO_TITLE * is_elsewhere
+        yield from _selected(page, key, box, own, extra)
     if own != Locator():
         return
     runs = page.view.runs

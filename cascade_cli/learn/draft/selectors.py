@@ -199,6 +199,8 @@ def _chains(
         or (is_generated and step.css[0] in ".#" and height < MOST_STEPS)
         if len(path) < MOST_ANCESTORS or not step.matches.issuperset(path)  # it would scope nothing, slowly
     ]
+    if "price" in cues:  # the tiles of a strip have a box that is called a price too
+        anchors = [(cost + UNSCOPED * 0.6 * _is_a_price_class(step), step, up) for cost, step, up in anchors]
     anchors += [
         (ANCHOR * step.cost + 0.5, step, height + 1)
         for height, ancestor in enumerate(path[:-1][:2])
@@ -213,11 +215,13 @@ def _chains(
         yield own.cost + alone, own.css, iter(own.matches)
         for cost, anchor, height in anchors:
             has_more = runs.span(path[height]) != runs.span(node)
-            if is_bare:  # the ancestor is all that it has to go by
+            if is_heading and anchor.cost >= OTHER_TAG:
+                cost += (1 - ANCHOR) * anchor.cost
+            elif is_bare:  # the ancestor is all that it has to go by
                 cost += (1 - ANCHOR) * anchor.cost + LOOSE * has_more * (1 + ("price" in cues))
             elif own.cost >= names.GENERATED:  # the next build breaks it anyway, so any scope is a gain
                 cost = min(cost, UNSCOPED * 0.6 + 0.1 * cost)
-            anywhere_below = 0.3 * is_bare + SECOND_HEADING / 3 * (is_heading and has_more)
+            anywhere_below = 0.3 * (is_bare or is_heading) + SECOND_HEADING / 3 * (is_heading and has_more)
             inside = _inside(page, anchor)
             yield own.cost + cost + anywhere_below, f"{anchor.css} {own.css}", filter(inside, own.matches)
             if height:
@@ -231,6 +235,10 @@ def _chains(
                 yield total, css, iter(matches)
                 for outer_cost, outer, _ in sorted((a for a in anchors if a[2]), key=lambda a: a[0])[:3]:
                     yield total + outer_cost, f"{outer.css} {css}", filter(_inside(page, outer), matches)
+
+
+def _is_a_price_class(step: _Step) -> bool:
+    return step.css[0] == "." and names.speaks_of("price", step.css) and not names.speaks_of("", step.css)
 
 
 def _after_title(page: Analysis, node: Element) -> Iterator[_Step]:
@@ -302,7 +310,7 @@ def _named_steps(page: Analysis, node: Element, cues: frozenset[str]) -> list[_S
 
 
 def _without_its_siblings(index: "_Index", node: Element, own: _Step) -> Iterator[_Step]:
-    """Yield a step less the one sibling that it matches too, by a class that only the sibling has: `.price:not(.old)`."""
+    """Yield a step less the one sibling that it matches too, by the sibling's own class: `.price:not(.old)`."""
     near = chain(islice(node.itersiblings(), 3), islice(node.itersiblings(preceding=True), 3))
     siblings = [each for each in near if each in own.matches]
     for name in siblings[0].get("class", "").split() if len(siblings) == 1 else ():
