@@ -38,6 +38,7 @@ _STATES = """
     unavailable success danger green red zero one two three four five half
 """
 _STATE_WORDS = frozenset(_STATES.split())
+_KINDS_OF_PRICE = frozenset({"price", "sale", "special", "discounted", "reduced", "regular"})
 _CUES = {
     "name": "name title heading",
     "price": "price preis prix precio prezzo prijs cena pris",
@@ -85,7 +86,8 @@ def cost_of(name: str, cues: frozenset[str]) -> float:
         return LAYOUT + CUE * speaks
     lasting = {"current", "new"} if "price" in cues else set()
     if (_STATE_WORDS - lasting - cues).intersection(words) or re.search(r"(?:in|of)[-_]?stock", name, re.I):
-        return (MEANINGFUL + 1.25 if "price" in words and "price" in cues else STATE) + CUE * speaks
+        is_a_kind_of_price = "price" in cues and not _KINDS_OF_PRICE.isdisjoint(words)
+        return (MEANINGFUL + 1.25 if is_a_kind_of_price else STATE) + CUE * speaks
     numbered = any(map(str.isdigit, name))
     return MEANINGFUL + CUE * speaks + numbered + 0.5 * ("--" in name) + len(name) / 200
 

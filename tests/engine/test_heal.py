@@ -28,7 +28,7 @@ def test_renamed_classes_are_found_by_fingerprint(cascade, tmp_path, learned):
     assert "price: relocated by fingerprint\n- .offer .price -> matches nothing\n" in done.stdout
     assert f"+ {template['fields']['price']} -> 21.50" in done.stdout
     assert " " in template["fields"]["price"], "it is still scoped"
-    assert template["fields"]["name"] == "h1"
+    assert template["fields"]["name"] == "main > h1"
     assert "name:" not in done.stdout
     assert template["extra"]["author"]["about"] == "the author"
     record = read(tmp_path, "renamed")
@@ -40,7 +40,7 @@ def test_a_selector_that_still_matches_but_reads_the_wrong_thing(cascade, tmp_pa
     (old,) = templates(tmp_path)
     cascade("heal", "--pages", saved(tmp_path, design, NEW))
     (new,) = templates(tmp_path)
-    assert new["fields"].pop("price").startswith(".offer ")
+    assert new["fields"].pop("price") in (".offer .now", [".offer .current", "main .offer"])
     del old["fields"]["price"]
     assert new == old
     read(tmp_path, design)

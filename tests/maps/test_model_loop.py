@@ -95,7 +95,10 @@ def test_repairs_are_bounded_and_a_failed_field_is_not_written(genmap, tmp_path)
 def test_always_is_one_call_and_the_drafts_locators_stand(genmap, tmp_path):
     done, [_] = genmap(save(tmp_path), "--llm", "always", script=[pick(price="14.25", name="Ines Varga")])
     [template] = templates(tmp_path)
-    assert (template["fields"]["name"], template["fields"]["price"]) == ("h1", ".book-main .price")
+    assert (template["fields"]["name"], template["fields"]["price"]) == (
+        ".book-main > h1",
+        ".book-main .price",
+    )
     assert "unverified" not in template
     assert all(verdict in done.stdout for verdict in ("agrees", "failed"))
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from cascade_cli.core.claims import Locator
+from cascade_cli.learn.comparison import has_same_layout
 from cascade_cli.learn.draft.prices import BOX, looseness, sale_box
 from cascade_cli.learn.draft.proposals import Proposal
 from cascade_cli.learn.draft.selectors import POSITION, selectors
@@ -28,8 +29,9 @@ def with_alternatives(ranked: Sequence[Proposal], examples: Mapping[Sample, Exam
             break
         chosen.append(best)
         left = {sample: example for sample, example in left.items() if sample not in served}
-    if left or len(chosen) < 2:
-        return ranked
+    pages = [sample.page for sample in examples]
+    if left or len(chosen) < 2 or not all(has_same_layout(pages[0], page) for page in pages[1:]):
+        return ranked  # another layout needs a template of its own, since its other fields differ too
     costs, locators = zip(*chosen, strict=True)
     in_turn = (max(costs) + AN_ALTERNATIVE, replace(locators[0], otherwise=locators[1:]))
     return sorted([*ranked, in_turn], key=lambda each: each[0])

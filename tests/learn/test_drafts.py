@@ -1,0 +1,74 @@
+"""A drafted locator points at its value, so that a person can review it and another tool can run it."""
+
+import pytest
+from parsel import Selector
+
+from cascade_cli import extract
+from cascade_cli.core.page import Document
+from cascade_cli.engine.genmap import Genmap
+from cascade_cli.engine.store import MemoryStore
+from cascade_cli.learn.model.settings import ModelSettings
+
+PAGE = """<html lang="en"><title>Lamp {n}</title><body><main class="product"><h1>Lamp {n}</h1>
+<div class="buy">%s<p>Delivery: £3.95</p><button>Add to cart</button></div><div class="about">%s</div></main>"""
+PLAIN = '<p class="price"><span class="regular">£{n}.50</span></p>'
+SALE = '<p class="price"><del class="was">£{n}9.00</del> <span class="special">£{n}.50</span></p>'
+CLASSED = '<p class="prices"><span class="price">£{n}.50</span> <span class="price old">£{n}9.00</span></p>'
+TWICE = '<p class="price"><span aria-hidden="true">£{n}<sup>50</sup></span><span class="sr-only">£{n}.50</span></p>'
+TABLE = (
+    '<table><tr><td>Price</td><td style="font-size:28px">£{n}.50</td><td>plus £2 postage</td></tr></table>'
+)
+OWN_TEXT = '<p class="price"><del>£{n}9.00</del> £{n}.50</p>'
+
+
+def lamp(n, offer, about="<p>Brass.</p>"):
+    url = f"https://lamps.example/{n}"
+    return Document(url, (PAGE % (offer, about)).format(n=n).encode(), url)
+
+
+def drafted(*offers):
+    store = MemoryStore()
+    pages = [lamp(n, offer) for n, offer in enumerate(offers, 1)]
+    Genmap(store, ModelSettings("never"), {}).run("lamps.example", pages, {})
+    return store.get("lamps.example")
+
+
+def by_parsel(page, locator):
+    matches = (Selector(page.body.decode()).css(each.css) for each in locator.alternatives)
+    first = next(filter(None, matches))[0]
+    return (first.root if isinstance(first.root, str) else first.xpath("string()").get()).strip()
+
+
+@pytest.mark.parametrize(
+    ("samples", "unseen"),
+    [
+        ([PLAIN] * 3, [PLAIN]),
+        ([PLAIN, SALE, PLAIN], [PLAIN, SALE]),
+        ([SALE] * 3, [PLAIN, SALE]),
+        ([CLASSED] * 3, [CLASSED]),
+        ([TWICE] * 3, [TWICE]),
+        ([TABLE] * 3, [TABLE]),
+        ([OWN_TEXT] * 3, [OWN_TEXT]),
+    ],
+    ids=["plain", "one on sale", "all on sale", "former by class", "raised cents", "bare table", "own text"],
+)
+def test_the_price_selector_gives_just_the_price(samples, unseen):
+    map_ = drafted(*samples)
+    [template] = map_.templates
+    for page in (lamp(7, offer) for offer in unseen):
+        assert by_parsel(page, template.locators["price"]) == "£7.50"
+        record = extract(page.body, url=page.url, map=map_)
+        assert (record.price, record.source, record.meta.warnings) == (7.5, "map", ())
+
+
+def test_a_map_of_plain_pages_reads_a_sale():
+    page = lamp(7, SALE)
+    record = extract(page.body, url=page.url, map=drafted(PLAIN, PLAIN, PLAIN))
+    assert (record.price, record.source) == (7.5, "map")
+
+
+def test_the_name_survives_a_second_heading():
+    map_, page = drafted(PLAIN, PLAIN, PLAIN), lamp(7, PLAIN, "<h1>Why brass?</h1>")
+    assert len(Selector(page.body.decode()).css(map_.templates[0].locators["name"].css)) == 1
+    record = extract(page.body, url=page.url, map=map_)
+    assert (record.name, record.price, record.meta.warnings) == ("Lamp 7", 7.5, ())
