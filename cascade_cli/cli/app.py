@@ -28,6 +28,7 @@ COMMANDS = {
     "genmap": "Write a shop's map from a few product pages.",
     "audit": "Check a map against product pages.",
     "heal": "Repair a map after its shop has changed.",
+    "convert": "Print a map for parsel, Crawl4AI or ScrapingBee.",
     "discover": "Print a shop's product URLs.",
     "review": "Settle the pages that a crawl was unsure of.",
     "diff": "List the changes between two crawls, and raise alarms.",
