@@ -139,6 +139,8 @@ class Refusal:
     reason: str
     shell: bool = False
     """The page is an empty JavaScript shell, so an API or a browser may still serve it."""
+    is_tentative: bool = False
+    """The page has an offer and nothing marks it as another kind: only the signs of a product are too few."""
 
 
 @dataclass(frozen=True, slots=True)

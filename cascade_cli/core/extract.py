@@ -1,7 +1,6 @@
 """Bytes and a map in; a record or a reject, and any drift, out. This is all that a worker runs."""
 
-import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from cascade_cli.core.assemble import Thresholds, assemble
@@ -9,16 +8,19 @@ from cascade_cli.core.claims import EMBEDDED, Reading
 from cascade_cli.core.judge.gate import refuse_document
 from cascade_cli.core.maps import CORE_FIELDS, Map, Template
 from cascade_cli.core.maps.dismissals import dismissal_of, dismissed
-from cascade_cli.core.maps.fit import Checked, check_template
 from cascade_cli.core.maps.locate import Drift
-from cascade_cli.core.maps.mapped import is_beyond_doubt
-from cascade_cli.core.maps.reading import NO_TEMPLATE, OF_THE_OFFER, lacks_its_fields, read_with
+from cascade_cli.core.maps.reconcile import (
+    NO_TEMPLATE,
+    Checked,
+    check_template,
+    is_drift,
+    is_replaced,
+    reconcile,
+)
 from cascade_cli.core.maps.select import select
 from cascade_cli.core.page import Document
 from cascade_cli.core.pipeline import Analysis, read_page, refuse_any_kind
 from cascade_cli.core.record import EXTRA, PRODUCT, Outcome, Record, Reject, record_in
-
-_NAMED = re.compile(r"[\w-]*(?:[.#][\w-]+)+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +71,7 @@ def extract_page(page: Analysis, map: Map | None, thresholds: Thresholds) -> tup
 
 def _by_templates(page: Analysis, map: Map | None, thresholds: Thresholds) -> tuple[Extraction, Reading]:
     fitting = fit_templates(page, map) if map and not refuse_document(page.parsed) else []
-    reading = read_with(page, fitting[0]) if fitting else _with_no_template(page, map)
+    reading = reconcile(page, fitting[0]) if fitting else _with_no_template(page, map)
     if not fitting or (reading.refusal and reading.refusal != NO_TEMPLATE):
         outcome, shell = assemble(page, reading, thresholds), bool(reading.refusal and reading.refusal.shell)
         found = Extraction(
@@ -78,37 +80,22 @@ def _by_templates(page: Analysis, map: Map | None, thresholds: Thresholds) -> tu
         return found, reading
     template = fitting[0].template
     drift = tuple(drift for drift in fitting[0].drift if is_drift(drift, reading, template))
-    reading = replace(reading, warnings=(*reading.warnings, *_warnings(reading, drift)))
-    if lost := next((one for one in drift if _is_needed(page, reading, template, one, drift)), None):
+    reading = replace(reading, warnings=(*reading.warnings, *(f"drift: {one}" for one in drift)))
+    if lost := next((one for one in drift if not is_replaced(page, one, reading, template)), None):
         reading = _without(lost, reading, thresholds)
     review = conflict(fitting) or _unverified_price(fitting[0])
     outcome = _of_template(assemble(page, reading, thresholds, review=review), template)
-    broken = [one for one in drift if one.key in CORE_FIELDS and not template.yields(one.key)]
-    if isinstance(outcome, Reject) and broken and not (review or reading.held or reading.refusal):
-        outcome = replace(outcome, reason=f"{outcome.reason}. {_advice(broken[0])}")
     return Extraction(outcome, template.name, drift, open=_is_open(outcome, reading)), reading
 
 
 def fit_templates(page: Analysis, map: Map) -> list[Checked]:
-    """The templates that are meant for this page, held against it, best first."""
-    alike = [
-        template for template in map.templates if (template.request is None) == (page.document.api is None)
-    ]
-    meant = [template for template in alike if template.when is None or select(page.parsed, template.when)]
+    """Return the templates that are meant for this page, checked on it, best first."""
+    alike = (each for each in map.templates if (each.request is None) == (page.document.api is None))
+    meant = (
+        each for each in alike if not each.rows and (each.when is None or select(page.parsed, each.when))
+    )
     checked = (check_template(page, template) for template in meant)
     return sorted(checked, key=lambda one: (_misfit(one), -len(one.choices), len(one.drift)))
-
-
-def is_drift(drift: Drift, reading: Reading, template: Template) -> bool:
-    """Not every product has a brand or a rating. A locator has missed one only if the readers find it."""
-    if drift.key.startswith(EXTRA):
-        return template.kind == PRODUCT or drift.kind != "no_match" or bool(reading.held or reading.refusal)
-    if drift.key in CORE_FIELDS or drift.kind != "no_match":
-        return True
-    choice = reading.choices.get(drift.key)
-    return choice is not None and "visible" in {
-        claim.source for claim in (choice.claim, *choice.confirmed_by)
-    }
 
 
 def conflict(fitting: list[Checked]) -> str | None:
@@ -128,65 +115,28 @@ def _misfit(checked: Checked) -> tuple[object, ...]:
     template, price = checked.template, checked.choices.get("price")
     broken = sum(drift.key in CORE_FIELDS for drift in checked.drift)
     standing = ("pinned", "learned", "unverified", None).index(price.claim.standing if price else None)
-    return lacks_its_fields(checked), broken, template.when is None, standing, template.is_provisional
+    return checked.lacks_its_fields, broken, template.when is None, standing, template.is_provisional
 
 
 def _with_no_template(page: Analysis, map: Map | None) -> Reading:
-    if map and map.templates and all(template.kind != PRODUCT for template in map.templates):
+    kinds = {template.kind for template in map.templates} if map else set()
+    if kinds and PRODUCT not in kinds:
         return Reading(refusal=refuse_any_kind(page) or NO_TEMPLATE)
     return read_page(page)
 
 
-def _warnings(reading: Reading, drift: tuple[Drift, ...]) -> Iterator[str]:
-    yield from (f"drift: {one}" for one in drift)
-    for field, choice in reading.choices.items():
-        if choice.claim.standing == "unverified" and field != "price":
-            yield f"{field.removeprefix(EXTRA)}: a model chose its locator, and it is unverified"
-        elif choice.claim.standing and field == "currency":
-            said = (claim for claim in reading.claims if claim.field == field and claim.source in EMBEDDED)
-            if other := next((claim for claim in said if claim.value != choice.claim.value), None):
-                yield f"currency: {other.source} says {other.value}"
-
-
-def _is_needed(
-    page: Analysis, reading: Reading, template: Template, lost: Drift, drift: tuple[Drift, ...]
-) -> bool:
-    """Where a map that a person made or checked in has lost its name or price, only two witnesses replace it.
-
-    But samples are often alike, all on sale or all sold out. So one plain price will do for a learned locator,
-    on a page that differs from them in nothing but its offer. Not if the price's place is there and has none.
-    """
-    choice = reading.choices.get(lost.key)
-    is_replaced = choice and (
-        choice.confirmed_by or choice.claim.from_platform
-    )  # no page shows every variant
-    if lost.key not in CORE_FIELDS or template.yields(lost.key) or is_replaced:
-        return False
-    is_same_layout = all(one.key in OF_THE_OFFER for one in drift) and not _is_renamed(page, template)
-    may_differ = template.standing(lost.key) == "learned" and lost.kind != "unparsed"
-    return not (is_same_layout and may_differ and is_beyond_doubt(page.verdict))
-
-
-def _is_renamed(page: Analysis, template: Template) -> bool:
-    """Whether the template starts selectors from classes or ids, and the page has none of them."""
-    starts = (locator.css.split()[0] for locator in template.locators.values() if locator.css)
-    named = list(filter(_NAMED.fullmatch, starts))
-    return bool(named) and not any(select(page.parsed, start) for start in named)
-
-
 def _without(lost: Drift, reading: Reading, limits: Thresholds) -> Reading:
-    """The reading of a page whose name or price nothing replaces."""
+    """Return the reading of a page whose name or price nothing replaces."""
     if lost.key == "price" and not limits.record:  # every guess was asked for, but not another number
         kept = {field: choice for field, choice in reading.choices.items() if "price" not in field}
         return replace(reading, choices=kept)
+    if lost.kind == "marked":
+        return replace(
+            reading, held=f"the map's {lost}. If that is the price you want, say so in `cascade review`"
+        )
     if lost.key == "price" and not reading.prices:
-        why = "the page shows no price"
-        return replace(reading, held=f"{reading.held or why} (the map's {lost})")
-    return replace(reading, held=_advice(lost))
-
-
-def _advice(drift: Drift) -> str:
-    return f"the map no longer fits ({drift}). Run `cascade heal` with this page"
+        return replace(reading, held=f"{reading.held or 'the page shows no price'} (the map's {lost})")
+    return replace(reading, held=f"the map no longer fits ({lost}). Run `cascade heal` with this page")
 
 
 def _unverified_price(checked: Checked) -> str | None:

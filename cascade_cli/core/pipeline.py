@@ -142,26 +142,24 @@ def read_fields(
     verdict: Verdict,
     given: Mapping[str, Choice] | None = None,
     *,
-    overruling: Verdict | None = None,
-    is_vouched_for: bool = False,
     even_if_refused: bool = False,
     thorough: bool = False,
     weights: Weights | None = None,
 ) -> Reading:
     """Return the reading that follows from a verdict: what the gate needs, the gate, then the lesser fields.
 
-    A caller that has settled fields itself passes them as `given`, and its verdict on the price as `overruling`.
-    The gate still goes by `verdict`, and counts `is_vouched_for` as a sign that the page is a product's.
+    A caller that has settled fields itself passes them as `given`. The gate still goes by `verdict`.
     """
-    fields = _Fields(page, overruling or verdict, given or {}, thorough=thorough)
+    fields = _Fields(page, verdict, given or {}, thorough=thorough)
     choices = fields.choose(_FOR_THE_GATE)
     if "price" not in choices:  # then specs tell a product from a review of it
         choices = fields.choose(["specs"])
-    facts = PageFacts(verdict, choices, is_vouched_for)
-    refusal = platform_refusal(page.parsed) or refuse_page(facts, (weights or fitted()).gate)
+    refusal = platform_refusal(page.parsed) or refuse_page(
+        PageFacts(verdict, choices), (weights or fitted()).gate
+    )
     if thorough or even_if_refused or not refusal:
         choices = fields.choose(field for field in _IN_ORDER if page.fields is None or field in page.fields)
-    return reading_of(overruling or verdict, choices, fields.claims(choices), refusal)
+    return reading_of(verdict, choices, fields.claims(choices), refusal)
 
 
 def refuse_any_kind(page: Analysis) -> Refusal | None:
@@ -210,8 +208,7 @@ class _Fields:
             return _BESIDE_THE_PRICE[field](evidence, price, tags_around(evidence, price)) if price else None
         choice, self._read[field] = self._detail(field, evidence.said(field))
         is_open = field in _WORTH_STATE and (choice is None or Doubt.INTERNAL in choice.claim.doubts)
-        # Whoever gives fields has taken whatever the state had to give.
-        if is_open and not self._given and (state := self._unread_state(field)):
+        if is_open and (state := self._unread_state(field)):
             choice, shown = self._detail(field, [*evidence.said(field), *state])
             self._read[field] = [*state, *shown]
         return choice

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from cascade_cli.core.claims import EMBEDDED
 from cascade_cli.core.extract import conflict, fit_templates
 from cascade_cli.core.maps import Map, Template, field_of
-from cascade_cli.core.maps.fit import Checked, agrees
-from cascade_cli.core.maps.reading import lacks_its_fields
+from cascade_cli.core.maps.locate import agrees
+from cascade_cli.core.maps.reconcile import Checked
 from cascade_cli.core.record import EXTRA
 from cascade_cli.learn.audit.checks import Finding, audit_locator, shared_values
 from cascade_cli.learn.model.client import Model
@@ -46,7 +46,7 @@ def audit_map(map: Map, samples: Sequence[Sample], model: Model | None) -> tuple
         if not fitting:
             findings.append(Finding("structural", "when", "no template is meant for the page", sample.label))
             continue
-        if lacks_its_fields(fitting[0]):  # a list of jobs would make the other pages' labels look like data
+        if fitting[0].lacks_its_fields:  # a list of jobs would make the other pages' labels look like data
             lack = f"none of the fields of a {fitting[0].template.kind} is found"
             findings.append(Finding("structural", "kind", lack, sample.label))
             continue
@@ -71,7 +71,7 @@ def _report(template: Template, checked: dict[Sample, Checked], model: Model | N
         Finding("value", drift.key, drift.detail, sample.label)
         for sample in samples
         for drift in checked[sample].drift
-        if drift.kind == "disagrees" and (drift.key, sample.label) not in known
+        if drift.kind in ("disagrees", "marked") and (drift.key, sample.label) not in known
     ]
     opinions = []
     for sample in samples:

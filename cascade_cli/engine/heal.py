@@ -7,7 +7,7 @@ from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.errors import Refused
 from cascade_cli.core.extract import Extraction, extract_document, fit_templates
 from cascade_cli.core.maps import CORE_FIELDS, Map, Template
-from cascade_cli.core.maps.fit import check_template
+from cascade_cli.core.maps.reconcile import check_template
 from cascade_cli.core.page import Document
 from cascade_cli.core.pipeline import Analysis, refuse_any_kind
 from cascade_cli.core.record import Reject

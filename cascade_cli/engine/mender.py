@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from cascade_cli.core.errors import CascadeError, LimitExceeded
 from cascade_cli.core.maps import Map, Template
-from cascade_cli.core.maps.fit import check_template
+from cascade_cli.core.maps.reconcile import check_template
 from cascade_cli.core.page import Document
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.record import DEFAULT_CONFIDENCE, EXTRA, PRODUCT

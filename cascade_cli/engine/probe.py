@@ -13,7 +13,7 @@ from cascade_cli.core.find import Match, find_in_blobs, find_in_elements
 from cascade_cli.core.listing import read_listing
 from cascade_cli.core.listing.alone import own_product
 from cascade_cli.core.maps import Map, describe
-from cascade_cli.core.maps.fit import agrees
+from cascade_cli.core.maps.locate import agrees
 from cascade_cli.core.pipeline import Analysis, read_page
 from cascade_cli.core.record import Outcome, Record, Reject, plain
 from cascade_cli.learn.draft.selectors import selector_for

@@ -13,7 +13,7 @@ from cascade_cli.core.errors import CascadeError, Refused
 from cascade_cli.core.extract import Extraction, extract_page
 from cascade_cli.core.maps import CORE_FIELDS, Dismissal, Map, field_of
 from cascade_cli.core.maps.dismissals import look_of
-from cascade_cli.core.maps.fit import agrees
+from cascade_cli.core.maps.locate import agrees
 from cascade_cli.core.pipeline import Analysis, read_page
 from cascade_cli.core.record import EXTRA, PRODUCT, Outcome, Record, Reject, is_held, record_in
 from cascade_cli.engine.genmap import Genmap

@@ -7,7 +7,7 @@ from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.errors import CascadeError, LimitExceeded, Refused
 from cascade_cli.core.extract import extract_page, fit_templates
 from cascade_cli.core.maps import Map, field_of
-from cascade_cli.core.maps.fit import agrees
+from cascade_cli.core.maps.locate import agrees
 from cascade_cli.core.page import Document
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.record import EXTRA, PRODUCT

@@ -66,15 +66,15 @@ def test_a_sold_out_page_and_a_block_page_are_not_drift(cascade, tmp_path, learn
     assert (map_files(tmp_path), summary(tmp_path)["fallbacks"]) == (before, 0)
 
 
-def test_frozen_changes_nothing_and_delivers_only_what_is_confirmed(cascade, tmp_path, learned):
+def test_frozen_changes_nothing_and_delivers_a_sure_price_with_a_warning(cascade, tmp_path, learned):
     saved(tmp_path, "renamed", (1, 2))
     saved(tmp_path, "first", (5, 6), host="other.example")
     listed, before = saved(tmp_path, "renamed", (3, 4), json_ld=True), map_files(tmp_path)
     done = cascade("crawl", listed, *OUT, "--frozen", "-q")
     assert f"did not fit 4 pages of {HOST}. Run `cascade heal`" in done.stderr
     confirmed = {3: (3.5, "json-ld"), 4: (4.5, "json-ld"), 5: (5.5, "visible"), 6: (6.5, "visible")}
-    assert results(tmp_path) == {1: "review", 2: "review"} | confirmed
-    drifted = [row for row in json_lines(tmp_path / "out.jsonl") if row["source"] == "json-ld"]
+    assert results(tmp_path) == {1: (1.5, "visible"), 2: (2.5, "visible")} | confirmed
+    drifted = [row for row in json_lines(tmp_path / "out.jsonl") if HOST in row["url"]]
     assert all(any("drift: price" in each for each in row["_meta"]["warnings"]) for row in drifted)
     assert (map_files(tmp_path), summary(tmp_path)["hosts"][HOST]["fallback_rate"]) == (before, 1)
 

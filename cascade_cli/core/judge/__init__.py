@@ -30,9 +30,7 @@ def reading_of(
     stated = [claim for claim in price.rivals if claim.source != "visible"] if price else []
     warnings = tuple(f"price: {claim.source} says {claim.value}" for claim in stated)
     warnings += evidence.offer.warnings if evidence.offer else ()
-    unknown = (
-        evidence.offer and not (price and price.claim.standing == "pinned") and evidence.offer.unknown_price
-    )
+    unknown = evidence.offer and evidence.offer.unknown_price
     held = (
         _moved(evidence.view.page, choices) or unknown or (None if price else unread_price(verdict, choices))
     )
@@ -47,7 +45,7 @@ def rank_tags(evidence: Evidence, weights: Mapping[str, float]) -> list[PriceTag
 
 
 def tags_around(evidence: Evidence, price: Claim) -> Sequence[PriceTag]:
-    """A map's price may stand far from the title. Its currency and former price stand with it."""
+    """A price may stand far from the title. Its currency and former price stand with it."""
     if price.node is None or any(tag.value == price.value for tag in evidence.tags):
         return evidence.tags
     span = evidence.view.runs.span(price.node)

@@ -8,8 +8,6 @@ from cascade_cli.core.claims import Choice, Claim, Weighed
 from cascade_cli.core.judge.evidence import Evidence
 from cascade_cli.core.judge.mismatch import mismatch
 from cascade_cli.core.judge.price_features import (
-    LEARNED,
-    PINNED,
     Answer,
     answers,
     features_of,
@@ -31,12 +29,10 @@ class Verdict(Ranking[Answer]):
     """The answers to "what is the price?", weighed."""
 
     evidence: Evidence
-    mapped: Claim | None = None
 
     @property
     def hold(self) -> Veto | None:
-        is_unsettled = self.ranked and self.ranked[0].reasons.keys().isdisjoint((PINNED, LEARNED))
-        return veto_of(self.ranked[0].answer, Effect.HOLDS) if is_unsettled else None
+        return veto_of(self.ranked[0].answer, Effect.HOLDS) if self.ranked else None
 
     def weighed(self) -> tuple[Weighed, ...]:
         return tuple(
@@ -70,17 +66,8 @@ class Verdict(Ranking[Answer]):
         return self.probability(scored.score) >= WORTH_NAMING
 
     def _claims(self, answer: Answer) -> list[Claim]:
-        """The claim to credit, then its witnesses. A map is no second witness for the claim that it reads again."""
-        tag, mapped = answer.tag, self.mapped
-        if mapped and mapped.value == answer.value:
-            if mapped.node is not None and mapped.node.tag != "meta":
-                return [
-                    mapped,
-                    *(claim for claim in answer.stated if not claim.shares_text_with(mapped.node)),
-                ]
-            return (
-                [mapped, tag.claim()] if tag and tag.is_plain and mapped.locator.value is None else [mapped]
-            )
+        """Return the claim to credit, then its witnesses."""
+        tag = answer.tag
         if tag and answer.witnesses:
             return [answer.witnesses[0], tag.claim()]
         if tag and not answer.value and (zero := self.evidence.stated_zero):
@@ -89,8 +76,6 @@ class Verdict(Ranking[Answer]):
 
     def _summary(self, witnesses: Sequence[Claim]) -> str:
         answer, evidence = self.ranked[0].answer, self.evidence
-        if self.mapped and self.mapped.value == answer.value:
-            return "the map's locator gives it"
         if witnesses:
             return "the page and its embedded data agree"
         if answer.tag and answer.tag.objection:

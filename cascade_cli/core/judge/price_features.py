@@ -20,8 +20,6 @@ from cascade_cli.core.view.cues import has_own_label, is_followed_by_words
 from cascade_cli.core.view.marks import ANOTHER_KIND, ELSEWHERE, FORMER, NEAR
 
 NO_PRICE = "no_price"
-PINNED = "pinned"
-LEARNED = "learned"
 
 MARKS = {
     mark: mark.name.lower()

@@ -7,18 +7,20 @@ from typing import Any, Literal
 
 from lxml import etree
 
-from cascade_cli.core.claims import Claim, Locator
+from cascade_cli.core.claims import Choice, Claim, Locator
 from cascade_cli.core.maps import describe, field_of
 from cascade_cli.core.maps.queries import path_query, regex_find, xpath_query
 from cascade_cli.core.maps.select import select
 from cascade_cli.core.page import Element
 from cascade_cli.core.pipeline import Analysis
+from cascade_cli.core.readers.trail import is_category, names_product
 from cascade_cli.core.record import EXTRA
 from cascade_cli.core.values import clean_text, machine_price, parse_field, same_value
+from cascade_cli.core.values.names import ALIKE, likeness
 from cascade_cli.core.view import Mark, PriceTag, price_text, visible_text
 from cascade_cli.core.view.labels import crumbs, labelled, spec_rows
 
-DriftKind = Literal["no_match", "several", "unparsed", "struck", "disagrees"]
+DriftKind = Literal["no_match", "several", "unparsed", "struck", "marked", "disagrees"]
 
 MOST_HITS = 60
 MOST_RUNS_IN_A_BARE_PRICE = 4
@@ -51,8 +53,8 @@ class Found:
     drift: Drift | None = None
     amount: PriceTag | None = None
     """For a price on the visible page, what the visible reader makes of it."""
-    in_box: tuple["Found", ...] = ()
-    """Where the drift is that one element shows several prices, each of them."""
+    among: tuple["Found", ...] = ()
+    """Where the drift is several names, or several prices in one element, each of them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,7 +109,7 @@ def _read_one(page: Analysis, key: str, locator: Locator, currency: str | None) 
     if len(values) > 1:
         shown = ", ".join(str(claim.value)[:30] for claim in values[:4])
         several = drift("several", f"matches {len(values)} different values ({shown})")
-        return replace(several, in_box=tuple(read)) if key == "price" and len(matched) == 1 else several
+        return replace(several, among=tuple(read)) if key == "name" or len(matched) == 1 else several
     best = min(read, key=lambda each: (each.claim is None, bool(each.amount and each.amount.is_other)))
     if key == "price" and _is_former(page, best):
         return drift("struck", f"reads {values[0].value}, which is struck through or a former price")
@@ -131,6 +133,26 @@ def hits(page: Analysis, locator: Locator) -> list[Hit]:
     texts = ((hit, price_or_text(hit.node) if hit.raw is None else hit.raw) for hit in found)
     parts = ((hit, regex_find(locator.regex, str(text))) for hit, text in texts if _is_scalar(text))
     return [replace(hit, raw=part) for hit, part in parts if part]
+
+
+def agrees(field: str, one: Any, other: Any) -> bool:
+    """Return whether two values are the same or, for a name, which a shop words in several ways, alike."""
+    return same_value(field, one, other) or (field == "name" and likeness(one, other) >= ALIKE)
+
+
+def as_field(key: str, claim: Claim, name: Choice | None, page: Analysis) -> Claim | None:
+    """Return a claim as the record has it. A trail gives its deepest step before the product, if that is a category."""
+    if key != "breadcrumb":
+        return claim
+    product = name.claim.value if name else page.view.title_text
+    is_product = same_value("name", claim.value[-1], product) or names_product(claim.value[-1], product)
+    trail = claim.value[:-1] if is_product else claim.value
+    is_deep = len(trail) > 1 or not is_product
+    return (
+        replace(claim, field=field_of(key), value=trail[-1])
+        if is_deep and is_category(page.view, trail[-1])
+        else None
+    )
 
 
 def price_or_text(node: Element | None) -> str:
@@ -212,7 +234,13 @@ def _read(page: Analysis, key: str, locator: Locator, hit: Hit, currency: str | 
         if len(page.view.runs.span(hit.node)) > MOST_RUNS_IN_A_BARE_PRICE:
             return  # a box that has lost its price still has numbers: a quantity, a tax rate
     if (value := _parsed(page, key, locator, hit, currency)) is not None:
-        yield found(value)
+        yield found(value, _shown_as(page, hit.node, value) if key in _PRICES else None)
+
+
+def _shown_as(page: Analysis, node: Element | None, price: Decimal) -> PriceTag | None:
+    """Return the amount behind a price that was cut from an element's text or read from its attribute."""
+    tags = page.view.tags_within(page.view.runs.span(node)) if node is not None else []
+    return max((tag for tag in tags if tag.value == price), key=lambda tag: tag.is_plain, default=None)
 
 
 def _amounts_in(page: Analysis, key: str, node: Element) -> list[PriceTag]:

@@ -12,8 +12,7 @@ from cascade_cli.core.embedded.products.prices import names_a_former_price
 from cascade_cli.core.errors import Refused
 from cascade_cli.core.find import find_in_blobs
 from cascade_cli.core.maps import CORE_FIELDS, UNCONFIRMED, Note, Template
-from cascade_cli.core.maps.fit import agrees
-from cascade_cli.core.maps.locate import read_locator
+from cascade_cli.core.maps.locate import agrees, read_locator
 from cascade_cli.core.maps.reply import UNMAPPED, is_sold_out, reply_claims
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.record import EXTRA, PLAIN_FIELDS

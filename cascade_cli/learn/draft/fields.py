@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from cascade_cli.core.claims import EMBEDDED, Locator
 from cascade_cli.core.maps import UNCONFIRMED, UNVERIFIED, Chooser, Note, field_of
-from cascade_cli.core.maps.fit import agrees
+from cascade_cli.core.maps.locate import agrees
+from cascade_cli.core.maps.reconcile import example_marks
 from cascade_cli.core.record import Source
 from cascade_cli.learn.audit.checks import Audited, Finding, audit_locator, is_right
 from cascade_cli.learn.audit.plausibility import implausibility
@@ -99,12 +100,15 @@ def note_for(key: str, locator: Locator, samples: Sequence[Sample], chosen_by: C
         for sample, value in values.items()
         if (example := sample.example(key)) and is_right(key, value, example)
     ]
+    vouched = [sample for sample in values if sample.example(key)]
     return Note(
         locator=locator,
         chosen_by="expect" if any(key in sample.expected for sample in values) else chosen_by,
         agreed=tuple(_agreeing(key, locator, values)),
         confidence=min(*backing, UNCONFIRMED) if backing else UNVERIFIED,
         fingerprint=fingerprint([sample.page for sample in values], key, locator),
+        marks=example_marks(locator, [each.page for each in vouched or values]) if key == "price" else None,
+        overrules=any(key in sample.overruled for sample in values),
     )
 
 

@@ -3,10 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from cascade_cli.core.extract import is_drift
 from cascade_cli.core.maps import CORE_FIELDS, Template, describe
-from cascade_cli.core.maps.fit import check_template
 from cascade_cli.core.maps.locate import Drift
+from cascade_cli.core.maps.reconcile import check_template, is_drift
 from cascade_cli.core.record import EXTRA, PRODUCT
 from cascade_cli.learn.audit.checks import audit_locator
 from cascade_cli.learn.samples import Sample

@@ -6,8 +6,8 @@ from typing import Self
 
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.maps import CORE_FIELDS, UNCONFIRMED, Template, describe
-from cascade_cli.core.maps.fit import check_template
 from cascade_cli.core.maps.locate import Drift
+from cascade_cli.core.maps.reconcile import check_template
 from cascade_cli.core.record import EXTRA
 from cascade_cli.learn.audit.checks import shared_values, value_of
 from cascade_cli.learn.describe.slots import slots_of

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from cascade_cli.core.maps.marks import is_discount
 from cascade_cli.core.pipeline import Analysis
-from cascade_cli.core.values.words import pattern
 from cascade_cli.core.view import Mark, PriceTag
 from cascade_cli.core.view.marks import BESIDE, NEAR
 from cascade_cli.learn.fingerprints import CROSSING_OUT, Fingerprint, TextContext, context_of
@@ -134,13 +134,7 @@ def _has_company(page: Analysis, tag: PriceTag, reach: int) -> bool:
 
 def _was_one_of_two(place: TextContext, known: Fingerprint) -> bool:
     """A discount's badge came with two amounts. If it is still there beside one, that may be either."""
-    badges = set(filter(_is_discount, (place.before[0], place.after[0])))
+    badges = set(filter(is_discount, (place.before[0], place.after[0])))
     return any(
         other.text == place.text and badges & {*other.before[:3], *other.after[:3]} for other in known.others
     )
-
-
-def _is_discount(text: str) -> bool:
-    """Such as "-0%" or "Save 0%", and not a tax rate."""
-    worded = any(map(str.isalpha, text))
-    return "%" in text and (not worded or bool(pattern("price_saving", "price_saving_after").search(text)))

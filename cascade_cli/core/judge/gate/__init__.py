@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from cascade_cli.core.claims import Refusal
 from cascade_cli.core.judge.gate.facts import PageFacts
-from cascade_cli.core.judge.gate.features import MAPPED, page_features
+from cascade_cli.core.judge.gate.features import may_be_product, page_features
 from cascade_cli.core.judge.gate.walls import is_shell, wall_of
 from cascade_cli.core.judge.weights import weigh
 from cascade_cli.core.media import why_no_page
@@ -24,10 +24,10 @@ def refuse_document(page: Page) -> Refusal | None:
 
 def refuse_page(facts: PageFacts, weights: Mapping[str, float]) -> Refusal | None:
     """Does the page present one product? One that has a price of its own or Product data is no wall."""
-    reasons = weigh(page_features(facts), weights)
+    features = page_features(facts)
+    reasons = weigh(features, weights)
     is_product, view = sum(reasons.values()) > 0, facts.view
-    is_product_unmapped = sum(reasons.values()) > reasons.get(MAPPED, 0)
-    if is_product_unmapped and (facts.verdict.winner or facts.has_product_data or facts.has_cart_button):
+    if is_product and (facts.verdict.winner or facts.has_product_data or facts.has_cart_button):
         return None
     if wall := wall_of(view):
         return _blocked(wall)
@@ -40,9 +40,8 @@ def refuse_page(facts: PageFacts, weights: Mapping[str, float]) -> Refusal | Non
     objections = sorted(
         (words for words in reasons if reasons[words] < 0 and words != "any page"), key=reasons.__getitem__
     )
-    return Refusal(
-        "not_product", "; ".join(objections[:3]) or "nothing marks this as the page of one product"
-    )
+    reason = "; ".join(objections[:3]) or "nothing marks this as the page of one product"
+    return Refusal("not_product", reason, is_tentative=may_be_product(facts, features))
 
 
 def refuse_stand_in(view: View) -> Refusal | None:

@@ -17,9 +17,7 @@ SUMMARY = 300
 @dataclass(frozen=True)
 class PageFacts:
     verdict: Verdict
-    """The readers' own, with no map."""
     choices: Mapping[str, Choice]
-    is_mapped: bool = False
 
     @property
     def view(self) -> View:
@@ -63,7 +61,7 @@ class PageFacts:
         if offer and offer.is_priceless:
             return True
         claims = (name.claim, *name.confirmed_by) if name else ()
-        return any(claim.source not in ("visible", "opengraph", "map") for claim in claims)
+        return any(claim.source not in ("visible", "opengraph") for claim in claims)
 
     @cached_property
     def has_cart_button(self) -> bool:

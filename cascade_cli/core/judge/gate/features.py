@@ -11,7 +11,6 @@ from cascade_cli.core.view import Mark, visible_text
 
 Test = Callable[[PageFacts], object]
 
-MAPPED = "a map reads it, and nothing marks it as another kind of page"
 _LISTING_TYPES = frozenset({"collectionpage", "searchresultspage", "offercatalog"})
 
 
@@ -103,7 +102,7 @@ ANOTHER_KIND: dict[str, Test] = {
     "it sends buyers to another site": articles.sends_buyers_elsewhere,
     "it sells a product only in passing": articles.sells_in_passing,
 }
-"""Signs that it is some other kind of page. No map answers them."""
+"""Signs that it is some other kind of page."""
 
 DEAR_FOR_OR_AGAINST: dict[str, Test] = {
     "it has the sections of a product page": product_sections,
@@ -130,7 +129,7 @@ DEAR_ANOTHER_KIND: dict[str, Test] = {
 }
 """These scan the whole page, so they are left out where a page plainly sells what its data describes."""
 OF_THE_SURROUNDINGS = ("most of its prices are other products'", "it has the counted filters of a listing")
-"""A sidebar or long strips give these to a product with no button. Its address and a map together answer them."""
+"""A sidebar or long strips give these to a product with no button."""
 
 
 def page_features(facts: PageFacts) -> Features:
@@ -139,13 +138,16 @@ def page_features(facts: PageFacts) -> Features:
     is_plain = is_described and facts.is_for_sale and facts.has_cart_button and not facts.address.is_listing
     if not is_plain or not found.keys().isdisjoint(ANOTHER_KIND):
         found |= _fired(facts, DEAR_FOR_OR_AGAINST | DEAR_ANOTHER_KIND)
-    if facts.is_mapped and facts.address.is_product and facts.has_price_by_its_name:
-        found = {name: value for name, value in found.items() if name not in OF_THE_SURROUNDINGS}
-    if facts.is_mapped and found.keys().isdisjoint(ANOTHER_KIND | DEAR_ANOTHER_KIND):
-        is_elsewhere = facts.address.is_editorial or facts.address.is_listing
-        if facts.has_cart_button or (facts.has_price_by_its_name and not is_elsewhere):
-            found[MAPPED] = 1
     return found
+
+
+def may_be_product(facts: PageFacts, found: Features) -> bool:
+    """Return whether a page has an offer, and no feature that marks it as another kind of page."""
+    signs = found.keys() & (ANOTHER_KIND | DEAR_ANOTHER_KIND)
+    if facts.address.is_product and facts.has_price_by_its_name:
+        signs -= set(OF_THE_SURROUNDINGS)
+    is_elsewhere = facts.address.is_editorial or facts.address.is_listing
+    return not signs and (facts.has_cart_button or (facts.has_price_by_its_name and not is_elsewhere))
 
 
 def _fired(facts: PageFacts, tests: dict[str, Test]) -> Features:
