@@ -1,9 +1,13 @@
 import json
+import tomllib
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 
 from cascade_cli import Record, extract_listing
+from cascade_cli.core.judge.price_features import NO_PRICE
+from cascade_cli.core.listing import prices as tile_prices
 from cascade_cli.core.listing import read_listing
 from cascade_cli.core.listing.paging import further_pages
 from cascade_cli.core.page import Document
@@ -214,3 +218,112 @@ def test_probe_and_crawl_name_catalog_for_a_listing(cascade, tmp_path):
     assert "6 products" in shown and "12 GBP" in shown
     assert f"Next: cascade catalog pans.html --url {SITE}/pans" in shown
     assert "`cascade catalog`" in cascade("crawl", "-", stdin="pans.html", status=1).stderr
+
+
+def test_the_ids_of_tile_features_and_their_weights_match():
+    ids = [
+        NO_PRICE,
+        *tile_prices.MARKS.values(),
+        *tile_prices.SHOWN,
+        *tile_prices.OF_A_SLOT,
+        *tile_prices.UNSHOWN,
+    ]
+    priors = tomllib.loads(
+        (Path(__file__).parents[2] / "fitting/tile_priors.toml").read_text(encoding="utf-8")
+    )
+    assert sorted(ids) == sorted(tile_prices.fitted()) == sorted(priors)
+
+
+@pytest.mark.parametrize(
+    "offer",
+    [
+        "<p>£{} <span>/month</span></p>",
+        "<p>£{}</p><p>per month</p>",
+        "<p>Member price £{}</p>",
+        "<p>Member price</p><p>£{}</p>",
+        "<p>£{} for members</p>",
+        "<p>£{} per m²</p>",
+        "<p>£{}</p><p>per m²</p>",
+        "<p>£{} each when you buy 3</p>",
+        "<p>I paid £{} for my last one and this is better.</p>",
+    ],
+)
+def test_what_is_no_price_on_a_product_s_page_is_none_on_a_tile(offer):
+    priced = '<div class="price">{}</div>'.format
+    assert prices(cards(*(priced(offer.format(n)) for n in (21, 22, 23)))) == ["review"] * 3
+    assert prices(cards(*map(priced, (offer.format(21), *PLAIN)))) == ["review", 11, 12, 13]
+
+
+NAME_ROW = '<tr><td><a href="/p/{0}">Pan {0}</a></td><td>Steel</td></tr>'
+PRICE_ROW = "<tr><td>In stock</td><td>£1{0}.00</td></tr>"
+
+
+def each(part):
+    return "".join(map(part.format, (1, 2, 3)))
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        f"<table>{each(NAME_ROW + PRICE_ROW)}</table>",
+        f"<table>{each(PRICE_ROW + NAME_ROW)}</table>",
+        f"<table>{each(NAME_ROW + PRICE_ROW + '<tr><td><hr></td></tr>')}<tr><td>Postage £3</td></tr></table>",
+        "<table>" + each(NAME_ROW.replace("Steel", "<del>£3{0}.00</del>") + PRICE_ROW) + "</table>",
+        "<table>" + each(NAME_ROW + PRICE_ROW.replace("In stock", '<a href="/p/{0}">More</a>')) + "</table>",
+        "<table><tr>"
+        + each('<td><a href="/p/{0}">Pan {0}</a></td>')
+        + f"</tr><tr>{each('<td>£1{0}</td>')}</tr></table>",
+        "<dl>" + each('<dt><a href="/p/{0}">Pan {0}</a></dt><dd>£1{0}</dd>') + "</dl>",
+        "<div>" + each('<h3><a href="/p/{0}">Pan {0}</a></h3><p>Steel</p><p>£1{0}</p>') + "</div>",
+    ],
+    ids=range(8),
+)
+def test_an_item_may_span_rows(html):
+    found = extract_listing(html, url=f"{SITE}/category/pans")
+    assert [(record.url[-1], record.name, record.price) for record in found] == [
+        (f"{n}", f"Pan {n}", 10 + n) for n in (1, 2, 3)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("stored", "shown", "expected"),
+    [
+        ((79, 290, 148), "", ["review"] * 3),
+        ((79, 290, 148), cards("<p>£0.79</p>"), [0.79, 2.9, 1.48]),
+        ((79, 2.9, 648), "", [79, 2.9, 648]),
+    ],
+)
+def test_whole_numbers_in_a_list_may_be_cents(stored, shown, expected):
+    products = [{"title": f"Pan {n}", "url": f"/p/{n}", "price": price} for n, price in enumerate(stored, 1)]
+    products += [products[-1] | {"url": "/p/4"}]
+    state = json.dumps({"props": {"pageProps": {"products": products}}})
+    assert (
+        prices(f'{shown}<script id="__NEXT_DATA__" type="application/json">{state}</script>')[:3] == expected
+    )
+
+
+def test_a_name_that_is_cut_short_is_taken_from_the_link_s_title():
+    html = each('<div><h3><a href="/p/{0}" title="Pan {0} with a lid">Pan {0} with …</a></h3>£1{0}</div>')
+    assert extract_listing(html, url=f"{SITE}/category/pans")[0].name == "Pan 1 with a lid"
+
+
+@pytest.mark.parametrize(
+    ("note", "state"),
+    [
+        ("<span>Pre-order</span><button>Add to cart</button>", "preorder"),
+        ("<button>Pre-order now</button>", "preorder"),
+        ("<button disabled>Sold out</button>", "out_of_stock"),
+        ('<input type="submit" value="Sold out" disabled>', "out_of_stock"),
+        ("<span>Sold out</span><button>Add to cart</button>", "out_of_stock"),
+        ("<span hidden>Sold out</span><button>Add to cart</button>", "in_stock"),
+    ],
+)
+def test_a_tile_s_stock(note, state):
+    assert extract_listing(cards(f"<p>£9</p>{note}", *PLAIN), url=SITE)[0].availability == state
+
+
+def test_tiles_whose_buttons_are_all_sold_out_are_sold_out():
+    found = extract_listing(
+        cards(*(f"{offer}<button disabled>Sold out</button>" for offer in PLAIN)), url=SITE
+    )
+    assert {record.availability for record in found} == {"out_of_stock"}

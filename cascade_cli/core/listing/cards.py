@@ -35,6 +35,10 @@ class Card:
     def runs(self) -> Iterator[int]:
         return chain.from_iterable(self.spans)
 
+    def iter(self, *tags: str) -> Iterator[Element]:
+        """Yield its elements with these tags, or all of them."""
+        return chain.from_iterable(part.iter(*tags) for part in (self.node, *self.rest))
+
 
 def card_groups(view: View) -> list[list[Card]]:
     """Each group's cards share a layout, and some show an amount. No card overlaps another."""
@@ -68,7 +72,7 @@ def card_tags(view: View, card: Card, name: range = range(0)) -> list[PriceTag]:
 
 def _delivery_badges(view: View, card: Card) -> Iterator[int]:
     """The runs of its links such as "2-day delivery", which label no price that follows them."""
-    for link in card.node.iter("a"):
+    for link in card.iter("a"):
         span = view.runs.span(link)
         if len(span) == 1 and phrase_in(view.runs.texts[span.start][:40], "price_shipping"):
             yield span.start
@@ -112,6 +116,11 @@ def _cards(view: View, links: list[Link], barred: set[Element]) -> list[Card]:
     found: dict[Element, Link] = {}
     for link, height in zip(free, heights, strict=True):
         found.setdefault(runs.path(link.node)[-1 - min(height, usual)], link)
+    for row in [node for node in found if node.tag == "tr"][
+        ::-1
+    ]:  # an item's second row may link to it again
+        if (above := row.getprevious()) in found and found[above].url == found[row].url:
+            del found[row]
     rests = completing(view, list(found))
     return [_card(view, node, link, rests.get(node, ())) for node, link in found.items()]
 

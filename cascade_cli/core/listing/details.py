@@ -55,7 +55,7 @@ def _in_full(card: Card, name: str) -> str:
     start = name.removesuffix("...").removesuffix("…").rstrip()
     if start == name:
         return name
-    hints = (node.get(key) for node in card.node.iter() for key in ("title", "alt", "aria-label"))
+    hints = (node.get(key) for node in card.iter() for key in ("title", "alt", "aria-label"))
     wholes = (hint for hint in map(clean_text, filter(None, hints)) if hint and hint != name)
     return next((hint for hint in wholes if hint.startswith(start)), name)
 
@@ -67,9 +67,7 @@ def _wordings(view: View, card: Card) -> Iterator[tuple[Element, str]]:
     if " " in pictured and first(link, "img") is not None:
         yield from ((runs.holder(at), pictured) for at in runs.span(card.node) if runs.texts[at] == pictured)
     page = address_of(link.get("href")).segments[:3]
-    others = (
-        other for other in card.node.iter("a") if other is not link and "#" not in other.get("href", "")
-    )
+    others = (other for other in card.iter("a") if other is not link and "#" not in other.get("href", ""))
     own = [link, *(other for other in others if address_of(other.get("href")).segments[:3] == page)]
     yield from ((node, visible_text(node)) for node in _titles(view, card, own))
     worded = [
@@ -85,9 +83,9 @@ def _wordings(view: View, card: Card) -> Iterator[tuple[Element, str]]:
 def _titles(view: View, card: Card, own: list[Element]) -> Iterator[Element]:
     """Its headings and the elements that are called a title: first those that go with its own links."""
     runs = view.runs
-    headings = [node for node in card.node.iter(*LESSER_HEADINGS) if not roles_of(node)]
+    headings = [node for node in card.iter(*LESSER_HEADINGS) if not roles_of(node)]
     yield from (node for node in headings if any(_nest(view, node, link) for link in own))
-    named = [node for node in islice(card.node.iter(), 1, 120) if runs.span(node) and is_named_title(node)]
+    named = [node for node in islice(card.iter(), 1, 120) if runs.span(node) and is_named_title(node)]
     around = {block for node in named for block in runs.path(node)[:-1]}
     innermost = [node for node in named if node not in around]
     yield from (node for node in innermost if any(_nest(view, node, link) for link in own))
@@ -122,12 +120,12 @@ def _is_name(view: View, card: Card, node: Element, text: str) -> bool:
 
 def _is_a_caption(card: Card, text: str) -> bool:
     """Words that the picture repeats are a name, whatever amounts they hold."""
-    return any(text in (image.get("alt"), image.get("title")) for image in card.node.iter("img"))
+    return any(text in (image.get("alt"), image.get("title")) for image in card.iter("img"))
 
 
 def image_claim(view: View, card: Card) -> Claim | None:
     """The picture in its link, else its first. One that loads late has its address in another attribute."""
-    for picture in chain(card.link.node.iter("img"), card.node.iter("img"), card.node.iter("source")):
+    for picture in chain(card.link.node.iter("img"), card.iter("img"), card.iter("source")):
         for attribute in _PICTURE_ATTRIBUTES:
             source = picture.get(attribute, "").strip()
             address = source.partition(" ")[0].rstrip(",") if attribute.endswith("set") else source
@@ -139,13 +137,19 @@ def image_claim(view: View, card: Card) -> Claim | None:
 def stock_claims(view: View, cards: Sequence[Card], names: Sequence[Claim | None]) -> list[Claim | None]:
     """Each card's. A "Sold out" on every tile is a badge that the style sheet hides where it does not apply."""
     notes = [list(_stock_notes(view, card, name)) for card, name in zip(cards, names, strict=True)]
-    sold_out = [sum(claim.value == "out_of_stock" for claim in found) for found in notes]
+    sold_out = [sum(map(_is_sold_out_badge, found)) for found in notes]
     standby = min(sold_out) if len(cards) > 2 else 0
     kept = (
-        found if count > standby else [claim for claim in found if claim.value != "out_of_stock"]
+        found if count > standby else [claim for claim in found if not _is_sold_out_badge(claim)]
         for found, count in zip(notes, sold_out, strict=True)
     )
     return [min(found, key=lambda claim: bool(claim.doubts), default=None) for found in kept]
+
+
+def _is_sold_out_badge(note: Claim) -> bool:
+    """A disabled button that says so is no badge."""
+    around = () if note.node is None else (note.node, *islice(note.node.iterancestors(), 2))
+    return note.value == "out_of_stock" and not any(map(is_disabled, around))
 
 
 def _stock_notes(view: View, card: Card, name: Claim | None) -> Iterator[Claim]:
@@ -153,8 +157,11 @@ def _stock_notes(view: View, card: Card, name: Claim | None) -> Iterator[Claim]:
     runs = view.runs
     named = runs.span(name.node) if name and name.node is not None else range(0)
     notes = [(runs.holder(at), runs.texts[at]) for at in card.runs if at not in named]
-    buttons = (node for part in (card.node, *card.rest) for node in part.iter("input"))
-    notes += [(node, node.get("value", "")) for node in buttons if node.get("type") in ("submit", "button")]
+    notes += [
+        (node, node.get("value", ""))
+        for node in card.iter("input")
+        if node.get("type") in ("submit", "button")
+    ]
     for node, text in notes:
         if len(text) > LONGEST_STOCK_NOTE or not _WORDED.search(text):
             continue

@@ -59,7 +59,7 @@ def page_offer(page: Page, view: View) -> Offer | None:
     base = _base_price(shown, groups, is_absolute)
     articles = [_article(shown, base, chosen, groups) for chosen in combinations(groups)]
     if any(article.variant.price is not None for article in articles):
-        return replace(select(articles, {}, defaults), voids_amounts=offer.voids_amounts, source="visible")
+        return replace(select(articles, {}, defaults), voids_amounts=True, source="visible")
     warnings = [] if articles else [TOO_MANY]
     warnings += [_MAY_LACK_SURCHARGE] if added_by(least_of(groups)) > 0 else []
     variants = tuple(article.variant for article in articles)

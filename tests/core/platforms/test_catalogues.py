@@ -114,3 +114,43 @@ def test_a_value_of_any_shape_leaves_each_product_accounted_for(data):
     ):
         if batch := catalogue.read(body(reply), {}):
             assert len(batch.products([body(list(map(spoiled, VARIATIONS)))])) == 1
+
+
+def only_product(listed, replies=()):
+    return WOOCOMMERCE.read(body([listed]), {}).products([body(replies)])[0]
+
+
+@pytest.mark.parametrize(("name", "is_open"), [("Size", False), ("Pack Size", True), ("Größe", True)])
+def test_woocommerce_marks_no_default_in_an_attribute_unlike_its_key(name, is_open):
+    sizes = json.loads(json.dumps(SIZES).replace('"Size"', json.dumps(name)))
+    sizes["attributes"][0]["has_variations"] = True
+    assert bool(only_product(store_product("pan", "1000", **sizes), VARIATIONS).doubt) == is_open
+
+
+@pytest.mark.parametrize(
+    ("given", "sku"),
+    [
+        ("FR-10&#215;20", "FR-10x20"),
+        ("AB&#8211;12 &#8211; C", "AB--12 - C"),
+        ("P-5&#8243;", 'P-5"'),
+        ("A×2", "A×2"),
+    ],
+)
+def test_woocommerce_s_sku_is_as_it_was_typed(given, sku):
+    assert only_product(store_product("pan", "1000", sku=given)).fields["sku"] == sku
+
+
+def test_woocommerce_s_category_is_the_deepest():
+    terms = [{"name": "Iron", "link": f"{SHOP}c/pans/iron/"}, {"name": "Pans", "link": f"{SHOP}c/pans/"}]
+    assert only_product(store_product("pan", "1000", categories=terms)).fields["category"] == "Iron"
+
+
+@pytest.mark.parametrize("market", ["en-de", "en-de/"])
+def test_shopify_is_asked_in_the_market_of_the_address(market):
+    assert shop_catalogues(SHOP + market, None)[0].address(1).startswith(f"{SHOP}en-de/products.json")
+
+
+def test_shopify_s_available_is_no_stock_for_a_pre_order():
+    listed = [shopify_listed("pan", "10.00") | {"tags": tags} for tags in (["Pre-order"], ["iron"])]
+    products = SHOPIFY.read(body({"products": listed}), {}).products()
+    assert [product.fields.get("availability") for product in products] == [None, "in_stock"]

@@ -71,3 +71,28 @@ def test_an_option_that_no_config_prices_is_for_review():
     offer = '<p class="price">€12.00</p><select name="super_attribute[93]"></select>'
     assert outcome_of(product_page(offer))["price"] == 12
     assert outcome_of(product_page(offer), f"{URL}#93=6")["status"] == "review"
+
+
+def bundle(low, low_before):
+    def amount(value, kind=""):
+        return f'<span data-price-amount="{value}" data-price-type="{kind}">{value},00 €</span>'
+
+    def end(name, value, before, kind):
+        return f'<p class="price-{name}">{amount(value, kind)} <span class="old-price">{amount(before)}</span></p>'
+
+    ends = end("from", low, low_before, "minPrice") + end("to", 77, 88, "maxPrice")
+    return shop_page(
+        f'<div class="product-info-main"><h1>{NAME}</h1>{ends}<button>Add to cart</button></div>'
+    )
+
+
+@pytest.mark.parametrize(("low", "before", "expected"), [(61, 70, (61, 70)), (0, 0, (None, None))])
+def test_a_bundle_costs_the_low_end_of_its_range(low, before, expected):
+    assert told(outcome_of(bundle(low, before)), "price regular_price") == expected
+
+
+def test_a_category_is_no_product_whatever_it_shows():
+    page = product_page('<p class="price">$20.00</p>').replace(
+        "<body>", '<body class="catalog-category-view">'
+    )
+    assert outcome_of(page)["status"] == "not_product"

@@ -4,7 +4,9 @@ import json
 
 import pytest
 
-from tests.core.invented import NAME, outcome_of, shop_page, told
+from cascade_cli.core.listing import read_listing
+from tests.core.invented import NAME, outcome_of, page_of, shop_page, told
+from tests.core.test_listing import PLAIN, cards
 
 
 def page(captions, net=None, box="form-group required", price="<h2>$120.00</h2>"):
@@ -65,3 +67,11 @@ def test_a_held_page_does_not_veto_the_locator_of_the_others(cascade, tmp_path):
     (tmp_path / "pages.jsonl").write_text("\n".join(rows))
     assert "No template reads" not in cascade("genmap", "--pages", "pages.jsonl", "--llm=never").stderr
     assert "1 review" in cascade("crawl", "pages.jsonl", "--frozen", "-o", "out.jsonl").stderr
+
+
+def test_a_tile_never_settles_the_price():
+    html = f'<script src="catalog/view/javascript/common.js"></script>{cards(*PLAIN)}'
+    tiles = read_listing(page_of(html, "https://shop.example/category/pans")).tiles
+    assert [(tile.record.price, "required option" in tile.doubt) for tile in tiles] == [
+        (price, True) for price in (11, 12, 13)
+    ]

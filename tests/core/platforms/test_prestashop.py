@@ -37,11 +37,11 @@ def old_page(cut=None, own_cut=None, price=60, variables="var taxRate = 20;"):
     )
 
 
-def new_page():
+def new_page(**more):
     product = {"id_product_attribute": 21, "price_amount": 54, "price_tax_exc": 45, "rate": 20, "quantity": 3}
     product |= {"price_without_reduction": 59.99996, "has_discount": True, "reference": "MP"}
     product["attributes"] = {"1": {"id_attribute": "4", "reference": "MP-S", "ean13": "4006381333931"}}
-    details = f'<div id="product-details" data-product="{html.escape(json.dumps(product))}"></div>'
+    details = f'<div id="product-details" data-product="{html.escape(json.dumps(product | more))}"></div>'
     return product_page(f'<p class="price">54,00 €</p>{SELECT.format("group[1]")}', below=details, lang="fr")
 
 
@@ -80,3 +80,12 @@ def test_a_product_that_cannot_be_ordered_is_out_of_stock_in_any_language():
     head = json_ld(offers={"price": 19, "priceCurrency": "EUR", "availability": "InStock"})
     record = outcome_of(shop_page(f"<div><h1>{NAME}</h1>{offer}</div>", head=head))
     assert told(record, "price availability") == (19, "out_of_stock")
+
+
+def test_a_price_that_the_shop_hides_is_not_given():
+    page = new_page(show_price="0").replace("54,00 €", "")
+    assert told(outcome_of(page), "name price") == (NAME, None)
+
+
+def test_stock_below_the_least_order_is_none():
+    assert outcome_of(new_page(minimal_quantity=6))["availability"] == "out_of_stock"

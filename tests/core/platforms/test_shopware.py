@@ -19,3 +19,12 @@ def test_the_price_is_that_of_the_smallest_order(tiers, expected):
     offers = {"@type": "AggregateOffer", "lowPrice": 3.1, "priceCurrency": "EUR", "availability": "InStock"}
     record = outcome_of(product_page(tiers, head=json_ld(offers=offers), lang="de"))
     assert told(record, "price regular_price availability") == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "state"), [("delivery-restock", "backorder"), ("delivery--text-not-available", "out_of_stock")]
+)
+def test_limited_availability_is_what_the_notice_is_named_for(name, state):
+    link = '<link itemprop="availability" href="http://schema.org/LimitedAvailability">'
+    page = product_page(f'<p class="price">74,90 €</p><div>{link}<p class="{name}">Hinweis</p></div>')
+    assert outcome_of(page)["availability"] == state
