@@ -18,8 +18,9 @@ from cascade_cli.core.judge.gate.facts import PageFacts
 from cascade_cli.core.judge.gate.features import page_features
 from cascade_cli.core.judge.price import candidates, judge_price
 from cascade_cli.core.judge.price_features import features_of, features_of_no_price
-from cascade_cli.core.judge.weights import Features, Weights
+from cascade_cli.core.judge.weights import Weights
 from cascade_cli.core.pipeline import Analysis, read_fields
+from cascade_cli.core.scoring import Features
 from fitting.invented import FOLDER as INVENTED
 from fitting.invented import invented
 from fitting.pages import BARE, DELETED, RENAMED, SERVED, Example, labelled, shop_fold, with_copies

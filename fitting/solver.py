@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, sparse
 
-from cascade_cli.core.judge.weights import Features
+from cascade_cli.core.scoring import Features
 
 
 @dataclass(frozen=True)

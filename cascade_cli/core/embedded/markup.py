@@ -1,6 +1,6 @@
 """The markup for search engines and link previews: JSON-LD, microdata, RDFa and OpenGraph."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property, partial
 from typing import Any
 
@@ -10,6 +10,7 @@ from cascade_cli.core.claims import Claim, Locator
 from cascade_cli.core.embedded.blob import Blob
 from cascade_cli.core.embedded.json_ld import json_ld_blocks, json_ld_items
 from cascade_cli.core.embedded.microdata import SOLD_TYPES, microdata_items, outermost, typed_scopes
+from cascade_cli.core.embedded.one_variant import of_the_first_variant
 from cascade_cli.core.embedded.opengraph import opengraph_blob, opengraph_claims
 from cascade_cli.core.embedded.products.cursors import Cursor
 from cascade_cli.core.embedded.products.fields import types_of
@@ -17,7 +18,6 @@ from cascade_cli.core.embedded.products.identity import SAME_NAME, Identity
 from cascade_cli.core.embedded.products.reader import product_claims
 from cascade_cli.core.embedded.rdfa import rdfa_items, rdfa_scopes
 from cascade_cli.core.embedded.schema import Item, by_type, schema_view
-from cascade_cli.core.offers import OF_A_VARIANT
 from cascade_cli.core.page import Element
 from cascade_cli.core.values import clean_text, machine_price
 
@@ -42,7 +42,7 @@ class Markup:
         blobs = [blob for blob in self.blobs.values() if blob.product]
         blobs.sort(key=lambda blob: not (blob.product and blob.product.matches))
         claims = [claim for blob in blobs for claim in product_claims(blob)]
-        return of_one_variant([*claims, *self._category(), *opengraph_claims(self._page)])
+        return of_the_first_variant([*claims, *self._category(), *opengraph_claims(self._page)])
 
     @cached_property
     def types(self) -> frozenset[str]:
@@ -107,17 +107,6 @@ class Markup:
                 if text := clean_text(name.value):
                     yield Claim("category", text, "json-ld", Locator(blob="json-ld", path=name.path))
                 return
-
-
-def of_one_variant(claims: Sequence[Claim]) -> list[Claim]:
-    """The claims, less those of a source that describes some other variant than the first source selected."""
-    prices = [claim for claim in claims if claim.field == "price"]
-    variants = next((claim.value for claim in claims if claim.field == "variants"), ())
-    if not prices or prices[0].doubts:
-        return list(claims)
-    others = {variant.price for variant in variants} - {prices[0].value}
-    astray = {claim.locator.blob for claim in prices if claim.value in others}
-    return [claim for claim in claims if claim.locator.blob not in astray or claim.field not in OF_A_VARIANT]
 
 
 def _size(scopes: list[Element]) -> int:

@@ -7,7 +7,7 @@ from itertools import islice
 
 from cascade_cli.core.claims import Claim
 from cascade_cli.core.embedded.hydration import Hydration
-from cascade_cli.core.embedded.markup import of_one_variant
+from cascade_cli.core.embedded.one_variant import of_the_first_variant
 from cascade_cli.core.embedded.products.identity import Identity
 from cascade_cli.core.embedded.products.prices import speaks_of_prices
 from cascade_cli.core.embedded.products.reader import product_claims
@@ -23,7 +23,7 @@ def state_claims(hydration: Hydration, witnessed: Callable[[], Collection[Decima
     blobs = [blob for blob in hydration.blobs(holding=_may_hold_product(hydration.identity)) if blob.product]
     blobs.sort(key=lambda blob: -blob.product.score if blob.product else 0)
     matching = [blob for blob in blobs if blob.product and blob.product.matches]
-    return of_one_variant(
+    return of_the_first_variant(
         [claim for blob in matching or blobs[:1] for claim in product_claims(blob, witnessed)]
     )
 

@@ -11,9 +11,9 @@ from cascade_cli.core.claims import Choice, Claim, Reading, Refusal
 from cascade_cli.core.judge.evidence import Evidence
 from cascade_cli.core.judge.price import Verdict
 from cascade_cli.core.judge.price_features import answers, features_of
-from cascade_cli.core.judge.weights import weigh
 from cascade_cli.core.page import Page
 from cascade_cli.core.record import UNAVAILABLE
+from cascade_cli.core.scoring import weigh
 from cascade_cli.core.values.words import pattern
 from cascade_cli.core.view import PriceTag
 from cascade_cli.core.view.marks import BESIDE

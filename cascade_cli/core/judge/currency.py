@@ -7,6 +7,7 @@ from itertools import islice
 from urllib.parse import urlsplit
 
 from cascade_cli.core.claims import Choice, Claim
+from cascade_cli.core.judge.confidence import Ground
 from cascade_cli.core.judge.evidence import Evidence
 from cascade_cli.core.values import currency_code, currency_of
 from cascade_cli.core.values.currency import countries_of_host, country_called, currency_in, sharing
@@ -35,7 +36,7 @@ def choose_currency(evidence: Evidence, price: Claim, tags: Sequence[PriceTag]) 
     signed.sort(key=lambda tag: not tag.is_plain)
     tag = next((tag for tag in signed if _own_code(tag)), signed[0] if signed else None)
     if stated and price.source != "visible" and not (tag and _own_code(tag)):
-        return Choice(stated[0], 0.97, why=("the embedded data names it",))
+        return Ground.CURRENCY_STATED.choice(stated[0])
     return currency_of_tag(view, tag, stated, {})
 
 
@@ -50,14 +51,20 @@ def currency_of_tag(
             code = next(named, None) or _of_address(view, sign) or code
         shown = Claim("currency", code, "visible", node=node)
         if same := [claim for claim in stated if claim.value == code]:
-            return Choice(same[0], 0.99, (shown,), why=("the price's sign and the embedded data agree",))
-        return Choice(shown, 0.9 if stated else 0.97, rivals=tuple(stated[:1]), why=("the price's sign",))
+            return Ground.AGREED.choice(same[0], [shown])
+        return (Ground.CURRENCY_CONTESTED if stated else Ground.CURRENCY_OF_THE_SIGN).choice(
+            shown, rivals=stated[:1]
+        )
     if stated and may_mean(sign, stated[0].value):
-        return Choice(stated[0], 0.97, why=("the embedded data names it",))
+        return Ground.CURRENCY_STATED.choice(stated[0])
     if sign not in implied:
         implied[sign] = _implied(view, sign) if sign else _of_the_rest(view)
     code, why = implied[sign]
-    return Choice(Claim("currency", code, "visible", node=node), 0.85, why=(why,)) if code else None
+    return (
+        Ground.CURRENCY_IMPLIED.choice(Claim("currency", code, "visible", node=node), why=why)
+        if code
+        else None
+    )
 
 
 def may_mean(sign: str, code: str) -> bool:

@@ -6,7 +6,7 @@ Embedded data is mostly right about these, so the visible page only fills its ga
 from collections.abc import Iterator, Mapping, Sequence
 
 from cascade_cli.core.claims import Choice, Claim
-from cascade_cli.core.judge.witnesses import witnessed
+from cascade_cli.core.judge.confidence import witnessed
 from cascade_cli.core.offers import OF_A_VARIANT
 
 

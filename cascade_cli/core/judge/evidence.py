@@ -6,7 +6,8 @@ from decimal import Decimal
 from functools import cached_property
 
 from cascade_cli.core.claims import Claim, Doubt, Locator
-from cascade_cli.core.offers import OF_A_VARIANT, Offer
+from cascade_cli.core.embedded.one_variant import of_the_selected_variant
+from cascade_cli.core.offers import Offer
 from cascade_cli.core.values import machine_price
 from cascade_cli.core.values.names import UNLIKE, likeness
 from cascade_cli.core.values.price import to_cents
@@ -59,7 +60,7 @@ class Evidence:
         return found
 
     @cached_property
-    def dearest(self) -> Decimal:
+    def highest_price(self) -> Decimal:
         """The highest price or former price by the title."""
         close = (tag for tag in self.tags if tag.has(Mark.NEAR_TITLE, Mark.FIRST))
         return max((tag.value for tag in close if tag.is_offered or tag.is_former), default=Decimal(0))
@@ -110,24 +111,7 @@ class Evidence:
 
 def admitted(view: View, offer: Offer | None, claims: Sequence[Claim]) -> list[Claim]:
     """Return the embedded claims without those about another product, or another variant than the offer's."""
-    return _beside(offer, _about_this_product(view, claims))
-
-
-def _beside(offer: Offer | None, claims: Sequence[Claim]) -> list[Claim]:
-    """Where the platform selects a variant, a source that prices any other has nothing to say of it."""
-    if offer is None or offer.selected is None or offer.selected.price is None:
-        return list(claims)
-    others = offer.other_prices
-    prices = (claim for claim in claims if claim.field == "price")
-    astray = {
-        claim.locator.blob for claim in prices if claim.value in others or Doubt.RANGE_LOW in claim.doubts
-    }
-    fields = OF_A_VARIANT if offer.variants else ("price", "regular_price")
-    kept = [claim for claim in claims if claim.locator.blob not in astray or claim.field not in fields]
-    own = offer.selected.sku if offer.variants else None
-    # Variants of one price have barcodes of their own.
-    foreign = {claim.locator.blob for claim in claims if own and claim.field == "sku" and claim.value != own}
-    return [claim for claim in kept if claim.field != "gtin" or claim.locator.blob not in foreign]
+    return of_the_selected_variant(_about_this_product(view, claims), offer)
 
 
 def _about_this_product(view: View, claims: Sequence[Claim]) -> list[Claim]:

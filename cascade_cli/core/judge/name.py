@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from cascade_cli.core.claims import Choice, Claim
+from cascade_cli.core.judge.confidence import Ground
 from cascade_cli.core.judge.evidence import Evidence
 from cascade_cli.core.values import clean_text, same_value
 from cascade_cli.core.values.names import ALIKE, likeness, words_of
@@ -19,29 +20,26 @@ def choose_name(evidence: Evidence, state: Sequence[Claim] = ()) -> Choice | Non
     products = [claim for claim in stated if claim.source != "opengraph"]  # og:title names any page
     if shown is None:
         if products:
-            return Choice(products[0], 0.9, why=("the page has no title",))
-        why = ("the page has no heading, so this is from its head",)
-        return Choice(evidence.head, 0.6, why=why) if evidence.head else None
+            return Ground.STATED.choice(products[0])
+        return Ground.NAME_OF_THE_HEAD.choice(evidence.head) if evidence.head else None
     if is_headed_by_a_brand(evidence) and (below := _under_a_brand(view, shown, [*stated, *state])):
         return below
     for claim in (*products, *stated):
         if same_value("name", claim.value, shown.value):
-            witnesses = () if claim.node is shown.node else (shown,)
-            why = ("the title and the embedded data agree",)
-            if claim.value.casefold() != shown.value.casefold():  # templates mangle quotes and symbols
-                return Choice(shown, 0.99, (claim,) if witnesses else (), why=why)
-            return Choice(claim, 0.99, witnesses, why=why)
+            is_mangled = claim.value.casefold() != shown.value.casefold()  # as templates do to quotes
+            winner, witness = (shown, claim) if is_mangled else (claim, shown)
+            return Ground.AGREED.choice(winner, () if claim.node is shown.node else [witness])
     alike = [claim for claim in products if likeness(claim.value, shown.value) >= ALIKE]
     is_main = shown.node is not None and shown.node.tag == "h1"
     if alike and is_main:
-        return Choice(shown, 0.97, (alike[0],), why=("the title, which the embedded data words differently",))
+        return Ground.NAME_REWORDED.choice(shown, alike[:1])
     if alike:
-        return Choice(alike[0], 0.95, (shown,), why=("the embedded data, which a heading repeats",))
+        return Ground.NAME_IN_A_HEADING.choice(alike[0], [shown])
     if products and likeness(products[0].value, page.title) > likeness(shown.value, page.title):
-        return Choice(products[0], 0.85, rivals=(shown,), why=("the heading is not the product's name",))
+        return Ground.NAME_NOT_THE_HEADING.choice(products[0], rivals=[shown])
     if any(likeness(name, shown.value) >= ALIKE for name in view.declared_names):
-        return Choice(shown, 0.95, why=("the title, which the page's head repeats",))
-    return Choice(shown, 0.85, rivals=tuple(products[:1]), why=("the page's main heading",))
+        return Ground.NAME_IN_THE_HEAD.choice(shown)
+    return Ground.NAME_OF_THE_HEADING.choice(shown, rivals=products[:1])
 
 
 def is_headed_by_a_brand(evidence: Evidence) -> bool:
@@ -56,12 +54,14 @@ def is_headed_by_a_brand(evidence: Evidence) -> bool:
 def _under_a_brand(view: View, shown: Claim, embedded: Sequence[Claim]) -> Choice | None:
     """Return the name in the data, or else the one on the next line."""
     assert shown.node is not None
-    why, stop = ("the heading is only the brand",), view.runs.span(shown.node).stop
+    stop = view.runs.span(shown.node).stop
     names = [claim for claim in embedded if claim.field == "name" and claim.source != "opengraph"]
     if names:
-        return None if same_value("name", names[0].value, shown.value) else Choice(names[0], 0.9, why=why)
+        return None if same_value("name", names[0].value, shown.value) else Ground.STATED.choice(names[0])
     for index in range(stop, min(stop + _BELOW_BRAND, len(view.runs))):
         text = clean_text(view.runs.texts[index]) or ""
         if len(words_of(text)) > 1 and any(text in name for name in view.declared_names):
-            return Choice(Claim("name", text, "visible", node=view.runs.holder(index)), 0.85, why=why)
+            return Ground.NAME_NOT_THE_HEADING.choice(
+                Claim("name", text, "visible", node=view.runs.holder(index))
+            )
     return None

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from cascade_cli.core.claims import Choice, Claim, Weighed
+from cascade_cli.core.judge.confidence import CONFIRMED, HELD, ONE_WITNESS
 from cascade_cli.core.judge.evidence import Evidence
 from cascade_cli.core.judge.mismatch import mismatch
 from cascade_cli.core.judge.price_features import (
@@ -18,8 +19,6 @@ from cascade_cli.core.judge.weights import in_words
 from cascade_cli.core.scoring import Ranking, Scored, rank
 from cascade_cli.core.view import Mark
 
-CONFIRMED, ONE_WITNESS, HELD = 0.99, 0.98, 0.6
-"""The most confidence that a price has with two witnesses, with one, and under a veto."""
 WORTH_NAMING = 0.02
 """The probability from which a value is named as a rival."""
 

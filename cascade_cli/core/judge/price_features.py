@@ -105,7 +105,7 @@ def _follows_a_refusal(answer: Answer, tag: PriceTag) -> bool:
 
 def _is_dwarfed(answer: Answer, tag: PriceTag) -> bool:
     """An extra, a fee or an instalment is a fraction of the price, or of the former price."""
-    return answer.evidence.dearest > 3 * tag.value
+    return answer.evidence.highest_price > 3 * tag.value
 
 
 def is_undercut(answer: Answer, tag: PriceTag) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from cascade_cli.core.claims import Choice, Claim
+from cascade_cli.core.judge.confidence import Ground
 from cascade_cli.core.judge.evidence import Evidence
 from cascade_cli.core.view import Mark, PriceTag
 from cascade_cli.core.view.cues import has_own_label
@@ -21,13 +22,11 @@ def choose_regular_price(evidence: Evidence, price: Claim, tags: Sequence[PriceT
         stated = [claim for claim in stated if claim.from_platform]
         shown = [claim for claim in shown if any(claim.value == own.value for own in stated)]
     if not shown:
-        return Choice(stated[0], 0.85, why=("the embedded data gives it with the price",)) if stated else None
-    agreeing = tuple(claim for claim in stated if claim.value == shown[0].value)
-    rivals = tuple(
-        {claim.value: claim for claim in (*stated, *shown) if claim.value != shown[0].value}.values()
-    )
-    confidence = 0.99 if agreeing else 0.75 if rivals else 0.93
-    return Choice(shown[0], confidence, agreeing, rivals, ("a former price beside the price",))
+        return Ground.FORMER_STATED.choice(stated[0]) if stated else None
+    agreeing = [claim for claim in stated if claim.value == shown[0].value]
+    rivals = {claim.value: claim for claim in (*stated, *shown) if claim.value != shown[0].value}
+    ground = Ground.AGREED if agreeing else Ground.FORMER_CONTESTED if rivals else Ground.FORMER_SHOWN
+    return ground.choice(shown[0], agreeing, list(rivals.values()))
 
 
 def _former_tags(evidence: Evidence, price: Claim, tags: Sequence[PriceTag]) -> list[PriceTag]:

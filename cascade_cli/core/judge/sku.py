@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from cascade_cli.core.claims import Choice, Claim, Codes
-from cascade_cli.core.judge.witnesses import witnessed
+from cascade_cli.core.judge.confidence import witnessed
 from cascade_cli.core.values import same_value
 
 

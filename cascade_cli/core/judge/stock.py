@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from cascade_cli.core.claims import Choice, Claim, Doubt, StockSigns
-from cascade_cli.core.judge.witnesses import witnessed
+from cascade_cli.core.judge.confidence import witnessed
 from cascade_cli.core.record import UNAVAILABLE
 from cascade_cli.core.values.availability import is_awaited, is_ruled_out
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from cascade_cli.core.claims import Choice, Claim
+from cascade_cli.core.judge.confidence import Ground
 from cascade_cli.core.judge.evidence import Evidence
 from cascade_cli.core.values.tax import may_add_tax
 from cascade_cli.core.values.words import phrase_in
@@ -22,7 +23,7 @@ def choose_tax_included(evidence: Evidence, price: Claim, tags: Sequence[PriceTa
         for included in _said_of(evidence, tag, tags)
     ]
     claims = sorted([*shown[:1], *stated], key=lambda claim: not claim.from_platform)
-    return Choice(claims[0], 0.9, why=("said of the price",)) if claims else None
+    return Ground.STATED.choice(claims[0], why="said of the price") if claims else None
 
 
 def _said_of(evidence: Evidence, tag: PriceTag, tags: Sequence[PriceTag]) -> Iterator[bool]:

@@ -7,10 +7,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from cascade_cli.core.scoring import Features, weigh
 from cascade_cli.core.view import Mark
-
-__all__ = ["Features", "Weights", "fitted", "in_words", "weigh"]
 
 
 @dataclass(frozen=True, slots=True)

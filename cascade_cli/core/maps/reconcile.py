@@ -17,9 +17,10 @@ from dataclasses import dataclass, field, replace
 
 from cascade_cli.core.claims import EMBEDDED, Choice, Claim, Locator, Reading, Refusal
 from cascade_cli.core.judge import tags_around, unread_price
+from cascade_cli.core.judge.confidence import CONFIRMED
 from cascade_cli.core.judge.currency import may_mean
 from cascade_cli.core.judge.details import is_of_a_chosen_variant
-from cascade_cli.core.judge.price import CONFIRMED, Verdict
+from cascade_cli.core.judge.price import Verdict
 from cascade_cli.core.judge.price_features import Answer
 from cascade_cli.core.judge.vetoes import Effect, Veto, veto_of
 from cascade_cli.core.maps import CONTAINERS, CORE_FIELDS, UNCONFIRMED, UNVERIFIED, Note, Template, marks

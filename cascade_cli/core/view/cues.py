@@ -7,6 +7,7 @@ from functools import lru_cache
 from cascade_cli.core.page import text_of
 from cascade_cli.core.values.words import pattern
 from cascade_cli.core.view.amounts import DASHES, NO_CENTS
+from cascade_cli.core.view.elements import name_pattern
 from cascade_cli.core.view.marks import Mark, PriceTag
 
 CUE_REACH = 14
@@ -25,45 +26,23 @@ _TIMES_AFTER = re.compile(r"[x×] ?(?:[2-9]|[1-4]\d)(?![\d.,])", re.I)
 _MEASURE_EQUALS = re.compile(r"\d ?\w{1,5} ?=$")
 
 
-def _named(*names: str) -> Test:
-    found = lru_cache(maxsize=1024)(re.compile(f" (?:{'|'.join(names)}) ").search)
+def _named(kind: str) -> Test:
+    found = lru_cache(maxsize=1024)(re.compile(f" {name_pattern(kind)} ").search)
     return lambda tag: found(tag.names)
 
 
-def _qualified(*words: str) -> Test:
+def _qualified(kind: str) -> Test:
     """Common words describe a price only in a name of their own or of a price: not in `font-normal`."""
-    word, price = f"(?:{'|'.join(words)})", r"(?:\w*pri[cz]\w*|amount|value|cost|money|preis|prix|precio)"
+    word, price = name_pattern(kind), name_pattern("money")
     names = rf"(?:^|\|) (?:is )?{word} \|| {word} (?:\w+ )*{price} | {price} (?:\w+ )*{word} "
     found = lru_cache(maxsize=1024)(re.compile(names).search)
     return lambda tag: found(tag.names)
 
 
-is_named_price = _named(
-    r"\w*pri[cz]e\w*", "preis", "prix", "precio", "prezzo", "preco", "prijs", "cena", "pris"
-)
-is_named_sale = _qualified("sale", "special", "discounted", "reduced", "promo", "now", "new")
-is_named_net = _named(
-    "excl?(?:uding)? (?:vat|tax|gst)", "ex vat", "exvat", "without (?:vat|tax)", "netto", "net"
-)
-"""Where tax is added at the till every price is named so; it counts only beside a price with tax."""
-_named_current = _qualified(
-    "current", "now", "final", "special", "sales?", "selling", "our", "actual", "new", "main"
-)
-_named_old = _named("was", "old", "oldprice", "rrp", "msrp", "uvp", "compare at")
-_named_earlier = _qualified("compared?", "previous", "prev", "before", "former", "retail", "original", "orig")
-_named_regular = _qualified("listprice", "regular", "normal", "standard", "base", "initial", "full", "list")
-_named_member = _named("members?", "loyalty", "club", "subscription", "subscribe")
-_named_other = _qualified(
-    *("savings?", "(?:you ?)?saved?", "coupon", "cashback", "subtotal"),
-    *(r"instal+ments?", "monthly", r"financ\w+", "klarna", "affirm", "afterpay", "leasing"),
-    *("per unit", "ppu", "grundpreis", "shipping", "delivery", "postage", "versand", "ecotax", "warranty"),
-)
-_named_other_amount = _named(
-    "discount (?:amount|value)",
-    "price per",
-    "unit price measurement",
-    "(?:cart|basket|bag) (?:total|amount|price|sum)",
-)
+is_named_price, is_named_net, is_named_sale = _named("price"), _named("net"), _qualified("sale")
+_named_old, _named_member, _named_other_amount = map(_named, ("old", "member", "other_amount"))
+_named_current, _named_earlier = map(_qualified, ("current", "earlier"))
+_named_regular, _named_other = map(_qualified, ("regular", "other"))
 
 
 @lru_cache(maxsize=4096)

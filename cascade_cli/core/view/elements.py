@@ -1,8 +1,10 @@
 """What a shopper sees of one element, as far as markup can tell with no browser."""
 
 import re
+import tomllib
 from collections.abc import Iterator
 from functools import lru_cache
+from importlib.resources import files
 
 from lxml import etree
 
@@ -29,6 +31,7 @@ _NAMING_ATTRIBUTES = (
     *("class", "id", "itemprop", "property", "data-price-type"),
     *("data-test", "data-qa", "data-auto", "data-cy", "data-hook"),
 )
+_CLASS_NAMES = tomllib.loads((files(__package__) / "class_names.toml").read_text(encoding="utf-8"))
 _NOT_ITS_OWN = ("has ", "with ", "no ", "category ", "product cat ", "product tag ", "tag ")
 
 
@@ -136,6 +139,11 @@ def names_of(node: Element) -> str:
         elif name == "aria-label" and value.lower().endswith("price"):
             names += _words_in(value.replace(" ", "-"))
     return names
+
+
+def name_pattern(kind: str) -> str:
+    """Return a regular expression for the words of one kind in `class_names.toml`."""
+    return f"(?:{'|'.join(_CLASS_NAMES[kind])})"
 
 
 def _is_curtain(node: Element) -> bool:

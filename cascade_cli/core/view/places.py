@@ -8,7 +8,7 @@ from cascade_cli.core.addresses import leads_away
 from cascade_cli.core.page import Element, Page, text_of
 from cascade_cli.core.values.words import pattern
 from cascade_cli.core.view.amounts import Amounts
-from cascade_cli.core.view.elements import LESSER_HEADINGS, first, names_of
+from cascade_cli.core.view.elements import LESSER_HEADINGS, first, name_pattern, names_of
 from cascade_cli.core.view.marks import NEAR
 from cascade_cli.core.view.runs import Runs
 
@@ -27,15 +27,8 @@ class Place(StrEnum):
 FOREIGN = frozenset({Place.TILE, Place.STRIP, Place.FRAME})
 MOST_RUNS_IN_A_TILE = 45
 _FRAME_TAGS = frozenset({"nav", "footer", "dialog"})
-_NAMED_FRAME = re.compile(
-    r" (?:mini ?(?:cart|basket|bag)|cart (?:drawer|total|summary|subtotal|items?|contents?)|modal|popup"
-    r"|popover|tooltip|mega ?menu|announcement|newsletter|site (?:header|footer)|header (?:cart|basket)"
-    r"|drawer|off ?canvas|side ?cart|quick ?view|predictive search) (?!(?:\w+ )?(?:trigger|toggle|open\w*) )"
-)
-_NAMED_STRIP = re.compile(
-    r" (?:related|recommend\w*(?! (?:retail )?price)|up ?sells?|cross ?sell\w*|xsell|similar|recently"
-    r"|accessor\w+|also|add ?ons?|complementary|sponsored|bought together|bestsellers?) "
-)
+_NAMED_FRAME = re.compile(rf" {name_pattern('frame')} (?!(?:\w+ )?(?:trigger|toggle|open\w*) )")
+_NAMED_STRIP = re.compile(f" {name_pattern('strip')} ")
 _GRADE = re.compile(r" ?(?:[:,(]| [-–—] ).*")  # as in "Used - very good"
 _NAMED_CHOSEN = re.compile(r"(?<!not )(?<!un )\b(?:selected|active|current|checked)\b")
 

@@ -4,10 +4,12 @@ Only keys made wholly of known words count, so `shippingPrice` and `pricePerUnit
 """
 
 import re
+import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
+from importlib.resources import files
 
 from cascade_cli.core.claims import Doubt
 from cascade_cli.core.embedded.products.cursors import Cursor, term
@@ -15,22 +17,8 @@ from cascade_cli.core.embedded.products.dates import is_current
 from cascade_cli.core.embedded.products.fields import types_of
 from cascade_cli.core.values import machine_price
 
-_WORDS_BY_ROLE = {
-    "money": "price prices pricing preis prix precio prezzo preco prijs pris cena",
-    "sale": "sale sales selling sell final current now special discounted promo promotion promotional "
-    "actual offer reduced effective deal our",
-    "regular": "regular reg list original orig full normal standard retail msrp rrp mrp srp uvp non undiscounted",
-    "former": "compare was old previous prev before strikethrough strike struck crossed",
-    "low": "low lowest min minimum from starting",
-    "high": "high highest max maximum",
-    "taxed": "gross incl including inc with",
-    "untaxed": "net excl excluding ex exc without base",
-    "minor": "cent cents minor pence",
-    "tax": "tax vat",
-    "": "amount value raw formatted display text string number numeric decimal float info data details "
-    "specification range variant product at in money calculated v2 units out through unitpricespecification",
-}
-_ROLES = {word: role for role, words in _WORDS_BY_ROLE.items() for word in words.split()}
+_WORDS_BY_ROLE = tomllib.loads((files(__package__) / "price_keys.toml").read_text(encoding="utf-8"))
+_ROLES = {word: role for role, words in _WORDS_BY_ROLE.items() for word in words}
 _IN_ENGLISH = ("rice", "ricing", "RICE")
 _IN_SOURCE = (*_IN_ENGLISH, "preis", "prix", "precio", "prezzo", "preco", "prijs", "pris", "cena")
 _PRICES_IN_THEMSELVES = frozenset({"msrp", "rrp", "mrp", "uvp"})

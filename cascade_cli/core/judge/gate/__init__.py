@@ -7,9 +7,10 @@ from cascade_cli.core.claims import Refusal
 from cascade_cli.core.judge.gate.facts import PageFacts
 from cascade_cli.core.judge.gate.features import may_be_product, page_features
 from cascade_cli.core.judge.gate.walls import is_shell, wall_of
-from cascade_cli.core.judge.weights import weigh
+from cascade_cli.core.judge.weights import in_words
 from cascade_cli.core.media import why_no_page
 from cascade_cli.core.page import Page
+from cascade_cli.core.scoring import weigh
 from cascade_cli.core.values.words import pattern
 from cascade_cli.core.view import View, visible_text
 
@@ -37,9 +38,8 @@ def refuse_page(facts: PageFacts, weights: Mapping[str, float]) -> Refusal | Non
         return Refusal(
             "not_product", "the page is an empty JavaScript shell with no product data", shell=True
         )
-    objections = sorted(
-        (words for words in reasons if reasons[words] < 0 and words != "any page"), key=reasons.__getitem__
-    )
+    against = sorted(reasons.keys() - {"any_page"}, key=lambda feature: (reasons[feature], feature))
+    objections = [in_words(feature) for feature in against if reasons[feature] < 0]
     reason = "; ".join(objections[:3]) or "nothing marks this as the page of one product"
     return Refusal("not_product", reason, is_tentative=may_be_product(facts, features))
 

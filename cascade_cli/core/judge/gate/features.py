@@ -5,7 +5,7 @@ from collections.abc import Callable
 from cascade_cli.core.addresses import product_id
 from cascade_cli.core.judge.gate import articles, listings
 from cascade_cli.core.judge.gate.facts import PageFacts
-from cascade_cli.core.judge.weights import Features
+from cascade_cli.core.scoring import Features
 from cascade_cli.core.values.words import pattern, words
 from cascade_cli.core.view import Mark, visible_text
 
@@ -64,71 +64,67 @@ def offers_plans(facts: PageFacts) -> bool:
 
 
 FOR: dict[str, Test] = {
-    "any page": lambda facts: True,
-    "the chance that it has a price": lambda facts: 1 - facts.verdict.probability(facts.verdict.none_score),
-    "its price is clear": lambda facts: facts.has_clear_price,
-    "its price is confirmed": lambda facts: facts.has_confirmed_price,
-    "its data describes the product": lambda facts: facts.has_product_data,
-    "it has a buy button": lambda facts: facts.view.buy_button is not None,
-    "the button is the shop's own": lambda facts: facts.has_cart_button,
-    "it says whether the product is in stock": lambda facts: facts.shows("availability"),
-    "it shows an article number": lambda facts: any(map(facts.shows, ("sku", "gtin", "mpn"))),
-    "it shows a rating": lambda facts: facts.shows("rating") or facts.shows("review_count"),
-    "it calls itself a product": lambda facts: "product" in facts.view.page.meta.get("og:type", ""),
-    "its address is a product's": lambda facts: facts.address.is_product,
-    "its address holds an article number": lambda facts: (
+    "any_page": lambda facts: True,
+    "price_chance": lambda facts: 1 - facts.verdict.probability(facts.verdict.none_score),
+    "clear_price": lambda facts: facts.has_clear_price,
+    "confirmed_price": lambda facts: facts.has_confirmed_price,
+    "product_data": lambda facts: facts.has_product_data,
+    "buy_button": lambda facts: facts.view.buy_button is not None,
+    "cart_button": lambda facts: facts.has_cart_button,
+    "shows_stock": lambda facts: facts.shows("availability"),
+    "shows_code": lambda facts: any(map(facts.shows, ("sku", "gtin", "mpn"))),
+    "shows_rating": lambda facts: facts.shows("rating") or facts.shows("review_count"),
+    "og_product": lambda facts: "product" in facts.view.page.meta.get("og:type", ""),
+    "product_url": lambda facts: facts.address.is_product,
+    "id_in_url": lambda facts: (
         facts.address.is_product and len(product_id(facts.view.page.url or "") or "") > 5
     ),
 }
 AGAINST: dict[str, Test] = {
-    "it has no title": lambda facts: facts.view.title is None and not facts.has_product_data,
-    "it has no name": lambda facts: not facts.name,
-    "it calls itself an article": articles.calls_itself_an_article,
-    "its address is a listing's": lambda facts: facts.address.is_listing,
-    "its address is an article's": lambda facts: facts.address.is_editorial,
-    "its heading is a question": articles.is_a_question,
-    "its data gives only a rating": articles.is_marked_up_for_stars,
-    "its data prices something else": articles.is_priced_by_other_data,
+    "no_title": lambda facts: facts.view.title is None and not facts.has_product_data,
+    "no_name": lambda facts: not facts.name,
+    "og_article": articles.calls_itself_an_article,
+    "listing_url": lambda facts: facts.address.is_listing,
+    "article_url": lambda facts: facts.address.is_editorial,
+    "question": articles.is_a_question,
+    "only_rating": articles.is_marked_up_for_stars,
+    "foreign_data": articles.is_priced_by_other_data,
 }
 ANOTHER_KIND: dict[str, Test] = {
-    "it says that the page is missing or failed": says_missing,
-    "it is the result of a search": listings.is_a_search,
-    "it is a home page": listings.is_a_home_page,
-    "its heading is a wall's": is_headed_as_a_wall,
-    "its heading is not a product's": is_shop_furniture,
-    "it is a review or a guide": articles.is_editorial,
-    "it is marked up as a listing": lambda facts: facts.view.markup.types & _LISTING_TYPES,
-    "it is marked up as an article": articles.is_marked_up_as_an_article,
-    "it sends buyers to another site": articles.sends_buyers_elsewhere,
-    "it sells a product only in passing": articles.sells_in_passing,
+    "missing": says_missing,
+    "search": listings.is_a_search,
+    "home_page": listings.is_a_home_page,
+    "wall_heading": is_headed_as_a_wall,
+    "other_heading": is_shop_furniture,
+    "editorial": articles.is_editorial,
+    "listing_markup": lambda facts: facts.view.markup.types & _LISTING_TYPES,
+    "article_markup": articles.is_marked_up_as_an_article,
+    "sends_away": articles.sends_buyers_elsewhere,
+    "sells_in_passing": articles.sells_in_passing,
 }
 """Signs that it is some other kind of page."""
 
 DEAR_FOR_OR_AGAINST: dict[str, Test] = {
-    "it has the sections of a product page": product_sections,
-    "it says why it has no price": lambda facts: (
-        not facts.has_clear_price and facts.view.no_offer_notice is not None
-    ),
-    "its title is no heading": has_no_heading,
-    "it has neither a heading nor a price": lambda facts: not facts.verdict.winner and has_no_heading(facts),
-    "its price is one of a tile": listings.is_priced_by_a_tile,
-    "it recommends other products": lambda facts: len(facts.tiles) > len(facts.listed),
-    "it has dozens of tiles and nothing of its own to buy": lambda facts: (
-        len(facts.listed) >= 24 and not facts.has_cart_button
-    ),
-    "it compares plans": offers_plans,
-    "it is full of program code": articles.is_full_of_code,
+    "product_sections": product_sections,
+    "explains_no_price": lambda facts: not facts.has_clear_price and facts.view.no_offer_notice is not None,
+    "no_heading": has_no_heading,
+    "no_heading_or_price": lambda facts: not facts.verdict.winner and has_no_heading(facts),
+    "priced_by_tile": listings.is_priced_by_a_tile,
+    "recommends": lambda facts: len(facts.tiles) > len(facts.listed),
+    "only_tiles": lambda facts: len(facts.listed) >= 24 and not facts.has_cart_button,
+    "plans": offers_plans,
+    "program_code": articles.is_full_of_code,
 }
 DEAR_ANOTHER_KIND: dict[str, Test] = {
-    "it lists other products": listings.lists_products,
-    "most of its prices are other products'": listings.is_mostly_tiles,
-    "it repeats its offer like a listing": listings.repeats_its_offer,
-    "it has the counted filters of a listing": listings.has_facets,
-    "its price is the lowest of its tiles": listings.is_priced_from_its_tiles,
-    "it has the sorting and filters of a listing": listings.has_listing_controls,
+    "lists_products": listings.lists_products,
+    "mostly_tiles": listings.is_mostly_tiles,
+    "repeats_offer": listings.repeats_its_offer,
+    "facets": listings.has_facets,
+    "lowest_of_tiles": listings.is_priced_from_its_tiles,
+    "listing_controls": listings.has_listing_controls,
 }
 """These scan the whole page, so they are left out where a page plainly sells what its data describes."""
-OF_THE_SURROUNDINGS = ("most of its prices are other products'", "it has the counted filters of a listing")
+OF_THE_SURROUNDINGS = ("mostly_tiles", "facets")
 """A sidebar or long strips give these to a product with no button."""
 
 
