@@ -327,3 +327,8 @@ def test_tiles_whose_buttons_are_all_sold_out_are_sold_out():
         cards(*(f"{offer}<button disabled>Sold out</button>" for offer in PLAIN)), url=SITE
     )
     assert {record.availability for record in found} == {"out_of_stock"}
+
+
+def test_a_shop_may_price_every_tile_before_tax():
+    found = extract_listing(cards(*(f'<p class="price">£{n} ex VAT</p>' for n in (11, 12, 13))), url=SITE)
+    assert [(record.price, record.tax_included) for record in found] == [(n, False) for n in (11, 12, 13)]

@@ -6,7 +6,7 @@ The tiles of a page share a layout, so they are judged twice: alone, and then kn
 import tomllib
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cache
 from importlib.resources import files
@@ -185,5 +185,9 @@ def objection_to(answer: Answer) -> Mark | None:
     """Return the mark that makes the amount no plain price on a product's page. No score outweighs it."""
     if (tag := answer.tag) is None:
         return None
+    if answer.features.get(
+        "slot_alone"
+    ):  # trade shops price all before tax, and a theme may call any price "original"
+        tag = replace(tag, marks=tag.marks - {Mark.BEFORE_TAX, Mark.NAMED_FORMER})
     is_mentioned = tag.amount.before and tag.amount.after and tag.amount.words > MOST_WORDS_AROUND
     return Mark.IN_PROSE if is_mentioned and not tag.has(Mark.LABELLED_PRICE) else tag.objection
