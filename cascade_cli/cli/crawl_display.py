@@ -40,6 +40,8 @@ def progress(summary: Summary, listed: Callable[[], int], *, wanted: bool) -> It
 def show_summary(summary: Summary, rejects_file: object) -> None:
     if not quiet():
         _show_counts(summary, rejects_file)
+    for advice in summary.advice:
+        log.info("%s", advice)
     _warn_of_empty_hosts(summary)
     if drifted := [host for host, counts in summary.hosts.items() if counts.work["fallbacks"]]:
         hosts = ", ".join(drifted[:3]) + (f" and {len(drifted) - 3:,} more" if len(drifted) > 3 else "")

@@ -211,6 +211,11 @@ def _check_coverage(summary: "Summary", least: float) -> None:
         raise Refused(
             "No page gave a record. Each reject says why." if total.inputs else "The list has no pages."
         )
+    if least and summary.has_unsized_gap:
+        raise Refused(
+            f"An unknown number of products may be missing, so --min-coverage {least:g} is not shown to be met. "
+            "The rejects say where."
+        )
     if total.records / summary.expected < least:
         raise Refused(
             f"Only {total.records:,} of {counted(summary.expected, 'input')} gave a record, "

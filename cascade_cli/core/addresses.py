@@ -7,6 +7,7 @@ from typing import Literal
 from unicodedata import combining, normalize
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from cascade_cli.core.markets import is_market, without_market
 from cascade_cli.core.urls import host_of, is_same_site
 
 Kind = Literal["product", "listing", "other", "unknown"]
@@ -22,13 +23,13 @@ _PRODUCT_KEY = re.compile(
 )
 _EXTENSION = re.compile(r"\.(?:[sp]?html?|php|aspx?|jsp|js|json)$", re.IGNORECASE)
 _FILLERS = frozenset({"", ".", "..", "index", "default"})
-_LANGUAGE_KEYS = ("lang", "language")
 _WORD = re.compile(r"[^\W_]+")
 
 _LOCALE = r"/(?!(?:tv|pc|cd|lp|dj|rc|vr|av|hp|lg|dp|ip|pd|hi-fi)\b)[a-z]{2}(?:[-_][a-z]{2})?"
 _LOCALES = rf"(?:{_LOCALE}){{0,2}}"
 _END = r"(?:\.(?:s?html?|php|aspx?|jsp))?/?$"
 _HOME = re.compile(rf"{_LOCALES}(?:/(?:index|default|home))?{_END}")
+_AT_HOME = re.compile(r"route=common/home$|main_page=index$|lang(?:uage)?=")
 _LANGUAGE = re.compile(
     rf"^[^/]*//[^/]*({_LOCALE}(?:{_LOCALE})?)(?=[/?]|$)|[?&]lang(?:uage)?=([a-z]{{2}}(?:[-_][a-z]{{2}})?)\b"
 )
@@ -60,6 +61,7 @@ _PLAINLY_LISTING = re.compile(
     rf"{_LISTING_FOLDER}(?:/[^/]+)?/?$|/(?:c|cat)/[^/]+/?$|/page[-/_]?\d+{_END}"
     rf"|^{_LOCALES}/(?:shop|store|products|catalog(?:ue)?|all|sale|new){_END}"
 )
+_WHOLE_LIST = re.compile(rf"{_LOCALES}/(?:shop|catalog(?:ue)?|(?:all-)?products|(?:collections/)?all){_END}")
 _PLAINLY_OTHER = re.compile(
     rf"^{_LOCALES}/(?:blogs?|news|posts?|pages|policies|help|support|authors?|forums?|press|careers|account"
     r"|my-account|customer|checkout|cart|basket|wishlist|information|cdn-cgi|wp-admin)/"
@@ -76,6 +78,8 @@ _ACTION = re.compile(
 )
 _ROUTE = re.compile(r"(?:^|&)route=(\w+)(?:/|%2f)(\w+)")
 """Shops that serve every page from one script spell its path in the query."""
+_SERVICE = re.compile(r"(?:^|&)controller=(?:module-|404|cart|order|authentication|my-account|contact)")
+_COMBINATION = re.compile(r"(/\d+)-\d+(-[^/?#]*\.html(?:\?[^#]*)?)#/.*|&id_product_attribute=\d+")
 _IDENTITY = re.compile(
     r"(?:p?id|id_\w+|sku|p|(?:products?|item|article)(?:_?id)?|code|ean|model|slug)=", re.I
 )
@@ -134,9 +138,7 @@ class Address:
 
     @property
     def is_home(self) -> bool:
-        asked = (
-            pair for pair in self.query if pair != ("route", "common/home") and pair[0] not in _LANGUAGE_KEYS
-        )
+        asked = (pair for pair in map("=".join, self.query) if not (_AT_HOME.match(pair) or is_market(pair)))
         return not any(asked) and bool(_HOME.fullmatch(self.path))
 
     @property
@@ -190,7 +192,7 @@ def kind_of(url: str) -> Kind:
     'listing'
     """
     _, path, query = _parts(url.lower())
-    if _FILE.search(path) or _ACTION.search(f"{path}?{query}"):
+    if _FILE.search(path) or _ACTION.search(f"{path}?{query}") or _SERVICE.search(query):
         return "other"
     if _NAMES_PRODUCT.search(query):
         return "product"
@@ -202,6 +204,12 @@ def kind_of(url: str) -> Kind:
     if _PLAINLY_OTHER.search(path) or (_HOME.fullmatch(path) and address_of(url).is_home):
         return "other"
     return "listing" if is_listing else "unknown"
+
+
+def lists_whole_shop(url: str) -> bool:
+    """Return whether the address is what shops call their list of all products."""
+    _, path, query = _parts(without_market(url).lower())
+    return bool(_WHOLE_LIST.fullmatch(path)) and not query
 
 
 def shape_of(url: str) -> str:
@@ -223,6 +231,28 @@ def language_of(url: str) -> str:
     """
     found = _LANGUAGE.search(url.lower())
     return (found[1] or found[2]).strip("/") if found else ""
+
+
+def shop_root(url: str) -> str:
+    """Return the folder in which the shop of this address stands: its market's, if it names one.
+
+    >>> shop_root("https://shop.example/en-de"), shop_root("https://shop.example/pans/?page=2")
+    ('https://shop.example/en-de/', 'https://shop.example/')
+    """
+    found = _LANGUAGE.search(url.lower())
+    site = "/".join(url.partition("?")[0].partition("#")[0].split("/", 3)[:3])
+    return f"{url[: found.end(1)] if found and found[1] else site}/"
+
+
+def without_combination(url: str) -> str:
+    """Return the product's own address for PrestaShop's link to one of its combinations.
+
+    Only the fragment tells a combination's id from a name that starts with a number.
+
+    >>> without_combination("https://shop.example/men/22-50-jumper.html#/1-size-s")
+    'https://shop.example/men/22-jumper.html'
+    """
+    return _COMBINATION.sub(r"\1\2", url) if "#/" in url or "id_product_attribute" in url else url
 
 
 def without_tracking(url: str) -> str:

@@ -8,13 +8,18 @@ from typing import Any, Literal
 from cascade_cli.core.errors import CascadeError
 from cascade_cli.core.urls import masked
 
-Source = Literal["json-ld", "microdata", "rdfa", "opengraph", "hydration", "visible", "listing", "map", "api"]
+Source = Literal[
+    "json-ld", "microdata", "rdfa", "opengraph", "hydration", "visible", "listing", "map", "api", "feed"
+]
 Availability = Literal["in_stock", "out_of_stock", "preorder", "backorder", "discontinued"]
 UNAVAILABLE: tuple[Availability, ...] = ("out_of_stock", "discontinued")
 """The states in which a product cannot be ordered."""
 Status = Literal[
     "review", "not_product", "blocked", "gone", "disallowed", "fetch_error", "bad_input", "error"
 ]
+
+GAP, SHORTFALL = "its products may be missing", "the shop states"
+"""How the reason starts of a reject that stands for an unknown set of products. `diff` reads them back."""
 
 PRODUCT = "product"
 """The `kind` of every record but those of a template that names another."""

@@ -14,12 +14,14 @@ from cascade_cli.core.errors import CascadeError
 from cascade_cli.core.record import Outcome, Record, Reject
 from cascade_cli.crawl.inputs import Entry
 from cascade_cli.crawl.outputs import rejects_beside, sink_for
-from cascade_cli.crawl.outputs.sink import Row, is_stream
+from cascade_cli.crawl.outputs.database import Database
+from cascade_cli.crawl.outputs.sink import Covers, Row, is_stream, partial_mark
 from cascade_cli.crawl.outputs.text import JsonLines, json_line
 from cascade_cli.crawl.resume import Earlier
 
 STALLED_SECONDS = 1.0
 """How long, after Ctrl-C, the reader of a pipe has to take the last rows."""
+_PARTIAL = "The run that wrote this output has not come to its end, so `cascade diff` takes no absence for a removal.\n"
 
 
 class Writer:
@@ -50,6 +52,10 @@ class Writer:
         self._stack = ExitStack()
         self._is_open = False
         self.earlier = Earlier()
+        self.is_partial = False
+        """Set it if the run stops early with nothing amiss, as at a --limit."""
+        self.covers: Sequence[Covers] = ()
+        """Set it to the catalogues that the run has proved complete."""
 
     def __enter__(self) -> Self:
         return self
@@ -57,7 +63,7 @@ class Writer:
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         """In a thread, so that Ctrl-C need not wait for a pipe that nobody reads."""
         thread = ThreadPoolExecutor(1)
-        closed = thread.submit(self._close)
+        closed = thread.submit(self._close, has_ended=kind is None)
         thread.shutdown(wait=False)
         may_stall = len(self._files) < 2
         if wait([closed], STALLED_SECONDS if kind is KeyboardInterrupt and may_stall else None).done:
@@ -66,6 +72,10 @@ class Writer:
     @property
     def waiting(self) -> int:
         return len(self._waiting)
+
+    @property
+    def is_open(self) -> bool:
+        return self._is_open
 
     @property
     def resumable(self) -> bool:
@@ -88,6 +98,11 @@ class Writer:
 
     def add(self, outcome: Outcome) -> None:
         self._waiting.append(outcome)
+
+    def leave_untouched(self, rejects: Sequence[Outcome]) -> None:
+        """Print the rejects of a run that gave no product, so that the earlier run's files stay as they are."""
+        self.rejects_path = None
+        _to_standard_error([reject.to_dict() for reject in rejects])
 
     def flush(self) -> None:
         """May run in a thread. After one failure it writes no more, so a torn line stays the last."""
@@ -125,13 +140,22 @@ class Writer:
     def _open(self, *, resume: bool) -> None:
         if resume and self._rejects:
             self._rejects.keep_only(self.earlier.keeps)
+        if self._out and not isinstance(self._records, Database):
+            with suppress(PermissionError):  # a file that may be written, in a folder that may not
+                partial_mark(self._out).write_text(_PARTIAL, encoding="utf-8")
         for sink in reversed(self._sinks):  # so that a crash here leaves no old reject beside new records
             sink.open(resume=resume)
         self._is_open = True
 
-    def _close(self) -> None:
+    def _close(self, *, has_ended: bool) -> None:
         with self._stack:
             self.flush()
+            if not (has_ended and self._is_open):
+                return
+            if isinstance(self._records, Database):
+                self._records.finish(is_partial=self.is_partial, covers=self.covers)
+            elif self._out and not self.is_partial:
+                partial_mark(self._out).unlink(missing_ok=True)
 
 
 @contextmanager

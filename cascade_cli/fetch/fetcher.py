@@ -63,9 +63,12 @@ class Fetcher:
         return Document(url, answer.body, answer.final_url, answer.content_type, answer.fetched_at, line)
 
     async def render(
-        self, url: str, *, line: int | None = None, origin: str | None = None
+        self, url: str, *, line: int | None = None, origin: str | None = None, unfold: bool = False
     ) -> Rendered | Failure:
-        """The page after its scripts have run. Every request of theirs is a request of this fetcher."""
+        """The page after its scripts have run. Every request of theirs is a request of this fetcher.
+
+        With `unfold`, it is scrolled and its "load more" is pressed until no link is added.
+        """
         trip = self._trip(Request(url, origin=origin))
         if isinstance(trip, Failure):
             return trip
@@ -78,7 +81,7 @@ class Fetcher:
             return page
         document = Document(url, page.body, page.final_url, page.content_type, page.fetched_at, line)
         wait_for = self.settings.for_host(trip.given.host).wait_for
-        return await self._renderer.render(document, page, trip, wait_for)
+        return await self._renderer.render(document, page, trip, wait_for, unfold=unfold)
 
     async def sample(
         self, url: str, *, line: int | None = None, origin: str | None = None

@@ -105,3 +105,5 @@ class Rendered:
     withheld: str | None = None
     """The first script or data of its own site that the page did not get, and why."""
     withheld_elsewhere: str | None = None
+    cut: str | None = None
+    """Why a page that was scrolled for more products may lack some."""

@@ -15,7 +15,7 @@ from typing import Any, Self
 from cascade_cli.core.errors import CascadeError
 from cascade_cli.core.record import PLAIN_FIELDS, PRODUCT
 from cascade_cli.crawl.outputs.database import known_version
-from cascade_cli.crawl.outputs.sink import COLUMNS, Row, merged, rejects_beside
+from cascade_cli.crawl.outputs.sink import COLUMNS, Row, merged, partial_mark, rejects_beside
 from cascade_cli.crawl.outputs.text import MAX_CELL, unguarded
 from cascade_cli.crawl.tables import MAX_PREAMBLE, Lines, Table, find_header, folded, table_rows
 from cascade_cli.reports.lines import Rows, json_objects, text_lines
@@ -68,6 +68,13 @@ class Feed:
         with self.path.open("rb") as file:
             return file.read(len(_SQLITE)) == _SQLITE
 
+    @property
+    def is_partial(self) -> bool:
+        """Whether its run was killed, or stopped at a --limit."""
+        if self.is_database:
+            return any(row.get("partial") for _, row in self._table("runs"))
+        return partial_mark(self.path).exists()
+
     def rows(self) -> Iterator[Row]:
         """What the file itself holds: records, or rejects if it is a file of those."""
         if self.is_database:
@@ -107,7 +114,7 @@ class Feed:
                 names = [column[0] for column in found.description]
                 for values in found:
                     row = dict(zip(names, values, strict=True))
-                    yield row["line"], row
+                    yield row.get("line", 0), row
         except sqlite3.DatabaseError as error:
             raise CascadeError(f"{self.path}: {error}. {_ADVICE}") from None
 

@@ -74,6 +74,11 @@ class Summary:
     """The first `MAX_LISTED` rejects of each status."""
     missing: int = 0
     """Products that a shop says it has, and that came neither as a record nor as a reject."""
+    has_unsized_gap: bool = False
+    """Whether products may be missing in a number that no shop states."""
+    complete: dict[str, bool] | None = None
+    """For a catalogue: whether the end of each of a host's lists was proved."""
+    advice: list[str] = field(default_factory=list)
     resumed: int = 0
     """Inputs that an earlier run had finished. They are in every count but those of work."""
     seconds: float = 0.0
@@ -113,7 +118,11 @@ class Summary:
 
     def to_dict(self) -> dict[str, Any]:
         hosts = {host: self.hosts[host].to_dict() for host in sorted(self.hosts)}
-        return {"format": 1, **self.total.to_dict()} | {
+        proof: dict[str, Any] = {}
+        if (complete := self.complete) is not None:
+            hosts = {host: counts | {"complete": complete.get(host, False)} for host, counts in hosts.items()}
+            proof = {"complete": all(counts["complete"] for counts in hosts.values()), "advice": self.advice}
+        return {"format": 1, **self.total.to_dict(), **proof} | {
             "missing": self.missing,
             "resumed": self.resumed,
             "seconds": round(self.seconds, 2),

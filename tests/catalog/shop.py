@@ -77,3 +77,29 @@ class Pans:
             for n, amounts in prices.items()
         ]
         return Reply(found, headers={"X-WP-Total": self.stated or self.count})
+
+
+@dataclass
+class Result:
+    records: list
+    rejects: list
+    said: str
+
+    @property
+    def prices(self):
+        """By the pan's number. None may come twice."""
+        prices = {int(record["url"].rpartition("-")[2]): record["price"] for record in self.records}
+        assert len(prices) == len(self.records)
+        return prices
+
+    @property
+    def sources(self):
+        return {record["source"] for record in self.records}
+
+
+def right(count):
+    return {number: number + 0.5 for number in range(1, count + 1)}
+
+
+def pages_read(shop):
+    return [int(path.rpartition("-")[2]) for path in shop.paths if "/pan-" in path]

@@ -1,53 +1,15 @@
 import json
 import shutil
-from dataclasses import dataclass
 
 import pytest
 
 from tests.api.platform_replies import store_product
-from tests.catalog.shop import Pans, grid, tile
+from tests.catalog.shop import Pans, grid, pages_read, right, tile
 from tests.crawl.shop import product_page
 from tests.files import json_lines
 from tests.loopback import Reply, is_paced
 
 SECOND_OF_THE_API = "/wp-json/wc/store/v1/products?per_page=100&orderby=id&order=asc&page=2"
-
-
-@dataclass
-class Result:
-    records: list
-    rejects: list
-    said: str
-
-    @property
-    def prices(self):
-        """By the pan's number. None may come twice."""
-        prices = {int(record["url"].rpartition("-")[2]): record["price"] for record in self.records}
-        assert len(prices) == len(self.records)
-        return prices
-
-    @property
-    def sources(self):
-        return {record["source"] for record in self.records}
-
-
-def right(count):
-    return {number: number + 0.5 for number in range(1, count + 1)}
-
-
-def pages_read(shop):
-    return [int(path.rpartition("-")[2]) for path in shop.paths if "/pan-" in path]
-
-
-@pytest.fixture
-def catalog(cascade, tmp_path):
-    def run(shop, path="/", *options, status=0):
-        done = cascade("catalog", shop.url + path, "--delay=0", "-o", "out.jsonl", *options, status=status)
-        return Result(
-            json_lines(tmp_path / "out.jsonl"), json_lines(tmp_path / "out.rejects.jsonl"), done.stderr
-        )
-
-    return run
 
 
 @pytest.mark.parametrize("api", ["shopify", "woocommerce"])
@@ -56,11 +18,8 @@ def test_a_platform_s_api_serves_and_no_listing_is_read(catalog, serve, api):
     found = catalog(shop)
     assert (found.prices, found.sources, found.rejects) == (right(260), {"api"}, [])
     assert {record["currency"] for record in found.records} == {"EUR"}
-    assert (
-        found.records[-1]["_meta"]["found_on"]
-        == shop.url + [path for path in shop.paths if "page=" in path][-1]
-    )
-    assert len(pages_read(shop)) == 3
+    assert found.records[-1]["_meta"]["found_on"].endswith("&page=2" if api == "shopify" else "&page=3")
+    assert len(pages_read(shop)) == 17 and {1, 260} < set(pages_read(shop))
     assert "/category/pans" not in shop.paths
 
 
@@ -86,12 +45,12 @@ def test_later_pages_of_an_api_share_a_request_for_their_variants(catalog, serve
 
 
 def test_listings_serve_and_the_sitemap_adds_what_none_has(catalog, serve):
-    shop = serve(Pans(25, sitemap=26, stated=25, tiles={12: "Sold out"}))
+    shop = serve(Pans(35, sitemap=36, stated=35, tiles={12: "Sold out"}))
     found = catalog(shop)
-    assert (found.prices, found.rejects) == (right(26), [])
-    assert [r["url"][-2:] for r in found.records if r["source"] != "listing"] == ["12", "26"]
-    assert found.records[-2]["_meta"]["found_on"] == f"{shop.url}/category/pans?page=3"
-    assert len(pages_read(shop)) == 5
+    assert (found.prices, found.rejects) == (right(36), [])
+    assert [r["url"][-2:] for r in found.records if r["source"] != "listing"] == ["12", "36"]
+    assert found.records[-3]["_meta"]["found_on"] == f"{shop.url}/category/pans?page=4"
+    assert len(pages_read(shop)) == 14
 
 
 def test_a_listing_stands_alone_and_a_limit_ends_it(catalog, serve):
@@ -104,9 +63,9 @@ def test_a_listing_stands_alone_and_a_limit_ends_it(catalog, serve):
 
 
 def test_an_api_with_net_prices_is_dropped_for_the_listings(catalog, serve):
-    shop = serve(Pans(25, "woocommerce", api_prices={n: (f"{n}.00",) for n in range(26)}))
+    shop = serve(Pans(35, "woocommerce", api_prices={n: (f"{n}.00",) for n in range(36)}))
     found = catalog(shop)
-    assert (found.prices, found.sources) == (right(25), {"listing"})
+    assert (found.prices, found.sources) == (right(35), {"listing"})
     assert "warning: The API of" in found.said and "dropped" in found.said
 
 
@@ -119,41 +78,55 @@ def test_a_dropped_api_still_names_the_products(catalog, serve):
 
 
 def test_listings_in_another_currency_are_dropped_for_the_pages(catalog, serve):
-    found = catalog(serve(Pans(12, tiles={n: f"£{n}.50" for n in range(13)})))
-    assert (found.prices, found.sources) == (right(12), {"json-ld"})
-    assert "GBP where the page has" in found.said
+    found = catalog(serve(Pans(32, tiles={n: f"£{n}.50" for n in range(33)})))
+    assert (found.prices, found.sources) == (right(32), {"json-ld"})
+    assert "it gives currency GBP where" in found.said
 
 
 def test_a_sale_and_variants_are_among_the_pages_checked(catalog, serve):
-    shop = serve(Pans(9, tiles={4: "<del>9.00 EUR</del> 4.50 EUR", 7: "From 7.50 EUR"}))
-    found = catalog(shop)
-    assert (found.prices, found.sources) == (right(9), {"listing"})
-    assert len(pages_read(shop)) == 3 and {4, 7} < set(pages_read(shop))
+    shop = serve(Pans(39, tiles={4: "<del>9.00 EUR</del> 4.50 EUR", 7: "From 7.50 EUR"}))
+    found = catalog(shop, "/", "--check=3")
+    assert (found.prices, found.sources) == (right(39), {"listing"})
+    assert len(pages_read(shop)) == 4 and {4, 7} < set(pages_read(shop))
     assert found.records[3]["regular_price"] == 9
     assert found.records[6]["_meta"]["warnings"] == ["price: the low end of a range"]
 
 
 def test_a_source_that_errs_only_on_a_later_sale_is_caught(catalog, serve):
-    found = catalog(serve(Pans(25, tiles={18: "<del>20.00 EUR</del> 15.00 EUR"})))
-    assert found.prices == right(25)
+    found = catalog(serve(Pans(95, tiles={18: "<del>20.00 EUR</del> 15.00 EUR"})))
+    assert found.prices == right(95)
 
 
 def test_ranges_are_read_on_their_pages_where_those_open_on_a_dearer_variant(catalog, serve):
-    shop = serve(Pans(15, tiles=dict.fromkeys((2, 14), "1.00 EUR – 20.00 EUR")))
+    shop = serve(Pans(35, tiles=dict.fromkeys((2, 14), "1.00 EUR – 20.00 EUR")))
     found = catalog(shop)
-    assert found.prices == right(15)
+    assert found.prices == right(35)
     assert [r["url"].rpartition("-")[2] for r in found.records if r["source"] != "listing"] == ["2", "14"]
 
 
-def test_confidence_tells_whether_the_source_was_checked(catalog, serve):
-    shop = serve(Pans(5, "woocommerce"))
-    unchecked = catalog(shop, "/", "--check", "0").records[0]["confidence"]
+def test_confidence_follows_from_the_checks_that_agreed(catalog, serve):
+    shop = serve(Pans(50, "woocommerce"))
+    unchecked = catalog(shop, "/", "--check=0").records[0]["confidence"]
     assert not pages_read(shop)
-    assert unchecked < catalog(shop).records[0]["confidence"]
-    shop.routes.routes["/robots.txt"] = "User-agent: *\nDisallow: /products/"
+    few, many = (catalog(shop, "/", f"--check={count}").records[0]["confidence"] for count in (2, 20))
+    assert unchecked < few < many
+
+
+@pytest.mark.parametrize("count", [5, 50])
+def test_records_that_no_page_can_bear_out_are_for_review(catalog, serve, count):
+    shop = serve(Pans(count, "woocommerce", routes={"/robots.txt": "User-agent: *\nDisallow: /products/"}))
+    found = catalog(shop, status=1)
+    assert [(each["status"], each["record"]["price"]) for each in found.rejects] == [
+        ("review", price) for price in right(count).values()
+    ]
+    assert catalog(shop, "/", "--check=0").prices == right(count)
+
+
+def test_a_small_shop_is_read_page_by_page(catalog, serve):
+    shop = serve(Pans(30, tiles={17: "3.00 EUR"}))
     found = catalog(shop)
-    assert found.records[0]["confidence"] == unchecked
-    assert "could not be checked" in found.said
+    assert (found.prices, found.sources) == (right(30), {"json-ld"})
+    assert sorted(pages_read(shop)) == list(range(1, 31))
 
 
 def test_a_page_that_fails_is_a_reject_and_counts_against_coverage(catalog, serve, tmp_path):
@@ -206,14 +179,14 @@ def test_one_product_under_several_addresses_comes_once_and_two_of_one_name_twic
     assert urls == ["/a/pan-1", "/a/pan-2", "/d/pan-2", "/d/pan-3"]
 
 
-def test_listings_that_repeat_a_whole_sitemap_are_not_paged_through(catalog, serve):
-    pans = Pans(120, sitemap=120)
-    pans.routes["/"] = '<a href="/category/pans">Pans</a><a href="/brand/acme">Acme</a>'
-    pans.routes["/brand/acme"] = pans.listing(1)
+def test_once_the_list_of_all_products_is_read_no_other_is_paged_through(catalog, serve):
+    pans = Pans(40, stated=40)
+    pans.routes["/"] = '<a href="/category/pans">Pans</a><a href="/shop">All</a>'
+    pans.routes |= {f"/shop?page={page}".removesuffix("?page=1"): pans.listing(page) for page in range(1, 5)}
     shop = serve(pans)
     found = catalog(shop)
-    assert (found.prices, found.rejects) == (right(120), [])
-    assert [path for path in shop.paths if "acme" in path] == ["/brand/acme"]
+    assert (found.prices, found.rejects) == (right(40), [])
+    assert [path for path in shop.paths if "category" in path] == ["/category/pans"]
 
 
 @pytest.mark.parametrize("out", ["out.jsonl", "out.csv", "out.sqlite"])
@@ -226,7 +199,7 @@ def test_resume_loses_and_doubles_nothing(cascade, serve, tmp_path, out):
     shop.routes.routes.clear()
     shop.log.clear()
     assert "35 records" in cascade(*command, "--resume").stderr
-    assert 3 not in pages_read(shop)
+    assert 1 not in pages_read(shop)
     assert not json_lines(tmp_path / "out.rejects.jsonl")
     cascade("export", out, "-o", "flat.csv")
     urls = [line.partition(",")[0] for line in (tmp_path / "flat.csv").read_text().splitlines()[1:]]

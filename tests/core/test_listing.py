@@ -186,6 +186,7 @@ def test_hydration_state_gives_the_tiles_that_scripts_would_draw():
         ("<p>Showing 1–3 of 1,239 results</p>", 1239),
         ("<p>Showing 4 to 6 of 12 (4 Pages)</p>", 12),
         ("<p>Artikel <b>1</b> bis <b>3</b> von <b>40</b></p>", 40),
+        ("<form><b>211</b> results - showing <b>1</b> to <b>3</b>.</form>", 211),
         ("<p>Showing all 3 results</p>", 3),
         ("<p>Showing 3 of 50 products</p>", 50),
         ("<p>3 of 50 products</p>", None),

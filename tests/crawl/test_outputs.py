@@ -44,7 +44,7 @@ def test_sqlite_keeps_a_price_history(cascade, tmp_path):
     assert (change["change"], change["old"], change["new"]) == ("price", 1.5, 7.5)
     assert "no run -2" in cascade("diff", f"{database}@-2", database, status=2).stderr
 
-    query(database, "PRAGMA user_version = 3")
+    query(database, "PRAGMA user_version = 99")
     assert "later release" in cascade("crawl", listed, "-o", database, status=2).stderr
 
 

@@ -135,7 +135,7 @@ def test_a_database_of_version_1_is_migrated_whole(cascade, tmp_path):
         list((row | added).items()) for row in before
     ]
     with closing(sqlite3.connect(tmp_path / "out.sqlite")) as database:
-        assert database.execute("PRAGMA user_version").fetchall() == [(2,)]
+        assert database.execute("PRAGMA user_version").fetchall() == [(3,)]
         assert database.execute("SELECT run, sku, price FROM variants").fetchall() == [(1, "IW-1", 9.5)]
         kept = database.execute("SELECT url, status FROM rejects WHERE run = 1")
         assert set(kept) == {(row["url"], row["status"]) for row in json_lines(STORED / "out.rejects.jsonl")}

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 
 from cascade_cli.core.listing.cards import Card
+from cascade_cli.core.page import Element
 from cascade_cli.core.values import parse_count
 from cascade_cli.core.values.words import phrase_in
 from cascade_cli.core.view import View
@@ -13,13 +14,18 @@ from cascade_cli.core.view.places import is_frame
 
 LONGEST_LINE = 80
 MOST_RUNS_IN_A_LINE = 8
+A_GRID = 8
 
 _DIGIT = re.compile(r"\d")
 _NUMBER = r"\d+(?:[.,\s]\d{3})*"
 _WORD = r"[^\W\d]{1,9}\.?"
 # "1–16 of 239", "1 to 10 of 12" and "1 bis 24 von 120" need no word list: the two ends must fit the tiles.
-_SPAN = re.compile(rf"(?<![\d.,])(\d+) ?(?:[-–—]|{_WORD}) ?(\d+) (?:{_WORD} |/ ){{1,3}}({_NUMBER})(?![\d%])")
+_ENDS = rf"(?<![\d.,])(?P<first>\d+) ?(?:[-–—]|{_WORD}) ?(?P<last>\d+)"
+_SPAN = re.compile(rf"{_ENDS} \(?(?:{_WORD} |/ ){{1,3}}(?P<total>{_NUMBER})(?![\d%])")
+_TOTAL_FIRST = re.compile(rf"(?P<total>{_NUMBER}) (?:[^\W\d]+\W{{1,3}}){{1,4}}{_ENDS}(?![\d%])")
+_BARE_COUNT = re.compile(rf"\(?{_NUMBER} (?:items|artikel|articles|articoli|artículos|artikelen)\)?", re.I)
 _SO_FAR = re.compile(rf"[^\W\d]:? (\d+) (?:{_WORD} ){{1,2}}({_NUMBER})(?![\d%])")
+_INLINE = frozenset({"span", "b", "strong", "em"})
 _CONTROLS = frozenset({"a", "label", "option", "button", "select", "li"})
 
 
@@ -27,9 +33,12 @@ def stated_total(view: View, cards: Sequence[Card]) -> int | None:
     """None unless the page is plain about it, since filters and menus count their products too."""
     counts = set()
     for line in _lines(view, cards):
-        if (span := _SPAN.search(line)) and int(span[2]) - int(span[1]) + 1 == len(cards):
-            return parse_count(span[3])
-        if not phrase_in(line, "listing_count") or phrase_in(line, "listing_control"):
+        for span in filter(None, (_SPAN.search(line), _TOTAL_FIRST.search(line))):
+            total = parse_count(span["total"])
+            if _fits(int(span["last"]) - int(span["first"]) + 1, cards) and (total or 0) >= int(span["last"]):
+                return total
+        is_count = phrase_in(line, "listing_count") or (_BARE_COUNT.fullmatch(line) and len(cards) >= A_GRID)
+        if not is_count or phrase_in(line, "listing_control"):
             continue
         if (so_far := _SO_FAR.search(line)) and int(so_far[1]) == len(cards):
             return parse_count(so_far[2])
@@ -39,6 +48,11 @@ def stated_total(view: View, cards: Sequence[Card]) -> int | None:
             counts.add(parse_count(numbers[0]))
     total = counts.pop() if len(counts) == 1 else None
     return total if total and total >= len(cards) else None
+
+
+def _fits(shown: int, cards: Sequence[Card]) -> bool:
+    """A grid may hold a few advertised tiles, or some that are not read. Then the total tells of their loss."""
+    return shown == len(cards) or (shown >= A_GRID and shown / 2 <= len(cards) <= shown + 4)
 
 
 def _lines(view: View, cards: Sequence[Card]) -> Iterator[str]:
@@ -55,12 +69,25 @@ def _lines(view: View, cards: Sequence[Card]) -> Iterator[str]:
         ):
             continue
         path = runs.path(holder)
-        is_split = (
-            path[-1].tag in ("span", "b", "strong", "em") and len(runs.span(path[-2])) <= MOST_RUNS_IN_A_LINE
-        )
-        span = runs.span(path[-2] if is_split and len(text.split()) < 2 else path[-1])
+        is_split = path[-1].tag in _INLINE and len(text.split()) < 2
+        span = _line_around(view, at, path[-2] if is_split else path[-1])
         if len(span) <= MOST_RUNS_IN_A_LINE and not any(
             is_frame(block) and block.tag != "nav" for block in path
         ):
             stop = span.stop
             yield " ".join(" ".join(runs.shown(span)).split())[:LONGEST_LINE]
+
+
+def _line_around(view: View, at: int, block: Element) -> range:
+    """A short block's runs. Of a long one, those beside this run that no inner block holds."""
+    runs, whole = view.runs, view.runs.span(block)
+    if len(whole) <= MOST_RUNS_IN_A_LINE:
+        return whole
+
+    def is_own(place: int) -> bool:
+        holder = runs.holder(place)
+        return holder is block or (holder.tag in _INLINE and holder.getparent() is block)
+
+    before = takewhile(is_own, range(at - 1, max(whole.start, at - MOST_RUNS_IN_A_LINE) - 1, -1))
+    after = takewhile(is_own, range(at + 1, min(whole.stop, at + MOST_RUNS_IN_A_LINE + 1)))
+    return range(min(before, default=at), max(after, default=at) + 1)

@@ -6,7 +6,7 @@ from typing import Any
 from cascade_cli.core.claims import Refusal
 from cascade_cli.core.offers import Offer
 from cascade_cli.core.page import Element, Page
-from cascade_cli.core.platforms import magento, opencart, oscar, prestashop, shopware, zencart
+from cascade_cli.core.platforms import magento, magento_api, opencart, oscar, prestashop, shopware, zencart
 from cascade_cli.core.platforms.catalogue import ApiProduct, Catalogue
 from cascade_cli.core.platforms.shopify import api as shopify_api
 from cascade_cli.core.platforms.shopify import pages as shopify
@@ -63,6 +63,8 @@ def platform_product(page: Page, reply: Any) -> ApiProduct | None:
 
 def shop_catalogues(url: str, home: Page | None) -> list[Catalogue]:
     """The catalogues that a shop may publish: that of the platform which its home page shows, else each."""
+    if home and (named := magento_api.shop_catalogue(home)):
+        return [named]
     catalogues = [shopify_api.shop_catalogue(url, home), store_api.shop_catalogue(url, home)]
     shown = (shopify.is_shop(home), store_api.is_shop(home)) if home else (False, False)
     return [

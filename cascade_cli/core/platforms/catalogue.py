@@ -16,6 +16,8 @@ class ApiProduct:
     warnings: tuple[str, ...] = ()
     doubt: str | None = None
     """Why the reply does not settle the price, so that the product's page should be read."""
+    is_range: bool = False
+    """Its price is the lowest of several, and its page may open on another."""
 
     @classmethod
     def of(cls, url: str, offer: Offer, **described: Any) -> Self:
@@ -48,7 +50,7 @@ class Batch:
 
 @dataclass(frozen=True, slots=True)
 class Catalogue:
-    """A platform's list of products. Its pages are numbered from 1, and a short one is the last."""
+    """A platform's list of products. Its pages are numbered from 1."""
 
     name: str
     stem: str
@@ -57,6 +59,8 @@ class Catalogue:
     last_page: int | None
     """The platform serves none beyond this, however many products there are."""
     batch: Callable[[Any, Mapping[str, str]], Batch | None]
+    ends_short: bool = False
+    """Whether a short page is the last. Most platforms leave products out of a page after cutting it."""
 
     def address(self, number: int) -> str:
         return f"{self.stem}{number}"

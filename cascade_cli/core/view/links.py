@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from cascade_cli.core.addresses import Kind, kind_of, without_tracking
+from cascade_cli.core.addresses import Kind, kind_of, without_combination, without_tracking
 from cascade_cli.core.page import Element, Page
 from cascade_cli.core.urls import host_of, is_same_site, web_address
 
@@ -41,7 +41,8 @@ def _bases(url: str | None, base: str) -> tuple[str, str, str]:
 @lru_cache(maxsize=4096)  # most links of a page are its shop's menu
 def _resolved(base: str, href: str, host: str | None) -> str | None:
     url = web_address(base, href)
-    return without_tracking(url) if url and (not host or _is_of(host_of(url) or "", host)) else None
+    is_own = url and (not host or _is_of(host_of(url) or "", host))
+    return without_tracking(without_combination(url)) if url and is_own else None
 
 
 def _is_of(host: str, own: str) -> bool:

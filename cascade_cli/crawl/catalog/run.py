@@ -3,21 +3,29 @@
 import asyncio
 import logging
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Coroutine, Iterable
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
+from cascade_cli.core.addresses import language_of
 from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.listing.alone import read_alone
-from cascade_cli.core.record import Outcome, Reject
-from cascade_cli.crawl.catalog.settle import Settler
+from cascade_cli.core.markets import market_of
+from cascade_cli.core.record import EXTRA, Outcome, Reject
+from cascade_cli.core.urls import host_of
+from cascade_cli.core.verifier import OFFER_FIELDS
+from cascade_cli.crawl.catalog.pages import ProductPages
+from cascade_cli.crawl.catalog.settle import Demands
 from cascade_cli.crawl.catalog.shop import Shop
 from cascade_cli.crawl.catalog.tally import LimitReached, Tally
 from cascade_cli.crawl.inputs import Entry
 from cascade_cli.crawl.pages import read_saved
 from cascade_cli.crawl.workers import Workers
 from cascade_cli.engine.store import MapStore
-from cascade_cli.engine.tiers import Tiers
+from cascade_cli.fetch.discover.feeds import Feed, saved_feed
+from cascade_cli.fetch.discover.ledger import KeptPages
+from cascade_cli.fetch.discover.patience import Patience
 from cascade_cli.fetch.discover.products import Find, Products
 from cascade_cli.fetch.discover.site import Site
 from cascade_cli.fetch.discover.survey import survey
@@ -31,67 +39,67 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True, slots=True)
 class Plan:
     thresholds: Thresholds
-    check: int
-    """Product pages to read for each shop and source."""
+    check: int | None
+    """Product pages that must agree with each source of a shop. None leaves that to the source's size."""
     maps: MapStore
     workers: int | None
+    fields: frozenset[str] | None
+    verify_every: int
+    patience: float
 
 
 class Run:
     def __init__(self, plan: Plan, tally: Tally) -> None:
         self._plan, self._tally = plan, tally
         self._known = Products()
-        self._workers = Workers(plan.workers, plan.thresholds)
+        compared = plan.fields and plan.fields.union(OFFER_FIELDS, ["variants"])
+        self._workers = Workers(plan.workers, plan.thresholds, compared, plan.verify_every)
         self._turns = asyncio.Semaphore(SHOPS_AT_ONCE)
 
     async def through(self, entries: Iterable[Entry | Reject], fetcher: Fetcher) -> None:
-        shops: dict[str, list[str]] = defaultdict(list)
+        shops: dict[object, list[str]] = defaultdict(list)
         try:
             with self._workers:
                 self._tally.stop_at_limit()
                 for entry in entries:
                     if isinstance(entry, Reject):
-                        await self._tally.gap(entry)
+                        await self._tally.reject(entry)
                     elif entry.url and entry.host and not entry.file:
-                        shops[entry.host].append(entry.url)
+                        shops[entry.host, language_of(entry.url), *market_of(entry.url).items()].append(
+                            entry.url
+                        )
+                    elif (feed := saved_feed(Path(str(entry.file)))) and (link := feed.first_link()):
+                        await self._shop([link], fetcher, feed)
                     else:
                         await self._saved_page(entry)
-                await self._all(shops, fetcher)
+                await _all(self._shop(urls, fetcher) for urls in shops.values())
         except LimitReached:
             log.debug("--limit is reached.")
+        self._tally.close()
 
-    async def _all(self, shops: dict[str, list[str]], fetcher: Fetcher) -> None:
-        tasks = [asyncio.create_task(self._shop(host, urls, fetcher)) for host, urls in shops.items()]
-        try:
-            await asyncio.gather(*tasks)
-        finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
-
-    async def _shop(self, host: str, urls: list[str], fetcher: Fetcher) -> None:
+    async def _shop(self, urls: list[str], fetcher: Fetcher, feed: Feed | None = None) -> None:
         plan, workers = self._plan, self._workers
-        settler = Settler(
-            host, Tiers(fetcher, workers), workers, plan.maps.get(host), plan.thresholds, plan.check
-        )
         async with self._turns:
-            try:
-                for url in dict.fromkeys(urls):
-                    site = Site(url, fetcher, partial(workers.run, survey))
-                    await Shop(site, self._known, settler, self._tally).read()
-                    if site.strangers:
-                        log.warning("URLs left out for not being %s's: %d.", host, site.strangers)
-            finally:
-                settler.conclude()
+            shared = Patience(fetcher, urls[0], plan.patience), KeptPages()
+            sites = [Site(url, fetcher, partial(workers.run, survey), *shared) for url in dict.fromkeys(urls)]
+            demands = Demands(plan.thresholds, plan.check, plan.fields or self._custom_fields(sites[0].host))
+            pages = ProductPages(sites[0], workers, plan.maps)
+            await Shop(sites, self._known, pages, demands, self._tally, feed).read()
+
+    def _custom_fields(self, host: str) -> frozenset[str]:
+        map_ = self._plan.maps.get(host)
+        templates = (template for template in (map_.templates if map_ else ()) if not template.rows)
+        return frozenset(key for template in templates for key in template.locators if key.startswith(EXTRA))
 
     async def _saved_page(self, entry: Entry) -> None:
         """It is read alone: nothing is checked, and a tile that it leaves open is for review."""
         document, plan = read_saved(entry), self._plan
         if isinstance(document, Reject):
-            return await self._tally.gap(document)
+            return await self._tally.reject(document)
         outcomes = await self._workers.run(read_alone, document, plan.maps.get(entry.host), plan.thresholds)
         if isinstance(outcomes, str):
-            return await self._tally.gap(Reject(entry.given, None, "error", outcomes))
+            return await self._tally.reject(Reject(entry.given, None, "error", outcomes))
+        self._tally.incomplete.update(host_of(outcome.url or "") for outcome in outcomes)
         return await self._tally.products(filter(self._is_new, outcomes))
 
     def _is_new(self, outcome: Outcome) -> bool:
@@ -100,3 +108,13 @@ class Run:
         is_new = url not in self._known and url not in self._tally.done
         self._known.add(Find(url))
         return is_new
+
+
+async def _all(jobs: Iterable[Coroutine[None, None, None]]) -> None:
+    tasks = [asyncio.create_task(job) for job in jobs]
+    try:
+        await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)

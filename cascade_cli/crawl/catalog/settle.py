@@ -1,99 +1,113 @@
 """From what a shop's sources found to outcomes: a checked source's record, else what the product's page gives."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from dataclasses import replace
-from functools import partial
+import logging
+from collections.abc import AsyncIterator, Iterable
+from dataclasses import dataclass, replace
+from itertools import islice
 
 from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.listing import outcome_of
-from cascade_cli.core.maps import Map
-from cascade_cli.core.record import Outcome, Record, Reject
+from cascade_cli.core.record import Outcome, Record, Reject, record_in
+from cascade_cli.core.verifier import Disagreement, sample_size
 from cascade_cli.crawl.catalog.check import Check
-from cascade_cli.engine.tiers import Extractor, Tiers
+from cascade_cli.crawl.catalog.pages import ProductPages
+from cascade_cli.crawl.catalog.spool import RANGES, Spool, has_field
 from cascade_cli.fetch.discover.products import Find
-from cascade_cli.fetch.discover.site import Site
-from cascade_cli.fetch.messages import Failure
+
+SMALL_SHOP = 30
+"""With no more products, a shop is read page by page."""
+BATCH = 100
+
+_CALLED = {"api": "The API of {}", "listing": "What {} shows on its listings", "feed": "The feed of {}"}
+_MAY_BE_EMPTY = {"listing": {"currency", "regular_price"}, "api": {"currency", "regular_price", "variants"}}
+"""Fields that a source gives though none of its records has them, unless a page shows otherwise."""
+_UNCHECKED = "no product page could be read to check its source. To take that unchecked, give --check 0"
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Demands:
+    """What a source must do to earn its records."""
+
+    thresholds: Thresholds
+    check: int | None
+    """How many product pages must agree with it. None leaves that to the size of the source."""
+    fields: frozenset[str]
+    """Those that it must give."""
 
 
 class Settler:
-    """For one host, whose checks hold for each of its listings."""
+    def __init__(self, host: str, spool: Spool, pages: ProductPages, demands: Demands) -> None:
+        self._host, self._spool, self._pages, self._demands = host, spool, pages, demands
+        self._checks: dict[str, Check] = {}
+        self.is_small = False
 
-    def __init__(
-        self,
-        host: str,
-        tiers: Tiers,
-        extract: Extractor,
-        map_: Map | None,
-        thresholds: Thresholds,
-        pages: int,
-    ) -> None:
-        self._tiers, self._extract, self._map, self._thresholds = tiers, extract, map_, thresholds
-        self._checks = {
-            "api": Check(f"The API of {host}", pages),
-            "listing": Check(f"What {host} shows on its listings", pages),
-        }
-        self._checked: dict[str, Outcome] = {}
-        """The few pages that the checks have read, which need not be read again."""
+    async def check(self, source: str) -> Disagreement | None:
+        """Hold a source against its products' pages, and return why it is dropped, if it is."""
+        spool, demands = self._spool, self._demands
+        for part in (source, source + RANGES):
+            count, called = spool.count(part), _CALLED[source].format(self._host)
+            check = Check(called + " for ranges of prices" * (part != source), count, demands.fields)
+            self._checks[part] = check
+            check.lacking |= (
+                demands.fields - spool.given[source] - _MAY_BE_EMPTY.get(source, {"regular_price"})
+            )
+            size = count if self.is_small else sample_size(count) if demands.check is None else demands.check
+            if count and size and not check.lacking:
+                await check.run(spool.sample(part, size), size, self._pages.sample)
+            if check.is_unchecked and not self.is_small:
+                log.warning("%s could not be checked, so its records are held for review.", called)
+            if part == source and check.verifier.is_withdrawn:
+                self._checks[source + RANGES] = check
+                spool.withdraw(source)
+                return check.verifier.disagreement
+        return None
 
-    async def trusts(self, finds: list[Find], site: Site) -> bool:
-        """Whether the source of these still stands, once it has been checked as far as they allow."""
-        source = next((find.record.source for find in finds if find.record), None)
-        if source is None:
-            return True
-        check = self._checks[source]
-        await check.run(finds, partial(self._sample, site))
-        return not check.is_dropped
+    async def outcomes(self, finds: Iterable[Find]) -> AsyncIterator[list[Outcome]]:
+        """Yield, for each batch, those that need no page, then the others as many at a time as the host takes."""
+        finds, width = iter(finds), self._pages.width
+        while batch := list(islice(finds, BATCH)):
+            settled = [(find, self._settled(find)) for find in batch]
+            yield [outcome for _, outcome in settled if outcome]
+            unsettled = [find for find, outcome in settled if outcome is None]
+            for start in range(0, len(unsettled), width):
+                yield await asyncio.gather(*map(self._by_its_page, unsettled[start : start + width]))
 
-    async def outcomes(self, finds: list[Find], site: Site) -> AsyncIterator[list[Outcome]]:
-        """Those that need no page first, then the others, as many at a time as the host takes."""
-        settled = [(find, self._settled(find)) for find in finds]
-        yield [record for _, record in settled if record]
-        unsettled = [find for find, record in settled if record is None]
-        width = 2 * site.fetcher.settings.for_host(site.host).per_host
-        for start in range(0, len(unsettled), width):
-            read = (self._by_its_page(find, site) for find in unsettled[start : start + width])
-            yield await asyncio.gather(*read)
-
-    def conclude(self) -> None:
-        for check in self._checks.values():
-            check.conclude()
-
-    def _settled(self, find: Find) -> Record | None:
-        outcome = self._as_listed(find)
-        if not isinstance(outcome, Record) or (find.is_range and self._checks[outcome.source].doubts_ranges):
+    def _settled(self, find: Find) -> Outcome | None:
+        """What its source makes of it, unless its page is to be read."""
+        listed, sampled = self._as_listed(find), self._pages.sampled.get(find.url)
+        if self.is_small or (isinstance(sampled, Reject) and sampled.status == "gone"):
             return None
-        return outcome
+        check = self._check_of(find)
+        return listed if isinstance(listed, Record) or (check and check.is_unchecked) else None
+
+    def _check_of(self, find: Find) -> Check | None:
+        return self._checks.get(find.record.source + RANGES * find.is_range) if find.record else None
 
     def _as_listed(self, find: Find) -> Outcome | None:
-        if find.record is None or (check := self._checks[find.record.source]).is_dropped:
+        record, check = find.record, self._check_of(find)
+        if not (record and check) or check.verifier.is_withdrawn or find.url in check.overruled:
             return None
-        return outcome_of(check.confirmed(find, find.record), find.doubt, self._thresholds)
+        if check.is_unchecked:
+            return outcome_of(record, _UNCHECKED, self._demands.thresholds)
+        if not all(has_field(record, name) for name in check.lacking):
+            return None
+        is_plain = isinstance(outcome_of(record, find.doubt, Thresholds()), Record)
+        record = check.confirmed(find, record) if is_plain else record
+        return outcome_of(record, find.doubt, self._demands.thresholds)
 
-    async def _by_its_page(self, find: Find, site: Site) -> Outcome:
-        outcome = self._checked.get(find.url) or await self._read(find.url, site)
-        listed = self._as_listed(find)
+    async def _by_its_page(self, find: Find) -> Outcome:
+        outcome, listed = await self._pages.read(find.url), self._as_listed(find)
+        guess, check = record_in(listed) if listed else None, self._check_of(find)
         if isinstance(outcome, Record):
             meta = replace(outcome.meta, found_on=find.record.meta.found_on if find.record else None)
-            if find.is_range and isinstance(listed, Record) and listed.price == outcome.price:
-                meta = replace(meta, warnings=tuple(dict.fromkeys((*meta.warnings, *listed.meta.warnings))))
-            return replace(outcome, url=find.url, meta=meta)
+            if find.is_range and guess and guess.price == outcome.price:
+                meta = replace(meta, warnings=tuple(dict.fromkeys((*meta.warnings, *guess.meta.warnings))))
+            return replace(outcome, meta=meta)
+        if listed and check and check.is_unchecked:
+            return listed
         if isinstance(listed, Record) and outcome.status != "gone":
-            return listed  # the low end of its range
-        guess = outcome.record or (listed.record if isinstance(listed, Reject) else None)
-        return replace(outcome, url=find.url, record=guess)
-
-    async def _sample(self, site: Site, url: str) -> Outcome:
-        if not await site.owns(url):
-            return Reject(url, None, "fetch_error", "it is not this shop's")
-        if url not in self._checked:
-            self._checked[url] = await self._read(url, site)
-        return self._checked[url]
-
-    async def _read(self, url: str, site: Site) -> Outcome:
-        if document := site.product_pages.pop(url, None):
-            return (await self._extract(document, self._map)).outcome
-        visit = await self._tiers.visit(url, None, self._map)
-        return (
-            Reject(url, None, visit.status, visit.reason) if isinstance(visit, Failure) else visit[1].outcome
-        )
+            return listed
+        return replace(outcome, record=outcome.record or guess)

@@ -6,11 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from cascade_cli.core.addresses import tile_key
 from cascade_cli.core.errors import CascadeError
-from cascade_cli.crawl.outputs.sink import COLUMNS, FIRST_COLUMNS, Row, flat, rejects_beside
+from cascade_cli.core.record import GAP, SHORTFALL
+from cascade_cli.crawl.outputs.sink import COLUMNS, FIRST_COLUMNS, Covers, Row, flat, rejects_beside
 from cascade_cli.crawl.outputs.text import JsonLines
 
-VERSION = 2
+VERSION = 3
 APPLICATION_ID = int.from_bytes(b"CSCD")
 
 _REJECT_COLUMNS = ("url", "line", "status", "reason", "record", "input", "file")
@@ -48,6 +50,24 @@ _VERSION_2 = (
     )""",
     "PRAGMA user_version = 2",
 )
+_VERSION_3 = (
+    "ALTER TABLE runs ADD COLUMN partial NOT NULL DEFAULT 0",
+    f"CREATE TABLE delisted ({_RUN}, url, PRIMARY KEY (url, run))",
+    "DROP VIEW IF EXISTS current_products",
+    """CREATE VIEW current_products AS SELECT * FROM products WHERE NOT EXISTS (
+        SELECT 1 FROM rejects WHERE rejects.url = products.url AND rejects.run > products.run AND status = 'gone'
+    ) AND NOT EXISTS (SELECT 1 FROM delisted WHERE delisted.url = products.url AND delisted.run > products.run)""",
+    "PRAGMA user_version = 3",
+)
+_DELIST = """
+    WITH present AS (
+        SELECT key_of(url) AS key FROM records WHERE run = :run AND url NOTNULL
+        UNION SELECT key_of(url) FROM rejects WHERE run = :run AND url NOTNULL AND status != 'gone'
+    )
+    INSERT OR IGNORE INTO delisted SELECT :run, url FROM current_products
+    WHERE run < :run AND url NOTNULL AND is_covered(url, found_on)
+        AND key_of(url) NOT IN present AND key_of(coalesce(final_url, url)) NOT IN present
+"""
 
 
 class Database:
@@ -71,6 +91,8 @@ class Database:
                 self._run = self._value("SELECT max(run) FROM runs")
                 if version == 1:
                     self._migrate()
+                if version < 3:
+                    self._add(_VERSION_3)
             self._db.execute("PRAGMA journal_mode = WAL")  # so that a query by hand does not stop the crawl
 
     def written(self) -> Iterator[Row]:
@@ -81,9 +103,21 @@ class Database:
                 yield dict(zip(COLUMNS, row, strict=True))
 
     def open(self, *, resume: bool) -> None:
-        if not resume or self._run is None:
-            with self._explained(), self._db:
+        with self._explained(), self._db:
+            if not resume or self._run is None:
                 self._run = self._db.execute("INSERT INTO runs DEFAULT VALUES").lastrowid
+            self._db.execute("UPDATE runs SET partial = 1 WHERE run = ?", [self._run])
+            gaps = "DELETE FROM rejects WHERE run = ? AND (instr(reason, ?) = 1 OR instr(reason, ?) = 1)"
+            self._db.execute(gaps, [self._run, GAP, SHORTFALL])  # a resumed run finds its own
+
+    def finish(self, *, is_partial: bool, covers: Sequence[Covers]) -> None:
+        """Note that the run has ended, and which earlier products its complete catalogues lack."""
+        self._db.create_function("key_of", 1, tile_key, deterministic=True)
+        self._db.create_function("is_covered", 2, lambda *product: any(each(*product) for each in covers))
+        with self._explained(), self._db:
+            self._db.execute("UPDATE runs SET partial = ? WHERE run = ?", [is_partial, self._run])
+            if covers:
+                self._db.execute(_DELIST, {"run": self._run})
 
     def write(self, rows: Sequence[Row]) -> None:
         with self._explained(), self._db:
@@ -99,16 +133,19 @@ class Database:
     def close(self) -> None:
         self._db.close()
 
-    def _migrate(self) -> None:
-        """Version 1 has its variants only as JSON, and its last run's rejects in the file beside it."""
+    def _add(self, version: Sequence[str]) -> None:
         try:
-            self._execute(_VERSION_2)
+            self._execute(version)
         except sqlite3.OperationalError as error:
             if "already exists" not in str(error) and "duplicate column" not in str(error):
                 raise
             raise CascadeError(
                 f"{self.path}: {error}, and cascade now needs that name. Rename yours."
             ) from None
+
+    def _migrate(self) -> None:
+        """Version 1 has its variants only as JSON, and its last run's rejects in the file beside it."""
+        self._add(_VERSION_2)
         columns = ("run", "url", "line", "currency", "variants")
         found = self._db.execute(f"SELECT {', '.join(columns)} FROM records WHERE variants NOTNULL")
         rows = (dict(zip(columns, values, strict=True)) for values in found)

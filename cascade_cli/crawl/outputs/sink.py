@@ -1,7 +1,7 @@
 """What a format must do, and a record as one flat row for the formats that have columns."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -9,6 +9,8 @@ from cascade_cli.core.record import PLAIN_FIELDS
 
 Row = dict[str, Any]
 Cell = str | int | float | None
+Covers = Callable[[str, str | None], bool]
+"""Whether a complete catalogue speaks for the product with this URL and `found_on`."""
 
 FIRST_COLUMNS = (
     *("url", *PLAIN_FIELDS, "specs", "variants", "extra", "source", "confidence"),
@@ -47,6 +49,11 @@ def rejects_beside(out: Path | None) -> Path | None:
     if out is None or out.name in ("-", "") or is_stream(out):
         return None
     return out.with_name(f"{unzipped(out).stem}.rejects.jsonl")
+
+
+def partial_mark(out: Path) -> Path:
+    """Return the file that lies beside a text output for as long as its run has not come to its end."""
+    return out.with_name(f"{out.name}.partial")
 
 
 def unzipped(out: Path) -> Path:

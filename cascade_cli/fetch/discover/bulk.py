@@ -1,22 +1,21 @@
-"""A platform's catalogue, page by page."""
+"""A platform's catalogue, page by page, until an empty page or its stated total proves the end."""
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
-from itertools import count
+from functools import partial
 
-from cascade_cli.core.platforms.catalogue import ApiProduct, Batch, Catalogue
-from cascade_cli.core.record import Meta, Provenance, Record
-from cascade_cli.fetch.discover.ledger import Ledger
-from cascade_cli.fetch.discover.products import Find
+from cascade_cli.core.platforms.catalogue import Batch, Catalogue
+from cascade_cli.fetch.discover.lists import REPEATED, PagedList
+from cascade_cli.fetch.discover.products import Find, find_of
 from cascade_cli.fetch.discover.site import Site
 from cascade_cli.fetch.messages import Failure, Request, Response
 
 MAX_PAGES = 10_000
 MOST_HELD = 4
-UNCHECKED = 0.9
-"""The confidence in a reply that no page has confirmed: it may hold another market's prices."""
+MOST_FRUITLESS = 3
+"""Pages in a row that fail or add nothing, after which the catalogue is given up."""
 
 log = logging.getLogger(__name__)
 
@@ -28,98 +27,121 @@ class _Page:
     batch: Batch
 
 
-class Bulk:
+async def first_served(site: Site, catalogues: Iterable[Catalogue]) -> "Bulk | None":
+    """Return the first catalogue that gives products, at one request for each. Its `total` is then known."""
+    for catalogue in catalogues:
+        bulk = Bulk(site, catalogue)
+        if await bulk.serves():
+            return bulk
+    return None
+
+
+class Bulk(PagedList):
     def __init__(self, site: Site, catalogue: Catalogue) -> None:
-        self._site, self.catalogue = site, catalogue
-        self._urls = Ledger()
+        super().__init__(site, site.url)
+        self.catalogue = catalogue
         self.with_prices = True
         """Without them, no variant is asked for."""
-        self.total: int | None = None
-        self.is_whole = False
-        """Whether it was read to its end, and gave all that it states."""
         self.is_capped = False
+        self.translations = 0
+        """How many of those that came are left out for being in another language."""
+        self._first: _Page | None = None
+        self._contents: set[int] = set()
 
-    @property
-    def came(self) -> int:
-        return len(self._urls)
+    async def serves(self) -> bool:
+        """Return whether the shop serves this catalogue, after reading its first page."""
+        url = self.catalogue.address(1)
+        page = await self._site.patiently(url, partial(self._page, url))
+        if isinstance(page, Failure):
+            log.debug("The shop serves no %s catalogue: %s.", self.catalogue.name, page.reason)
+        elif page.batch.urls:
+            self._first, self.total = page, page.batch.total or None
+        return self._first is not None
 
     async def pages(self) -> AsyncIterator[list[Find]]:
-        """Each page's products. There is none if the shop does not serve this catalogue.
-
-        After the first, pages that lack only a few variants wait to share one request for them.
-        """
+        """Yield each page's products. After the first, pages that lack a few variants share one request for them."""
         held: list[_Page] = []
-        is_first = True
         async for page in self._pages():
             held.append(page)
             lacking = sum(len(page.batch.lacking) for page in held) if self.with_prices else 0
+            is_first = len(self._addresses) == 1
             if is_first or not 0 < lacking < self.catalogue.page_size or len(held) == MOST_HELD:
                 for finds in await self._completed(held):
                     yield finds
-                held, is_first = [], False
+                held = []
         for finds in await self._completed(held) if held else ():
             yield finds
 
     async def _pages(self) -> AsyncIterator[_Page]:
-        catalogue, longest = self.catalogue, 0
-        for number in count(1):
+        catalogue, fruitless = self.catalogue, 0
+        for number in range(1, (catalogue.last_page or MAX_PAGES) + 1):
             url = catalogue.address(number)
-            answer = await self._get(url)
-            batch = None if isinstance(answer, Failure) else catalogue.read(answer.body, answer.headers)
-            if isinstance(answer, Failure) or batch is None:
-                self._failed(url, answer, is_first=number == 1)
+            page = self._first or await self._site.patiently(url, partial(self._next_page, url))
+            self._first, fruitless = None, fruitless + 1
+            if isinstance(page, Failure):
+                if page.status == "gone" and number == 2 and 2 * self.came < catalogue.page_size:
+                    return
+                if fruitless == 1:
+                    self._fault(url, page)
+            else:
+                urls = page.batch.urls
+                self._contents.add(hash(urls))
+                self.places += len(urls)
+                if self._note(urls, page.batch.total):
+                    self.translations += sum(map(self._site.is_translation, urls))
+                    self._addresses.append(url)
+                    fruitless = 0
+                    yield page
+                if not urls or self.has_total or (catalogue.ends_short and len(urls) < catalogue.page_size):
+                    return
+            if fruitless == MOST_FRUITLESS:
+                if not self._faults:
+                    self._fault(url, REPEATED)
                 return
-            self.total = self.total if batch.total is None else batch.total
-            if new := sum(map(self._urls.add, batch.urls)):
-                yield _Page(url, answer.fetched_at, batch)
-            # A shop may serve fewer than were asked for, so only a page shorter than an earlier one is the last.
-            is_last = len(batch.urls) < longest if self.total is None else self.came >= self.total
-            if is_last or not new:
-                is_repeated = not new and len(batch.urls) >= catalogue.page_size
-                self.is_whole = self.came >= (self.total or 1) and not is_repeated
-                return
-            longest = max(longest, len(batch.urls))
-            if number == (catalogue.last_page or MAX_PAGES):
-                log.warning("The %s catalogue ends at %d products, its limit.", catalogue.name, self.came)
-                self.is_capped = True
-                return
+        self.is_capped = True
+        self._fault(self.url, Failure("fetch_error", f"the API ends at {self.came:,} products, its limit"))
+
+    async def _next_page(self, url: str) -> _Page | Failure:
+        page = await self._page(url)
+        if isinstance(page, Failure):
+            return page
+        if not page.batch.urls and self.total and not page.batch.total:
+            return Failure("fetch_error", "it is empty, and no longer states the total", transient=True)
+        return REPEATED if hash(page.batch.urls) in self._contents else page
+
+    async def _page_again(self, url: str) -> list[Find] | Failure:
+        page = await self._site.patiently(url, partial(self._page, url))
+        if isinstance(page, Failure):
+            return page
+        return (await self._completed([page]))[0] if self._note(page.batch.urls, page.batch.total) else []
+
+    async def _page(self, url: str) -> _Page | Failure:
+        answer = await self._get(url)
+        if isinstance(answer, Failure):
+            return answer
+        if batch := self.catalogue.read(answer.body, answer.headers):
+            return _Page(url, answer.fetched_at, batch)
+        return Failure("fetch_error", f"it is no {self.catalogue.name} catalogue", transient=bool(self.came))
 
     async def _completed(self, pages: list[_Page]) -> list[list[Find]]:
         if not self.with_prices:
-            return [list(map(Find, page.batch.urls)) for page in pages]
+            return [self._untranslated(map(Find, page.batch.urls)) for page in pages]
         more = pages[0].batch.asking_for([variant for page in pages for variant in page.batch.lacking])
-        replies = await asyncio.gather(*map(self._get, more))
-        bodies = [reply.body for reply in replies if isinstance(reply, Response)]
-        provenance = Provenance("api", self.catalogue.name, (), UNCHECKED)
+        replies = await asyncio.gather(*(self._site.patiently(url, partial(self._get, url)) for url in more))
+        bodies, name = [reply.body for reply in replies if isinstance(reply, Response)], self.catalogue.name
         return [
-            [_find(product, page, provenance) for product in page.batch.products(bodies)] for page in pages
+            self._untranslated(
+                find_of(each, "api", name, page.url, page.fetched_at) for each in page.batch.products(bodies)
+            )
+            for page in pages
         ]
 
+    def _untranslated(self, finds: Iterable[Find]) -> list[Find]:
+        """A translated shop's API may list each product once for every language."""
+        return [find for find in finds if not self._site.is_translation(find.url)]
+
     async def _get(self, url: str) -> Response | Failure:
-        return await self._site.fetcher.send(
-            Request(url, headers={"accept": "application/json"}, origin=self._site.url)
+        site = self._site
+        return await site.fetcher.send(
+            Request(site.in_market(url), headers={"accept": "application/json"}, origin=site.url)
         )
-
-    def _failed(self, url: str, answer: Response | Failure, *, is_first: bool) -> None:
-        name = self.catalogue.name
-        failure = (
-            answer if isinstance(answer, Failure) else Failure("fetch_error", f"it is no {name} catalogue")
-        )
-        if is_first:
-            log.debug("The shop serves no %s catalogue: %s.", name, failure.reason)
-        elif self.came < self.catalogue.page_size and self.total is None and not failure.transient:
-            self.is_whole = True  # the one short page was the last
-        else:
-            self._site.missed(url, failure, expected=True)
-
-
-def _find(product: ApiProduct, page: _Page, provenance: Provenance) -> Find:
-    meta = Meta(
-        final_url=product.url,
-        fetched_at=page.fetched_at,
-        warnings=product.warnings,
-        fields=dict.fromkeys(product.fields, provenance),
-        found_on=page.url,
-    )
-    record = Record(url=product.url, source="api", confidence=UNCHECKED, meta=meta, **product.fields)
-    return Find(product.url, record, product.doubt)

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import AsyncIterator, Callable
+from functools import partial
 from urllib.parse import urlsplit
 
 from cascade_cli.core.addresses import Kind, kind_of, language_of
@@ -11,11 +12,18 @@ from cascade_cli.fetch.discover import sitemaps
 from cascade_cli.fetch.discover.ledger import Queue
 from cascade_cli.fetch.discover.products import Products
 from cascade_cli.fetch.discover.sieve import Sieve
-from cascade_cli.fetch.discover.site import Site
+from cascade_cli.fetch.discover.site import Gap, Site
 from cascade_cli.fetch.discover.sitemaps import Sitemap, read_sitemap
-from cascade_cli.fetch.messages import Failure, Request, Response
+from cascade_cli.fetch.messages import Failure, Request
 
-USUAL_SITEMAPS = ("sitemap.xml", "sitemap_index.xml", "sitemap.xml.gz", "wp-sitemap.xml", "sitemap.txt")
+USUAL_SITEMAPS = (
+    "sitemap.xml",
+    "sitemap_index.xml",
+    "sitemap.xml.gz",
+    "wp-sitemap.xml",
+    "sitemap.txt",
+    "xmlsitemap.php",
+)
 MAX_SITEMAPS = 50_000
 MAX_NESTING = 5
 """The protocol has no index of indexes, but shops do."""
@@ -64,8 +72,7 @@ class Sitemaps:
     async def of_file(self, url: str, sitemap: Sitemap, depth: int = 0) -> AsyncIterator[str]:
         self._read.add(url)
         if sitemap.fault:
-            log.warning("URLs of %s may be missing: %s.", url, sitemap.fault)
-            self._site.gaps.append((url, Failure("fetch_error", sitemap.fault)))
+            self._site.gaps.append(Gap(url, Failure("fetch_error", sitemap.fault)))
         vouched = sitemap_kind(url) == "product"
         async for product in self._sifted(await self._open_questions(sitemap, vouched), vouched):
             yield product
@@ -79,14 +86,15 @@ class Sitemaps:
 
     async def _open_questions(self, sitemap: Sitemap, vouched: bool) -> dict[str, bool]:
         """Its pages that may be new products. They are taken out of it, to free the memory."""
-        pages, language = {}, self._site.language
-        for page, has_image in sitemap.pages.items():
+        pages, site = {}, self._site
+        for listed, has_image in sitemap.pages.items():
+            page = site.in_market(listed)
             if page in self._known:
                 self.found += 1
-            elif not await self._site.owns(page):
+            elif not await site.owns(page):
                 continue
-            elif language is not None and language_of(page) != language:
-                self._in_other_languages.put(page, "vouched" if vouched else "")
+            elif site.is_translation(listed):
+                self._in_other_languages.put(listed, "vouched" if vouched else "")
             elif self._wanted(page) or kind_of(page) == "product":
                 pages[page] = has_image
         sitemap.pages.clear()
@@ -130,11 +138,18 @@ class Sitemaps:
         if len(self._read) > MAX_SITEMAPS:
             site.missed(url, Failure("error", f"only {MAX_SITEMAPS:,} sitemaps are read"), expected=True)
             return None
-        answer = await site.fetcher.send(Request(url, origin=site.url, max_bytes=sitemaps.MAX_BYTES))
-        if isinstance(answer, Response):
-            if sitemap := read_sitemap(answer.body, answer.final_url):
-                return sitemap
-            answer = Failure("not_product", "it is not a sitemap")
+        answer = await site.patiently(url, partial(self._ask, url, expected))
+        if isinstance(answer, Sitemap):
+            return answer
         if expected or answer.transient:
             site.missed(url, answer, expected=True)
         return None
+
+    async def _ask(self, url: str, expected: bool) -> Sitemap | Failure:
+        site = self._site
+        answer = await site.fetcher.send(Request(url, origin=site.url, max_bytes=sitemaps.MAX_BYTES))
+        if isinstance(answer, Failure):
+            return answer
+        return read_sitemap(answer.body, answer.final_url) or Failure(
+            "not_product", "it is not a sitemap", expected
+        )

@@ -1,8 +1,14 @@
-"""A set and a queue of texts in the temporary folder, so that memory does not grow with the shop."""
+"""A set, a queue and some pages in the temporary folder, so that memory does not grow with the shop."""
 
+import pickle
 import sqlite3
 import weakref
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterator, Sequence
+
+from cascade_cli.core.page import Document
+
+MOST_KEPT_PAGES = 2000
 
 
 class Ledger:
@@ -32,7 +38,9 @@ class Ledger:
 
     def _run(self, statement: str, values: Sequence[object] = ()) -> sqlite3.Cursor:
         try:
-            return self._db.execute(statement, [_storable(value) for value in values])
+            return self._db.execute(
+                statement, [storable(each) if isinstance(each, str) else each for each in values]
+            )
         except sqlite3.OperationalError as error:
             advice = "Free some space there, or name another folder in TMPDIR"
             raise OSError(
@@ -59,8 +67,38 @@ class Queue(Ledger):
         return str(row[2])
 
 
-def _storable(value: object) -> object:
+class Groups(Ledger):
+    """Values by key, to be read back with those of one key together."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._run("CREATE TABLE members (place INTEGER, value BLOB)")
+
+    def put(self, key: str, value: bytes) -> None:
+        self.add(key, str(len(self)))
+        self._run("INSERT INTO members VALUES (?, ?)", (self.note(key), value))
+
+    def in_order(self) -> Iterator[tuple[int, bytes]]:
+        """Each value after its key's number. The keys are in the order in which they first came."""
+        return self._run("SELECT place, value FROM members ORDER BY place, rowid")
+
+
+class KeptPages(Ledger):
+    """The latest pages that were fetched on the way, so that none is fetched twice."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._run("CREATE TABLE pages (url TEXT UNIQUE, page BLOB)")
+
+    def put(self, url: str, document: Document) -> None:
+        row = self._run("REPLACE INTO pages VALUES (?, ?)", (url, zlib.compress(pickle.dumps(document), 1)))
+        self._run("DELETE FROM pages WHERE rowid <= ?", ((row.lastrowid or 0) - MOST_KEPT_PAGES,))
+
+    def get(self, url: str) -> Document | None:
+        row = self._run("SELECT page FROM pages WHERE url = ?", (url,)).fetchone()
+        return pickle.loads(zlib.decompress(row[0])) if row else None
+
+
+def storable(text: str) -> str:
     """JSON can spell half of a surrogate pair, which SQLite refuses."""
-    return (
-        value.encode(errors="replace").decode() if isinstance(value, str) and not value.isascii() else value
-    )
+    return text if text.isascii() else text.encode(errors="replace").decode()

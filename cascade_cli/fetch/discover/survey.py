@@ -1,17 +1,21 @@
 """All that a search needs of one page, as a value: `catalog` has a worker process make it."""
 
+import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from cascade_cli.core.addresses import address_of, language_of
+from cascade_cli.core.addresses import address_of, language_of, product_address, shop_root
 from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.claims import Refusal
 from cascade_cli.core.extract import extract_page
+from cascade_cli.core.judge.gate import refuse_document
 from cascade_cli.core.listing import Listing, read_listing
 from cascade_cli.core.listing.alone import may_be_product, own_address, own_product
-from cascade_cli.core.listing.paging import further_pages, onward_links
-from cascade_cli.core.page import Document
+from cascade_cli.core.listing.notices import says_it_failed, says_it_is_empty
+from cascade_cli.core.listing.paging import Pager, onward_links, pager_of
+from cascade_cli.core.markets import without_market
+from cascade_cli.core.page import Document, text_of
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.platforms import listing_catalogue, shop_catalogues
 from cascade_cli.core.platforms.catalogue import Catalogue
@@ -27,7 +31,7 @@ class Survey:
     url: str
     listing: Listing
     """It has no tiles on a product's page, whatever that recommends."""
-    further: tuple[str, ...] = ()
+    pager: Pager = field(default_factory=Pager)
     onward: tuple[str, ...] = ()
     """Links that may lead to products."""
     doubtful: tuple[str, ...] = ()
@@ -36,6 +40,15 @@ class Survey:
     """The best guess, if this is a product's page. Its `url` is the address that the page calls its own."""
     refusal: Refusal | None = None
     """A wall or a shell, which could stand for any page."""
+    heading: str = ""
+    """Without its numbers, which may be the page's."""
+    has_failed: bool = False
+    """It is an error's page, though it came with status 200."""
+    says_empty: bool = False
+    is_unfolded: bool = False
+    """A browser has scrolled it and pressed its "load more"."""
+    cut: str | None = None
+    """Why the browser stopped short of the end."""
     language: str = ""
     """As its address has it, else as most of its links do."""
     catalogues: tuple[Catalogue, ...] = ()
@@ -49,25 +62,35 @@ def survey(document: Document, role: Role) -> Survey:
 
 def _survey(page: Analysis, role: Role) -> Survey:
     url, listing = page.url or "", read_listing(page)
-    further, refusal = tuple(further_pages(page.parsed)), None
-    if not listing.tiles or (role != "further" and may_be_product(page)):
+    tiles = listing.tiles
+    if refuse_document(page.parsed):
+        return Survey(url, listing)
+    view, refusal = page.view, None
+    pager = pager_of(view, {product_address(tile.url) for tile in tiles})
+    counts_itself = bool(listing.total and len(tiles) > 1 and (pager.further or listing.total == len(tiles)))
+    if not tiles or (role != "further" and may_be_product(page) and not counts_itself):
         extraction, reading = extract_page(page, None, Thresholds())
-        if role != "further" and (guess := own_product(page, extraction.outcome, listing.tiles)):
+        if role != "further" and (guess := own_product(page, extraction.outcome, tiles)):
             return Survey(url, Listing(), product=replace(guess, url=own_address(page)))
-        if reading.refusal and (reading.refusal.shell or reading.refusal.status == "blocked"):
-            refusal = None if listing.tiles else reading.refusal
-    if role == "further" and listing.tiles:
-        return Survey(url, listing, further)
-    doubtful = () if listing.tiles else tuple(_doubtful(page))
-    return Survey(url, listing, further, tuple(onward_links(page.view)), doubtful, refusal=refusal)
+        if not tiles and reading.refusal and (reading.refusal.shell or reading.refusal.status == "blocked"):
+            refusal = reading.refusal
+    heading = re.sub(r"[\W\d]+", " ", " ".join(map(text_of, page.parsed.tagged("h1")[:1]))).strip()
+    is_wall = refusal is not None and refusal.status == "blocked"
+    has_failed = not is_wall and says_it_failed(view, has_tiles=bool(tiles))
+    found = Survey(url, listing, pager, refusal=refusal, heading=heading, has_failed=has_failed)
+    if tiles:
+        return found if role == "further" else replace(found, onward=tuple(onward_links(view)))
+    onward, doubtful = tuple(onward_links(view)), tuple(_doubtful(page))
+    return replace(found, onward=onward, doubtful=doubtful, says_empty=says_it_is_empty(view))
 
 
 def _as_start(page: Analysis, found: Survey) -> Survey:
     languages = Counter(language_of(link.url) for link in page.view.links)
     language = language_of(found.url) or next((name for name, _ in languages.most_common(1)), "")
     if address_of(found.url).is_home:
-        return replace(found, language=language, catalogues=tuple(shop_catalogues(found.url, page.parsed)))
-    own = None if found.product else listing_catalogue(found.url, page.parsed)
+        catalogues = shop_catalogues(shop_root(found.url), page.parsed)
+        return replace(found, language=language, catalogues=tuple(catalogues))
+    own = None if found.product else listing_catalogue(without_market(found.url), page.parsed)
     return replace(found, language=language, catalogues=(own,) if own else ())
 
 

@@ -65,6 +65,8 @@ class Relay:
         self.exchanges: list[tuple[Call, bytes]] = []
         self.withheld: dict[bool, str] = {}
         """The first script or data that the page did not get: from its own site (True), and from others."""
+        self.own_failures = 0
+        """How many of its requests for data its own site has failed."""
         self.ended: Failure | None = None
         """Why the page cannot be rendered whole."""
         self.last_active = time.monotonic()
@@ -178,6 +180,7 @@ class Relay:
         log.debug("the page did not get %s: %s", shown, failure.reason)
         if asked.resource_type != "stylesheet":
             is_own = is_same_site(host_of(asked.url), self._host)
+            self.own_failures += is_own and asked.resource_type in _DATA
             self.withheld.setdefault(is_own, f"it did not get {shown} ({failure.reason})")
 
 

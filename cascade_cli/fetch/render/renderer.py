@@ -17,12 +17,12 @@ class Renderer:
         self._files = Files()
 
     async def render(
-        self, document: Document, page: Response, trip: Trip, wait_for: str | None
+        self, document: Document, page: Response, trip: Trip, wait_for: str | None, *, unfold: bool
     ) -> Rendered | Failure:
         try:
             async with self._chromium.tab() as tab:
                 relay = Relay(page, trip, self._send, self._files)
-                return await render(tab, relay, document, wait_for, trip.seconds)
+                return await render(tab, relay, document, wait_for, trip.seconds, unfold=unfold)
         except TimeoutError:
             return Failure("fetch_error", "the browser did not open a tab for this page", transient=True)
         except Error as error:

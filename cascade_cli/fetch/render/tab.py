@@ -2,12 +2,14 @@
 
 import asyncio
 import time
+from collections.abc import Coroutine
 from dataclasses import replace
 
 from playwright.async_api import Error
 from playwright.async_api import Page as Tab
 
 from cascade_cli.core.errors import CascadeError
+from cascade_cli.core.listing.paging import MORE_WORDS
 from cascade_cli.core.page import Document
 from cascade_cli.core.values import find_amounts
 from cascade_cli.fetch import bodies
@@ -20,6 +22,10 @@ QUIET = 0.5
 PATIENCE = 4.0
 """How long a quiet page with no amount in it may still fill itself, and a page's text may keep changing."""
 READING_SECONDS = 20
+MAX_ROUNDS = 100
+SLOW_BUTTON = 1.5
+MOST_VANISHED = 5
+"""Links that may leave a page as it grows, such as those of a rotating banner."""
 
 _STATE = """selector => {
   let found = true;
@@ -27,42 +33,89 @@ _STATE = """selector => {
   const text = document.body ? document.body.innerText : "";
   return [found, text.slice(0, 200000), document.readyState];
 }"""
+_LINKS = """() => [...document.links].filter(a => a.getClientRects().length).map(a => a.href.split("#")[0])"""
+# The last such button is the grid's. A link with an address is the pager's to follow, and a form is never sent.
+_ASK_FOR_MORE = """words => {
+  const says = new RegExp(`^\\\\W*(?:${words})[\\\\W\\\\d]*$`, "i");
+  const button = [...document.querySelectorAll("button, a, [role=button], input[type=button]")].findLast(node =>
+    says.test((node.innerText || node.value || "").trim()) && node.getClientRects().length && !node.disabled
+    && /^(#|javascript:|$)/.test(node.getAttribute("href") || "") && !(node.form && node.type == "submit")
+    && !node.closest("aside, footer, header"));
+  if (button) button.click();
+  const boxes = [document.scrollingElement, ...document.querySelectorAll("main, div, section, ul")];
+  for (const box of boxes) if (box && box.scrollHeight > box.clientHeight) box.scrollTop = box.scrollHeight;
+  for (const target of [window, document]) target.dispatchEvent(new Event("scroll"));
+  return !!button;
+}"""
 _TIMED_OUT = Failure("fetch_error", "timed out before the page was rendered (see --timeout)", transient=True)
 
 
 async def render(
-    tab: Tab, relay: Relay, document: Document, wait_for: str | None, seconds: float
+    tab: Tab, relay: Relay, document: Document, wait_for: str | None, seconds: float, *, unfold: bool
 ) -> Rendered | Failure:
-    """`seconds` is what is left of --timeout."""
+    """`seconds` is what is left of --timeout. With `unfold`, each round of scrolling has as long again."""
     watch = _Watch(tab, relay, wait_for)
-    work = asyncio.create_task(watch.settled(document.final_url or ""))
     try:
-        while not (work.done() or relay.ended) and seconds > 0:
-            began = time.monotonic()
-            await asyncio.wait([work], timeout=TICK)
-            seconds -= 0 if relay.queued else time.monotonic() - began
+        is_settled = await _in_time(watch.loaded(document.final_url or ""), relay, seconds)
         if relay.ended:
             return relay.ended
-        if work.done():
-            work.result()
-        elif not watch.found and wait_for:
+        if not (is_settled or watch.found) and wait_for:
             return replace(_TIMED_OUT, reason=f"timed out waiting for {wait_for} (--wait-for)")
-        elif not watch.has_amount:
+        if not (is_settled or watch.has_amount):
             return _TIMED_OUT
+        cut = await _unfolded(tab, relay, watch, seconds) if unfold and watch.has_amount else None
         markup = (await asyncio.wait_for(tab.content(), READING_SECONDS)).encode(errors="replace")
     except TimeoutError:
         return _TIMED_OUT
     finally:
-        work.cancel()
-        await asyncio.gather(work, relay.close(), return_exceptions=True)
+        await asyncio.gather(relay.close(), return_exceptions=True)
     if len(markup) > MAX_BODY_BYTES:
         return bodies.too_large(MAX_BODY_BYTES)
     done = replace(document, body=markup, content_type="text/html; charset=utf-8")
     if relay.page.final_url != document.final_url:  # a script sent the tab elsewhere
         done = replace(done, final_url=relay.page.final_url)
     return Rendered(
-        done, document, tuple(relay.exchanges), relay.withheld.get(True), relay.withheld.get(False)
+        done, document, tuple(relay.exchanges), relay.withheld.get(True), relay.withheld.get(False), cut
     )
+
+
+async def _in_time(job: Coroutine[None, None, None], relay: Relay, seconds: float) -> bool:
+    """Return whether the job ended. Waiting for a turn at a host costs no time."""
+    work = asyncio.create_task(job)
+    try:
+        while not (work.done() or relay.ended) and seconds > 0:
+            began = time.monotonic()
+            await asyncio.wait([work], timeout=TICK)
+            seconds -= 0 if relay.queued else time.monotonic() - began
+        if work.done():
+            work.result()
+        return work.done()
+    finally:
+        work.cancel()
+        await asyncio.gather(work, return_exceptions=True)
+
+
+async def _unfolded(tab: Tab, relay: Relay, watch: "_Watch", seconds: float) -> str | None:
+    """Scroll and press "load more" until no link is added. Return why products may still lack, if they may."""
+    seen: set[str] = set(await tab.evaluate(_LINKS))
+    for _ in range(MAX_ROUNDS):
+        failures, before = relay.own_failures, len(seen)
+        is_pressed = await tab.evaluate(_ASK_FOR_MORE, MORE_WORDS)
+        relay.last_active = time.monotonic()
+        is_settled = await _in_time(watch.settled(), relay, seconds)
+        links = set(await tab.evaluate(_LINKS))
+        if is_pressed and links <= seen and is_settled:  # a script may wait a while before it asks
+            relay.last_active = time.monotonic() + SLOW_BUTTON
+            is_settled = await _in_time(watch.settled(), relay, seconds)
+            links = set(await tab.evaluate(_LINKS))
+        seen |= links
+        if relay.ended or not is_settled:
+            return (relay.ended or _TIMED_OUT).reason
+        if len(seen) == before:
+            if relay.own_failures > failures:
+                return "a request for more of it failed"
+            return "it removes tiles as it is scrolled" if len(seen - links) > MOST_VANISHED else None
+    return f"it was still growing after {MAX_ROUNDS} rounds of scrolling"
 
 
 class _Watch:
@@ -72,9 +125,12 @@ class _Watch:
         self._tab, self._relay, self._wait_for = tab, relay, wait_for
         self.found = self.has_amount = False
 
-    async def settled(self, url: str) -> None:
+    async def loaded(self, url: str) -> None:
         await self._tab.context.route("**/*", self._relay.take)
         await self._tab.goto(url, wait_until="commit", timeout=0)
+        await self.settled()
+
+    async def settled(self) -> None:
         last_text, changed, loaded_at = None, time.monotonic(), None
         while True:
             await asyncio.sleep(2 * TICK)

@@ -7,6 +7,7 @@ from sqlite3 import Connection, Row
 from typing import Any
 
 from cascade_cli.core.record import EXTRA
+from cascade_cli.reports.diff.items import IN_A_GAP
 from cascade_cli.reports.diff.variants import paired_variants
 
 WATCHED = ("price", "regular_price", "currency", "availability", "stock_count", "name")
@@ -20,7 +21,7 @@ class Change:
     name: str | None
     old: object
     new: object
-    """For `added` and `removed`, these are the price; for `unread`, `new` is the reject's status."""
+    """For `added` and `removed`, these are the price; for `unread`, `new` is the reject's status, or `gap`."""
     currency: str | None
     variant: str | None = None
 
@@ -33,7 +34,7 @@ class Change:
 
     def in_words(self) -> str:
         if self.change == "unread":
-            return f"rejected as {self.new}"
+            return "not reached" if self.new == IN_A_GAP else f"rejected as {self.new}"
         what = self.change.removeprefix("variant_")
         if what in ("added", "removed"):
             price = self.new if what == "added" else self.old
@@ -56,16 +57,17 @@ _CHANGED = f"""
         OR old_tax_included != new_tax_included OR old_variants != new_variants OR old_extra != new_extra
 """
 
-# Only a 404 or 410 shows that a product is not there. Any other reject shows nothing about it.
+# Only a 404 or 410 shows that a product is not there, or its absence from a crawl with no gap.
 _ADDED = """
     SELECT 'added', url, new.name, NULL, new.price, new.currency FROM new LEFT JOIN old USING (url)
-    WHERE new.status IS NULL AND (old.url IS NULL OR old.status = 'gone')
+    WHERE new.status IS NULL AND ((old.url IS NULL AND new.host NOT IN old_gaps) OR old.status = 'gone')
 """
-_LOST = """
-    SELECT iif(new.status != 'gone', 'unread', 'removed'), url, old.name, old.price,
-           nullif(new.status, 'gone'), old.currency
-    FROM old LEFT JOIN new USING (url)
-    WHERE old.status IS NULL AND (new.url IS NULL OR new.status IS NOT NULL)
+_LOST = f"""
+    SELECT iif(fate = 'gone', 'removed', 'unread'), url, name, price, nullif(fate, 'gone'), currency FROM (
+        SELECT old.*, coalesce(new.status, iif(old.host IN new_gaps, '{IN_A_GAP}', 'gone')) AS fate
+        FROM old LEFT JOIN new USING (url)
+        WHERE old.status IS NULL AND (new.url IS NULL OR new.status IS NOT NULL)
+    )
 """
 
 

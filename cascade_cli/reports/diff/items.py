@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from cascade_cli.core.record import UNAVAILABLE
+from cascade_cli.core.record import GAP, SHORTFALL, UNAVAILABLE
 from cascade_cli.core.urls import host_of
 from cascade_cli.crawl.outputs.sink import Row
 from cascade_cli.reports.feeds import Feed
@@ -17,6 +17,8 @@ EXPECTED_FIELDS = (
     *("rating", "review_count", "category", "image", "description"),
 )
 NO_HOST = "saved pages"
+IN_A_GAP = "gap"
+"""The status of a reject that stands for products which its run did not reach. With no host, it is for all."""
 
 _BITS = {name: 1 << index for index, name in enumerate(EXPECTED_FIELDS)}
 _NOT_WHEN_SOLD_OUT = ("price", "currency")
@@ -51,12 +53,16 @@ _AS_THEY_ARE = Item._fields[2:-3]
 def items_of(feed: Feed, rejects: Path | None = None) -> Iterator[Item]:
     """The records, then the feed's own rejects or else those in `rejects`. A row with no URL joins nothing."""
     rows = chain(feed.rows(), Feed(rejects).rows() if rejects else feed.rejects())
-    return (_item(row) for row in rows if row["url"])
+    yield from (_item(row) for row in rows if row["url"])
+    if feed.is_partial:
+        yield _item({"url": "", "status": IN_A_GAP})._replace(host="")
 
 
 def _item(row: Row) -> Item:
     """A listing's tile does not show a product's variants or custom fields, which is not to lack them."""
     url = row["url"]
+    if (row.get("reason") or "").startswith((GAP, SHORTFALL)):
+        row = row | {"status": IN_A_GAP}
     host = host_of(url) or host_of(row.get("final_url") or f"https://{url}") or NO_HOST
     nested = (None if row.get("source") == "listing" else row.get(name) for name in ("variants", "extra"))
     as_json = (None if value is None else json.dumps(value) for value in nested)

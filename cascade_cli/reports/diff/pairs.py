@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 
 from cascade_cli.core.errors import CascadeError
-from cascade_cli.reports.diff.items import Item
+from cascade_cli.reports.diff.items import IN_A_GAP, Item
 
 _COMPARED = Item._fields[3:]
 
@@ -27,6 +27,14 @@ _KEPT = f"""
         {", ".join(f"old.{name} AS old_{name}, new.{name} AS new_{name}" for name in _COMPARED)}
     FROM old JOIN new USING (url) WHERE old.status IS NULL AND new.status IS NULL
 """
+# A gap bears on its host and that one's subdomains. A shop that is down may also have sent us on to another host.
+_WITH_GAPS = f"""
+    CREATE TABLE {{0}}_gaps AS SELECT DISTINCT other.host
+    FROM (SELECT DISTINCT host FROM {{1}}) AS other,
+        (SELECT DISTINCT host FROM {{0}} WHERE status = '{IN_A_GAP}') AS gap
+    WHERE gap.host IN ('', other.host) OR substr(other.host, -length(gap.host) - 1) = '.' || gap.host
+        OR (other.host NOT IN (SELECT host FROM {{0}}) AND gap.host NOT IN (SELECT host FROM {{1}}))
+"""
 
 
 @contextmanager
@@ -44,7 +52,12 @@ def paired(old: Iterable[Item]) -> Iterator[sqlite3.Connection]:
 
 
 def add_new(pairs: sqlite3.Connection, new: Iterable[Item], *, partial: bool = False) -> None:
-    """With `partial`, the URLs that the new crawl did not try are left out of the comparison."""
+    """Fill `new`, and list in `old_gaps` and `new_gaps` the hosts of which that crawl may lack products.
+
+    With `partial`, the URLs that the new crawl did not try are left out of the comparison.
+    """
     pairs.executemany(_INSERT.format("new"), new)
+    for sides in (("old", "new"), ("new", "old")):
+        pairs.execute(_WITH_GAPS.format(*sides))
     if partial:
         pairs.execute("DELETE FROM old WHERE url NOT IN (SELECT url FROM new)")
