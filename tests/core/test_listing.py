@@ -333,3 +333,10 @@ def test_tiles_whose_buttons_are_all_sold_out_are_sold_out():
 def test_a_shop_may_price_every_tile_before_tax():
     found = extract_listing(cards(*(f'<p class="price">£{n} ex VAT</p>' for n in (11, 12, 13))), url=SITE)
     assert [(record.price, record.tax_included) for record in found] == [(n, False) for n in (11, 12, 13)]
+
+
+def test_a_banner_does_not_take_the_price_of_the_tile_after_it():
+    tile = '<section><a href="/p/{0}"><img src="a.jpg">Pan {0}</a>£1{0}</section>'
+    html = each('<div><a href="/p/ideas-{0}"><img src="b.jpg">Ideas</a></div>' + tile)
+    found = extract_listing(f"<div>{html}</div>", url=f"{SITE}/category/pans")
+    assert [record.name for record in found if isinstance(record, Record)] == ["Pan 1", "Pan 2", "Pan 3"]

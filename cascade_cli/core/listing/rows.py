@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from itertools import islice, takewhile
 from statistics import mode
 
+from cascade_cli.core.addresses import kind_of
 from cascade_cli.core.page import Element
 from cascade_cli.core.view import View
 
+LEAST_ITEMS = 3
+"""Outside a table's rows. Two links with an amount after them may be a sentence."""
 MOST_PARTS = 4
 MOST_RUNS = 30
 
@@ -17,9 +20,13 @@ def completing(view: View, nodes: Sequence[Element]) -> Rests:
     """Return, for the blocks that hold the links of like items, the blocks that hold the rest of each."""
     if len(nodes) < 2:
         return {}
-    if nodes[0].tag != "tr" and any(_has_amount(view, [node]) for node in nodes):
+    if nodes[0].tag == "tr":
+        return _siblings(view, nodes)
+    if len(nodes) < LEAST_ITEMS or any(_has_amount(view, [node]) for node in nodes):
         return {}
-    return _cells_below(view, nodes) if nodes[0].tag == "td" else _siblings(view, nodes)
+    found = _cells_below(view, nodes) if nodes[0].tag == "td" else _siblings(view, nodes)
+    found = {node: rest for node, rest in found.items() if not _holds_another_item(node, rest)}
+    return found if 2 * sum(_has_amount(view, rest) for rest in found.values()) > len(nodes) else {}
 
 
 def _siblings(view: View, nodes: Sequence[Element]) -> Rests:
@@ -34,7 +41,8 @@ def _siblings(view: View, nodes: Sequence[Element]) -> Rests:
     count = mode(len(after[node]) for node in nodes[:-1])
     if not 0 < count <= MOST_PARTS or nodes[0].getparent() is not nodes[1].getparent():
         return {}
-    opens_priced = _has_amount(view, beside(nodes[0], preceding=True)[:count])
+    opening = [block for block in beside(nodes[0], preceding=True)[:count] if block.find("th") is None]
+    opens_priced = _has_amount(view, opening)
     if opens_priced and _has_amount(view, after[nodes[-1]][:count]):
         return {}  # an amount at each end leaves open which way the prices go
     found = {node: beside(node, preceding=True) for node in nodes} if opens_priced else after
@@ -49,6 +57,13 @@ def _cells_below(view: View, cells: Sequence[Element]) -> Rests:
             below = takewhile(lambda other: other not in rows, islice(row.itersiblings(), MOST_PARTS))
             found[cell] = tuple(other[row.index(cell)] for other in below if len(other) == len(row))
     return {cell: rest for cell, rest in found.items() if _is_small(view, rest)}
+
+
+def _holds_another_item(node: Element, rest: Sequence[Element]) -> bool:
+    """A banner among a grid's tiles is followed by tiles, which link to products of their own."""
+    own = {link.get("href") for link in node.iter("a")}
+    others = (link.get("href", "") for block in rest for link in block.iter("a"))
+    return any(href not in own and kind_of(href) == "product" for href in others)
 
 
 def _has_amount(view: View, blocks: Sequence[Element]) -> bool:
