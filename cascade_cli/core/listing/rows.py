@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import islice, takewhile
 from statistics import mode
 
-from cascade_cli.core.addresses import kind_of
 from cascade_cli.core.page import Element
 from cascade_cli.core.view import View
+from cascade_cli.core.view.elements import LESSER_HEADINGS, first
 
 LEAST_ITEMS = 3
 """Outside a table's rows. Two links with an amount after them may be a sentence."""
@@ -62,8 +62,8 @@ def _cells_below(view: View, cells: Sequence[Element]) -> Rests:
 def _holds_another_item(node: Element, rest: Sequence[Element]) -> bool:
     """A banner among a grid's tiles is followed by tiles, which link to products of their own."""
     own = {link.get("href") for link in node.iter("a")}
-    others = (link.get("href", "") for block in rest for link in block.iter("a"))
-    return any(href not in own and kind_of(href) == "product" for href in others)
+    others = (link for block in rest for link in block.iter("a") if link.get("href") not in own)
+    return node.tag != "td" and any(first(link, "img", *LESSER_HEADINGS) is not None for link in others)
 
 
 def _has_amount(view: View, blocks: Sequence[Element]) -> bool:
