@@ -11,6 +11,7 @@ from cascade_cli.cli.options import (
     DEFAULT_VERIFY_EVERY,
     FETCHING,
     FieldsOption,
+    FollowVariantsOption,
     MapsOption,
     MinConfidenceOption,
     UrlOption,
@@ -55,6 +56,7 @@ def command(
     min_confidence: MinConfidenceOption = None,
     maps: MapsOption = DEFAULT_MAPS,
     workers: WorkersOption = None,
+    follow_variants: FollowVariantsOption = False,
     verify_every: VerifyEveryOption = DEFAULT_VERIFY_EVERY,
     fetch: FetchOptions,
     patience: Annotated[
@@ -92,7 +94,9 @@ def command(
     files.check(*(pages or ()), *([listed] if listed else []))
     warn_of_missing_maps(context, maps)
     thresholds, wanted = Thresholds.parse(min_confidence or ()), parse_fields(fields or ())
-    plan = Plan(thresholds, check, MapStore.checked(maps), workers, wanted, verify_every, patience)
+    plan = Plan(
+        thresholds, check, MapStore.checked(maps), workers, wanted, verify_every, patience, follow_variants
+    )
     given = [page_entry(page, url) for page in pages or ()]
     for entry in given:
         if isinstance(entry, Reject):

@@ -97,3 +97,11 @@ def test_an_address_that_changes_nothing_prices_no_variant(cascade, serve, large
     shop = serve({"/pan": page(20), "/pan?size=s": page(20), "/pan?size=l": page(large)})
     prices, warning = crawled(cascade, f"{shop.url}/pan", "--follow-variants")
     assert (prices, "same page" in warning) == (expected, large == 20)
+
+
+def test_catalog_follows_them_too(cascade, serve):
+    tile = f'<li><a href="/4-pan.html"><img src="a.jpg">{NAME}</a> $20.00</li>'
+    listing = shop_page(f"<h1>Pans</h1><ul>{tile}</ul>")
+    shop = serve(lambda asked: listing if asked.path == "/category/pans" else prestashop(asked))
+    done = cascade("catalog", f"{shop.url}/category/pans", "--delay", "0", "--follow-variants")
+    assert sorted(variant["price"] for variant in json.loads(done.stdout)["variants"]) == [20, 21, 25, 26]

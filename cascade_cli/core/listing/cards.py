@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, groupby, islice
 from statistics import median_low
 
-from cascade_cli.core.listing.rows import completing
+from cascade_cli.core.listing.parts import completing
 from cascade_cli.core.page import Element
 from cascade_cli.core.values.words import phrase_in
 from cascade_cli.core.view import PriceTag, View

@@ -7,6 +7,7 @@ from cascade_cli.core.record import Outcome, Reject
 from cascade_cli.core.urls import host_of, is_same_site
 from cascade_cli.engine.store import MapStore
 from cascade_cli.engine.tiers import Extractor, Tiers
+from cascade_cli.engine.variants import VariantFollower
 from cascade_cli.fetch.discover.site import Site
 from cascade_cli.fetch.messages import Failure
 
@@ -14,7 +15,10 @@ from cascade_cli.fetch.messages import Failure
 class ProductPages:
     """Of one shop, whose first given page is `site`."""
 
-    def __init__(self, site: Site, extract: Extractor, maps: MapStore) -> None:
+    def __init__(
+        self, site: Site, extract: Extractor, maps: MapStore, follower: VariantFollower | None
+    ) -> None:
+        self._follower = follower
         self._site, self._extract, self._maps = site, extract, maps
         self._tiers = Tiers(site.fetcher, extract)
         self.width = 2 * site.fetcher.settings.for_host(site.host).per_host
@@ -39,6 +43,11 @@ class ProductPages:
         document = site.product_pages.get(url)
         if document is None and site.is_given(url):
             visit = await self._tiers.visit(url, None, map_)
-            return visit if isinstance(visit, Failure) else visit[1].outcome
-        found = document or await site.fetcher.sample(url, origin=site.url)
-        return found if isinstance(found, Failure) else (await self._extract(found, map_)).outcome
+        else:
+            found = document or await site.fetcher.sample(url, origin=site.url)
+            visit = found if isinstance(found, Failure) else (found, await self._extract(found, map_))
+        if isinstance(visit, Failure):
+            return visit
+        outcome = visit[1].outcome
+        followed = self._follower and await self._follower.follow(visit[0], outcome, map_)
+        return followed.applied_to(outcome) if followed else outcome

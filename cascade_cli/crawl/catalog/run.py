@@ -23,6 +23,7 @@ from cascade_cli.crawl.inputs import Entry
 from cascade_cli.crawl.pages import read_saved
 from cascade_cli.crawl.workers import Workers
 from cascade_cli.engine.store import MapStore
+from cascade_cli.engine.variants import VariantFollower
 from cascade_cli.fetch.discover.feeds import Feed, saved_feed
 from cascade_cli.fetch.discover.ledger import KeptPages
 from cascade_cli.fetch.discover.patience import Patience
@@ -46,6 +47,7 @@ class Plan:
     fields: frozenset[str] | None
     verify_every: int
     patience: float
+    follow_variants: bool
 
 
 class Run:
@@ -82,8 +84,12 @@ class Run:
         async with self._turns:
             shared = Patience(fetcher, urls[0], plan.patience), KeptPages()
             sites = [Site(url, fetcher, partial(workers.run, survey), *shared) for url in dict.fromkeys(urls)]
-            demands = Demands(plan.thresholds, plan.check, plan.fields or self._custom_fields(sites[0].host))
-            pages = ProductPages(sites[0], workers, plan.maps)
+            wanted = plan.fields or self._custom_fields(sites[0].host)
+            follower = (
+                VariantFollower(fetcher, workers.submit, plan.thresholds) if plan.follow_variants else None
+            )
+            demands = Demands(plan.thresholds, plan.check, wanted | {"variants"} if follower else wanted)
+            pages = ProductPages(sites[0], workers, plan.maps, follower)
             await Shop(sites, self._known, pages, demands, self._tally, feed).read()
 
     def _custom_fields(self, host: str) -> frozenset[str]:
