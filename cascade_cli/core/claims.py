@@ -18,6 +18,7 @@ Standing = Literal["pinned", "learned", "unverified"]
 """Who vouches for a map's locator: a person, the audits, or only a model."""
 FieldType = Literal["text", "number", "money", "date", "url", "boolean"]
 """What a custom field's text is parsed as."""
+DateOrder = Literal["dmy", "mdy"]
 
 
 class Doubt(StrEnum):
@@ -52,11 +53,15 @@ class Locator:
     label: str | None = None
     regex: str | None = None
     all: bool = False
+    split: str | None = None
+    """With `all`, what stands between the items of a list that is one text."""
     scale: int | None = None
     """The amount is divided by this: 100 for a price in cents."""
     decimal: Literal[".", ","] | None = None
     about: str | None = None
     type: FieldType | None = None
+    order: DateOrder | None = None
+    """For a date such as 03/04/2026."""
     each: str | None = None
     """A CSS selector for the entries of a list of objects."""
     fields: tuple[tuple[str, "Locator"], ...] = ()

@@ -43,7 +43,11 @@ class Extraction:
     def broken(self) -> bool:
         """Whether the name or the price has drifted or, for another kind of page, all the custom fields."""
         record = record_in(self.outcome)
-        is_empty = record is not None and record.kind != PRODUCT and not any(record.extra.values())
+        is_empty = (
+            record is not None
+            and record.kind != PRODUCT
+            and all(each is None for each in record.extra.values())
+        )
         return any(is_empty or drift.key in CORE_FIELDS for drift in self.drift)
 
 

@@ -36,6 +36,8 @@ class Note:
     """For a price, the kinds of mark that its examples had, such as `before_tax`. None if they were not recorded."""
     overrules: bool = False
     """A person's example contradicted the judge, so the judge's value is no stand-in for it."""
+    kinds: tuple[str, ...] = ()
+    """For a custom field that is found by its position, what the samples had there. See `kinds.py`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,6 +151,6 @@ def describe(locator: Locator) -> str:
     if locator.each:
         return f"each {locator.each}: " + ", ".join(f"{key} {describe(part)}" for key, part in locator.fields)
     main = locator.css or locator.xpath or (f"{locator.blob}: {locator.path}" if locator.blob else None)
-    refinements = ("attr", "label", "regex", "all", "scale", "decimal", "type")
+    refinements = ("attr", "label", "regex", "all", "scale", "decimal", "type", "order")
     rest = (f" {name}={value}" for name in refinements if (value := getattr(locator, name)))
     return (main or f"always {locator.value}") + "".join(rest)

@@ -21,7 +21,7 @@ from pydantic import (
     model_validator,
 )
 
-from cascade_cli.core.claims import FieldType, Locator
+from cascade_cli.core.claims import DateOrder, FieldType, Locator
 from cascade_cli.core.errors import MapError
 from cascade_cli.core.maps import UNCONFIRMED, Dismissal, Map, Note, Template
 from cascade_cli.core.maps.queries import css_query, path_query, regex_find, xpath_query
@@ -68,10 +68,12 @@ class LocatorObject(_Part):
     label: str | None = None
     regex: Regex | None = None
     all: bool = False
+    split: Annotated[str, Field(min_length=1)] | None = None
     scale: Annotated[int, Field(ge=1)] | None = None
     decimal: Literal[".", ","] | None = None
     about: str | None = None
     type: FieldType | None = None
+    order: DateOrder | None = None
     each: Css | None = None
     fields: dict[str, "Alternatives"] = {}
 
@@ -257,7 +259,9 @@ def dump_map(map: Map) -> str:
 
 
 def _format_of(template: Template) -> int:
-    is_new = any(each.otherwise or each.type or each.each for each in template.locators.values())
+    is_new = any(
+        each.otherwise or each.type or each.each or each.split for each in template.locators.values()
+    )
     if is_new or template.rows or template.example:
         return 3
     return 2 if template.kind != PRODUCT or any(key.startswith(EXTRA) for key in template.unverified) else 1
@@ -276,14 +280,21 @@ def dump_fingerprints(map: Map) -> str:
 
 def _format_of_note(note: Note) -> int:
     locator = note.locator
-    if note.marks is not None or note.overrules or locator.otherwise or locator.type or locator.each:
+    if (
+        note.marks is not None
+        or note.overrules
+        or note.kinds
+        or locator.otherwise
+        or locator.type
+        or locator.each
+    ):
         return 3
     return 2 if note.chosen_by in ("expect", "crawl") else 1
 
 
 def _note_data(note: Note) -> dict[str, Any]:
     data = asdict(note) | {"locator": asdict(note.locator, dict_factory=lambda pairs: _filled(dict(pairs)))}
-    unset = {"marks": note.marks is None, "overrules": not note.overrules}
+    unset = {"marks": note.marks is None, "overrules": not note.overrules, "kinds": not note.kinds}
     return {key: value for key, value in data.items() if not unset.get(key)}
 
 

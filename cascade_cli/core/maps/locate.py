@@ -11,6 +11,7 @@ from cascade_cli.core.claims import Choice, Claim, Locator
 from cascade_cli.core.maps import describe, field_of
 from cascade_cli.core.maps.queries import path_query, regex_find, xpath_query
 from cascade_cli.core.maps.select import select
+from cascade_cli.core.maps.typed import read_as, stated_value
 from cascade_cli.core.page import Element
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.readers.trail import is_category, names_product
@@ -29,6 +30,11 @@ _PRICES = ("price", "regular_price")
 _ATTRIBUTES = {
     "image": ("content", "data-src", "src", "href"),
     "rating": ("content", "aria-label", "title", "data-rating", "class", "style"),
+}
+_UNPARSED = {
+    "number": "single number",
+    "money": "single amount",
+    "date": "date that can be read in only one way",
 }
 _USUAL_ATTRIBUTES = ("content", "value", "href", "alt")
 
@@ -66,14 +72,19 @@ class Hit:
     machine: bool = False
 
 
-def read_locator(page: Analysis, key: str, locator: Locator, currency: str | None = None) -> Found:
+def read_locator(
+    page: Analysis, key: str, locator: Locator, currency: str | None = None, within: Element | None = None
+) -> Found:
     """Return what a locator, or else the first of its alternatives that matches, gives on a page.
 
-    `key` is a template's key. `currency` tells how to read a price such as 1.250.
+    `key` is a template's key. `currency` tells how to read a price such as 1.250. With `within`, such as a row,
+    selectors start from that element.
     """
     missed = []
     for each in locator.alternatives:
-        found = _read_one(page, key, each, currency)
+        found = (
+            _entries(page, key, each, within) if each.each else _read_one(page, key, each, currency, within)
+        )
         if not found.drift or found.drift.kind not in ("no_match", "struck"):
             return found
         missed.append(found.drift)
@@ -82,23 +93,49 @@ def read_locator(page: Analysis, key: str, locator: Locator, currency: str | Non
     return Found(drift=struck or nothing or missed[0])
 
 
-def _read_one(page: Analysis, key: str, locator: Locator, currency: str | None) -> Found:
+def _entries(page: Analysis, key: str, locator: Locator, within: Element | None) -> Found:
+    """Return a list of objects. A key that is lacking is null; one that is unreadable is null, and drift too."""
+    entries, drifts = [], []
+    for node in (hit.node for hit in hits(page, locator, within) if hit.node is not None):
+        read = {name: read_locator(page, EXTRA + name, part, within=node) for name, part in locator.fields}
+        entry = {name: found.claim.value if found.claim else None for name, found in read.items()}
+        drifts += [found.drift for found in read.values() if found.drift and found.drift.kind != "no_match"]
+        if any(value is not None for value in entry.values()):
+            entries.append((node, entry))
+    shown = [entry for node, entry in entries if not page.view.runs.is_hidden(node)]
+    kept = [entry for node, entry in entries if not (page.view.runs.is_hidden(node) and entry in shown)]
+    drift = next((Drift(key, each.kind, str(each).removeprefix(EXTRA)) for each in drifts), None)
+    if not kept:
+        return Found(drift=drift or Drift(key, "no_match", f'"{describe(locator)}" matches nothing'))
+    return Found(Claim(key, kept, "map", locator, entries[0][0]), drift)
+
+
+def _read_one(
+    page: Analysis, key: str, locator: Locator, currency: str | None, within: Element | None
+) -> Found:
     def drift(kind: DriftKind, what: str) -> Found:
         return Found(drift=Drift(key, kind, f'"{describe(locator)}" {what}'))
 
-    matched = hits(page, locator)
+    matched = hits(page, locator, within)
     if not matched:
         return drift("no_match", "matches nothing")
     read = [
         each for hit in _shown_first(page, key, matched) for each in _read(page, key, locator, hit, currency)
     ]
     claims = [each.claim for each in read if each.claim]
+    if not claims or locator.type:
+        unread = (
+            hit
+            for hit in _shown_first(page, key, matched)
+            if not any(_read(page, key, locator, hit, currency))
+        )
+        samples = (_raws(key, hit)[0] if hit.raw is None else hit.raw for hit in unread)
+        texts = (clean_text(each) if _is_scalar(each) else "an object or a list" for each in samples)
+        if text := next(filter(None, texts), None):
+            wanted = _UNPARSED.get(locator.type or "") or (locator.type or key).removeprefix(EXTRA)
+            return drift("unparsed", f'reads "{text[:60]}", which is no {wanted}')
     if not claims:
-        sample = _raws(key, matched[0])[0] if matched[0].raw is None else matched[0].raw
-        text = clean_text(sample) if not isinstance(sample, dict | list) else "an object or a list"
-        if not text:
-            return drift("no_match", "matches only an empty element")
-        return drift("unparsed", f'reads "{text[:60]}", which is no {key}')
+        return drift("no_match", "matches only an empty element")
     if joined := _joined(key, locator, claims):
         return Found(joined)
     values = _distinct(claims)
@@ -116,18 +153,20 @@ def _read_one(page: Analysis, key: str, locator: Locator, currency: str | None) 
     return best
 
 
-def hits(page: Analysis, locator: Locator) -> list[Hit]:
+def hits(page: Analysis, locator: Locator, within: Element | None = None) -> list[Hit]:
     """Everything that a locator matches, refined by its label, attribute and regex."""
     if locator.otherwise:
-        return next(filter(None, (hits(page, each) for each in locator.alternatives)), [])
+        return next(filter(None, (hits(page, each, within) for each in locator.alternatives)), [])
     if locator.value is not None:
         found = [Hit(locator.value, machine=True)]
     elif locator.each:
-        found = [Hit(None, node) for node in select(page.parsed, locator.each) if isinstance(node, Element)]
+        found = [
+            Hit(None, node) for node in select(page.parsed, locator.each, within) if isinstance(node, Element)
+        ]
     elif locator.blob:
         found = _in_blob(page, locator)
     else:
-        found = list(_in_tree(page, locator))[:MOST_HITS]
+        found = list(_in_tree(page, locator, within))[: None if locator.all else MOST_HITS]
     if not locator.regex:
         return found
     texts = ((hit, price_or_text(hit.node) if hit.raw is None else hit.raw) for hit in found)
@@ -170,14 +209,16 @@ def _in_blob(page: Analysis, locator: Locator) -> list[Hit]:
         found = path_query(locator.path or "").search(blob.data) if blob else None
     except (ValueError, TypeError, RecursionError):  # a function was given the wrong type, or a cycle
         return []
-    values = found[:MOST_HITS] if isinstance(found, list) else [found]
+    values = found[: None if locator.all else MOST_HITS] if isinstance(found, list) else [found]
     return [Hit(value, machine=True) for value in values if value is not None and value != ""]
 
 
-def _in_tree(page: Analysis, locator: Locator) -> Iterator[Hit]:
+def _in_tree(page: Analysis, locator: Locator, within: Element | None) -> Iterator[Hit]:
     try:
         result = (
-            select(page.parsed, locator.css) if locator.css else xpath_query(locator.xpath or "")(page.root)
+            select(page.parsed, locator.css, within)
+            if locator.css
+            else xpath_query(locator.xpath or "")(page.root if within is None else within)
         )
     except etree.XPathError:
         return
@@ -260,6 +301,13 @@ def _parsed(page: Analysis, key: str, locator: Locator, hit: Hit, currency: str 
             return spec_rows(hit.node) or None
         if key == "breadcrumb":
             return crumbs(hit.node) or None
+    if locator.type not in (None, "text"):
+        stated = stated_value(locator.type, hit.node) if hit.raw is None and hit.node is not None else None
+        raws = (
+            [stated, price_or_text(hit.node) or _raws(key, hit)[-1]] if hit.raw is None else [None, hit.raw]
+        )
+        values = (read_as(locator, raw, page.parsed, machine=hit.machine or raw is stated) for raw in raws)
+        return next((value for value in values if value is not None), None)
     field = "extra" if key.startswith(EXTRA) else field_of(key)
     for number, raw in enumerate(_raws(key, hit) if hit.raw is None else [hit.raw]):
         if field == "rating" and locator.scale:
@@ -299,7 +347,7 @@ def _joined(key: str, locator: Locator, claims: Sequence[Claim]) -> Claim | None
         trail = [crumb for each in values for crumb in (each if isinstance(each, list) else [each])]
         return replace(claims[0], value=trail)
     if locator.all and key.startswith(EXTRA):
-        return replace(claims[0], value=list(dict.fromkeys(values)))
+        return replace(claims[0], value=values)
     if locator.all and key == "description":
         return replace(claims[0], value=" ".join(dict.fromkeys(values)))
     return claims[0] if key == "image" else None

@@ -24,6 +24,7 @@ from cascade_cli.core.judge.price import Verdict
 from cascade_cli.core.judge.price_features import Answer
 from cascade_cli.core.judge.vetoes import Effect, Veto, veto_of
 from cascade_cli.core.maps import CONTAINERS, CORE_FIELDS, UNCONFIRMED, UNVERIFIED, Note, Template, marks
+from cascade_cli.core.maps.kinds import unlike_samples
 from cascade_cli.core.maps.locate import Drift, Found, agrees, as_field, read_locator
 from cascade_cli.core.maps.reply import is_sold_out, read_reply, reply_product
 from cascade_cli.core.offers import OF_A_VARIANT
@@ -80,6 +81,7 @@ def check_template(page: Analysis, template: Template) -> Checked:
             result = _other_field(page, template, key, claim, found.amount)
         if isinstance(result, Choice):
             choices[result.claim.field] = result
+            drift += filter(None, [found.drift])  # a list stands, though one of its entries has drifted
         elif result and not _is_absent(page, template, result):
             drift.append(result)
     return Checked(template, choices, tuple(drift))
@@ -177,6 +179,9 @@ def _read(page: Analysis, template: Template, key: str, currency: str | None) ->
     elif key == "price" and winner and (winner.witnesses or any(one.from_platform for one in winner.stated)):
         are_variants = among.keys() <= page.evidence.variant_prices
         found = among.get(winner.value) or (among[min(among)] if are_variants else found)
+    note = template.note(key)
+    if found.claim and note and (why := unlike_samples(page.view.runs, found.claim, note.kinds)):
+        return Found(drift=_drift(key, found.claim, why))
     claim = found.claim and replace(found.claim, standing=template.standing(key))
     return replace(found, claim=claim)
 

@@ -20,8 +20,10 @@ _START = re.compile(
 )
 
 
-def select(page: Page, css: str) -> list[Any]:
+def select(page: Page, css: str, within: Element | None = None) -> list[Any]:
     """What a selector matches, in the page's order: elements or, for `::text` and `::attr()`, strings."""
+    if within is not None:
+        return cast(list[Any], css_query(css)(within))
     starts = _starts(page, css)
     if starts is None or len(starts) > MOST_STARTS:
         return cast(list[Any], css_query(css)(page.root))

@@ -4,11 +4,11 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from cascade_cli.core.claims import FieldType
+from cascade_cli.core.claims import DateOrder, FieldType, Locator
 from cascade_cli.core.page import Element, Page
 from cascade_cli.core.record import plain
-from cascade_cli.core.values import clean_text, find_amounts, parse_field
-from cascade_cli.core.values.dates import DateOrder, parse_date
+from cascade_cli.core.values import clean_text, find_amounts, machine_price, parse_field, parse_rating
+from cascade_cli.core.values.dates import parse_date
 from cascade_cli.core.values.notation import NUMBER, fold, read_number, writes_comma
 
 _PLAIN = re.compile(r"-?\d{1,15}(?:\.\d+)?")
@@ -72,6 +72,30 @@ def stated_value(type: FieldType | None, node: Element) -> str | None:
         if own := node.get(name) or (values.pop() if len(values) == 1 else None):
             return own
     return None
+
+
+def read_as(locator: Locator, raw: object, page: Page, *, machine: bool) -> Any:
+    """Return a raw value as a locator's type, with its `scale`, `decimal` and `order`. A class may draw stars."""
+    if locator.type in ("number", "money") and locator.scale:
+        raw = None if (amount := machine_price(raw)) is None else amount / locator.scale
+    elif locator.type == "number" and locator.attr == "class":
+        raw = parse_rating(raw)
+    return typed_value(locator.type, raw, page, machine=machine, decimal=locator.decimal, order=locator.order)
+
+
+def in_words(value: object) -> str:
+    """Return a field's value on one line, for a person.
+
+    >>> in_words([{"author": "Ann", "paid": {"amount": 5, "currency": "GBP"}}, {"author": None}])
+    'author: Ann, paid: 5 GBP; author: none'
+    """
+    if isinstance(value, list):
+        return "; ".join(map(in_words, value))
+    if not isinstance(value, dict):
+        return "none" if value is None else str(value)
+    if value.keys() == {"amount", "currency"}:
+        return f"{value['amount']} {value['currency'] or ''}".strip()
+    return ", ".join(f"{key}: {in_words(item)}" for key, item in value.items())
 
 
 def _number(text: str, page: Page, decimal: str | None) -> Decimal | None:

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 from functools import lru_cache
-from typing import Literal
 
-DateOrder = Literal["dmy", "mdy"]
+from cascade_cli.core.claims import DateOrder
 
 _YEAR_FIRST = re.compile(r"(?<![\d./-])(\d{4}) ?[-/.年년] ?(\d\d?) ?[-/.月월] ?(\d\d?)(?!\d)")
 _YEAR_LAST = re.compile(r"(?<![\d./-])(\d\d?)([-/]|\. ?)(\d\d?)\2(\d{4}|\d\d)(?![./-]?\d)")
@@ -33,6 +32,12 @@ def parse_date(text: str, *, lang: str = "", order: DateOrder | None = None) -> 
         with suppress(ValueError):
             found.add(date(year, month, day))
     return found.pop() if len(found) == 1 else None
+
+
+def has_date(text: str) -> bool:
+    """Return whether a text holds a whole date, in whichever order."""
+    readings = _readings(text.casefold(), "", "dmy")
+    return any(0 < min(month, day) <= 12 and max(month, day) <= 31 for _, month, day in readings)
 
 
 def _readings(text: str, lang: str, order: DateOrder | None) -> Iterator[tuple[int, int, int]]:

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from sqlite3 import Connection, Row
 from typing import Any
 
+from cascade_cli.core.maps.typed import in_words
 from cascade_cli.core.record import EXTRA
 from cascade_cli.reports.diff.items import IN_A_GAP
 from cascade_cli.reports.diff.variants import paired_variants
@@ -40,7 +41,7 @@ class Change:
             price = self.new if what == "added" else self.old
             return "" if price is None else self._money(price)
         if what not in ("price", "regular_price"):
-            return " -> ".join("none" if value is None else str(value) for value in (self.old, self.new))
+            return " -> ".join(map(in_words, (self.old, self.new)))
         moved = f"{_amount(self.old)} -> {self._money(self.new)}"
         if self.old and isinstance(self.old, int | float) and isinstance(self.new, int | float):
             return f"{moved} ({self.new / self.old - 1:+,.0%})"

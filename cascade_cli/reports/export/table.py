@@ -10,7 +10,7 @@ from decimal import Decimal
 from typing import IO, Literal
 
 from cascade_cli.core.errors import CascadeError
-from cascade_cli.core.record import PLAIN_FIELDS, PRODUCT
+from cascade_cli.core.record import EXTRA, PLAIN_FIELDS, PRODUCT
 from cascade_cli.crawl.outputs.sink import Row, as_cell
 from cascade_cli.reports.feeds import options_in_words
 
@@ -24,6 +24,7 @@ _KINDS: dict[str, Kind] = {
     **{"rating": "real", "confidence": "real"},
     **{"stock_count": "whole", "review_count": "whole", "variant_count": "whole", "tax_included": "truth"},
 }
+_CUSTOM_KINDS: dict[type, Kind] = {Decimal: "money", int: "real", float: "real", bool: "truth"}
 _LONG = ("image", "description")
 _FIRST = (*(name for name in PLAIN_FIELDS if name not in _LONG), "tax_included")
 _LAST = (*_LONG, "specs", "kind", "source", "confidence", "warnings", "fetched_at", "final_url", "found_on")
@@ -49,6 +50,8 @@ class FlatTable:
         self._spool, self._by_variant = spool, by_variant
         self._has_products = False
         self._seen: dict[str, Column] = {}
+        self._mixed: set[str] = set()
+        """The custom fields that have one type on some rows and another on others. Their columns are text."""
 
     def add(self, record: Row) -> None:
         self._has_products |= record["kind"] == PRODUCT
@@ -93,11 +96,17 @@ class FlatTable:
     def rows(self) -> Iterator[list[Value]]:
         keys = list(self.columns())
         self._spool.seek(0)
-        return (list(map(pickle.load(self._spool).get, keys)) for _ in range(self.size))
+        for _ in range(self.size):
+            row = pickle.load(self._spool)
+            yield [str(row[key]) if key in self._mixed and key in row else row.get(key) for key in keys]
 
     def _measure(self, key: str, value: Value) -> None:
         column = self._seen.get(key) or self._seen.setdefault(key, Column(key, _KINDS.get(key, "text")))
         if value is not None:
+            if key.startswith(EXTRA):
+                kind = _CUSTOM_KINDS.get(type(value), "text")
+                self._mixed |= {key} if column.width and kind != column.kind else set()
+                column.kind = "text" if key in self._mixed else kind
             column.width = max(column.width, len(str(value)))
             if isinstance(value, Decimal):
                 column.places = max(column.places, -int(value.as_tuple().exponent))
@@ -132,8 +141,20 @@ def _product_row(record: Row) -> dict[str, Value]:
     row |= {name: _as_text(record[name]) for name in ("specs", "warnings")} | _prices(record)
     row["variant_count"] = len(record["variants"] or ()) or None
     for group in _OWN:
-        row |= {f"{group}.{as_cell(name)}": _as_text(value) for name, value in (record[group] or {}).items()}
+        for name, value in (record[group] or {}).items():
+            row |= _custom_cells(f"{group}.{as_cell(name)}", value)
     return row
+
+
+def _custom_cells(key: str, value: object) -> dict[str, Value]:
+    """Return a custom field's cells. Money takes two: its amount, and its currency."""
+    if (
+        isinstance(value, dict)
+        and value.keys() == {"amount", "currency"}
+        and type(value["amount"]) in (int, float)
+    ):
+        return {key: Decimal(str(value["amount"])), f"{key}.currency": _as_text(value["currency"])}
+    return {key: value if isinstance(value, int | float) else _as_text(value)}
 
 
 def _variant_row(variant: Row, record: Row) -> dict[str, Value]:
@@ -156,6 +177,7 @@ def _prices(offer: Row) -> dict[str, Value]:
 
 
 def _as_text(value: object) -> str | None:
-    """A list's items are joined, and an object is JSON."""
-    cell = as_cell("; ".join(map(str, value)) if isinstance(value, list) else value)
+    """A list's items are joined, and an object or a list of them is JSON."""
+    is_flat = isinstance(value, list) and not any(isinstance(item, dict | list) for item in value)
+    cell = as_cell("; ".join(map(str, value)) if isinstance(value, list) and is_flat else value)
     return None if cell in (None, "") else str(cell)
