@@ -50,7 +50,7 @@ def _fields(locators: dict[str, Locator], left_out: LeftOut) -> list[dict[str, A
 
 
 def _field(name: str, left_out: LeftOut, locator: Locator) -> dict[str, Any]:
-    refuse(locator, TARGET, ("xpath", "blob", "scale"))
+    refuse(locator, TARGET, ("xpath", "blob", "scale", "split"))
     if locator.value:
         return {"name": name, "selector": ":not(*)", "type": "text", "default": locator.value}
     place = {"name": name} | _place(name, locator)

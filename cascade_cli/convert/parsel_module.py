@@ -13,7 +13,7 @@ from cascade_cli.core.embedded.products.cursors import OWN
 from cascade_cli.core.maps import Template
 
 _PLACE = "TEMPLATES: list[dict[str, Any]] = "
-_KEPT = ("css", "xpath", "blob", "path", "value", "attr", "label", "regex", "all", "scale", "each")
+_KEPT = ("css", "xpath", "blob", "path", "value", "attr", "label", "regex", "all", "split", "scale", "each")
 _ENCODED = re.compile(
     r"microdata|rdfa|opengraph|__NUXT\w*|__next_f|__remixContext.*|__reactRouterContext|sveltekit|astro-island"
     r"|gtag|dataLayer|JSON\.parse|json|.*[\[@ /].*"

@@ -22,6 +22,7 @@ _FEATURES = {
     "value": "constants",
     "regex": "regular expressions",
     "scale": "division",
+    "split": "way to split a text",
 }
 
 

@@ -48,7 +48,7 @@ def _rules(locators: dict[str, Locator], left_out: LeftOut, *, is_nested: bool) 
 
 
 def _rule(name: str, left_out: LeftOut, is_nested: bool, locator: Locator) -> dict[str, Any]:
-    refuse(locator, TARGET, ("blob", "value", "regex", "scale"))
+    refuse(locator, TARGET, ("blob", "value", "regex", "scale", "split"))
     css = locator.each or locator.css
     place = {"selector": css or locator.xpath or "", "selector_type": "css" if css else "xpath"}
     if locator.label:

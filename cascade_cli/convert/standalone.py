@@ -59,6 +59,8 @@ def _values(scope: Selector, name: str, rule: dict[str, Any]) -> list[Any]:
         texts = [
             found[min(found.re.groups, 1)] for text in texts if (found := re.search(rule["regex"], text))
         ]
+    if "split" in rule:
+        texts = [part.strip() for text in texts for part in text.split(rule["split"])]
     if "scale" in rule:
         texts = [str(Decimal(text) / rule["scale"]) for text in texts if re.fullmatch(r"\d+(\.\d+)?", text)]
     return [text for text in texts if text]

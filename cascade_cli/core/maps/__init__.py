@@ -151,6 +151,6 @@ def describe(locator: Locator) -> str:
     if locator.each:
         return f"each {locator.each}: " + ", ".join(f"{key} {describe(part)}" for key, part in locator.fields)
     main = locator.css or locator.xpath or (f"{locator.blob}: {locator.path}" if locator.blob else None)
-    refinements = ("attr", "label", "regex", "all", "scale", "decimal", "type", "order")
+    refinements = ("attr", "label", "regex", "all", "split", "scale", "decimal", "type", "order")
     rest = (f" {name}={value}" for name in refinements if (value := getattr(locator, name)))
     return (main or f"always {locator.value}") + "".join(rest)

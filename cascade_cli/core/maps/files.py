@@ -1,8 +1,8 @@
 """The text of a map and of its fingerprints file. Each is written in the earliest format that can hold it.
 
 Map format 2 adds `dismissed`, a template's `kind` and unverified custom fields. Format 3 adds alternatives, `rows`,
-`next`, `example`, `type`, `each` and an answer's `amounts`. Fingerprints format 2 adds two choosers; format 3, a
-price's `marks` and `overrules`.
+`next`, `example`, `type`, `order`, `split`, `each` and an answer's `amounts`. Fingerprints format 2 adds two
+choosers; format 3, a price's `marks` and `overrules`, and a custom field's `kinds`.
 """
 
 import json
@@ -259,12 +259,13 @@ def dump_map(map: Map) -> str:
 
 
 def _format_of(template: Template) -> int:
-    is_new = any(
-        each.otherwise or each.type or each.each or each.split for each in template.locators.values()
-    )
-    if is_new or template.rows or template.example:
+    if any(map(_needs_format_3, template.locators.values())) or template.rows or template.example:
         return 3
     return 2 if template.kind != PRODUCT or any(key.startswith(EXTRA) for key in template.unverified) else 1
+
+
+def _needs_format_3(locator: Locator) -> bool:
+    return bool(locator.otherwise or locator.type or locator.each or locator.split)
 
 
 def dump_fingerprints(map: Map) -> str:
@@ -279,15 +280,7 @@ def dump_fingerprints(map: Map) -> str:
 
 
 def _format_of_note(note: Note) -> int:
-    locator = note.locator
-    if (
-        note.marks is not None
-        or note.overrules
-        or note.kinds
-        or locator.otherwise
-        or locator.type
-        or locator.each
-    ):
+    if note.marks is not None or note.overrules or note.kinds or _needs_format_3(note.locator):
         return 3
     return 2 if note.chosen_by in ("expect", "crawl") else 1
 

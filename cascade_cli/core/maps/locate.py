@@ -167,11 +167,20 @@ def hits(page: Analysis, locator: Locator, within: Element | None = None) -> lis
         found = _in_blob(page, locator)
     else:
         found = list(_in_tree(page, locator, within))[: None if locator.all else MOST_HITS]
-    if not locator.regex:
+    if not (locator.regex or locator.split):
         return found
     texts = ((hit, price_or_text(hit.node) if hit.raw is None else hit.raw) for hit in found)
-    parts = ((hit, regex_find(locator.regex, str(text))) for hit, text in texts if _is_scalar(text))
-    return [replace(hit, raw=part) for hit, part in parts if part]
+    return [
+        replace(hit, raw=part)
+        for hit, text in texts
+        if _is_scalar(text)
+        for part in _parts(locator, str(text))
+    ]
+
+
+def _parts(locator: Locator, text: str) -> list[str]:
+    kept = regex_find(locator.regex, text) if locator.regex else text
+    return [] if not kept else kept.split(locator.split) if locator.split else [kept]
 
 
 def agrees(field: str, one: Any, other: Any) -> bool:

@@ -68,7 +68,7 @@ def check_template(page: Analysis, template: Template) -> Checked:
     if template.request:
         reply_product(page, template.request)
     choices: dict[str, Choice] = {}
-    drift = []
+    drift: list[Drift] = []
     for key in sorted(template.locators, key=lambda key: (key != "currency", key != "name")):
         currency = choices["currency"].claim.value if "currency" in choices else None  # it says what 1.250 is
         found = _read(page, template, key, currency)
