@@ -14,7 +14,7 @@ from cascade_cli.cli.app import main
 
 COMMAND = "cascade probe sample_pages/northloom/ridge-wool-jumper.html"
 
-console.out = Console(record=True, width=100, file=io.StringIO(), markup=False, emoji=False, highlight=False)
+console.out = Console(record=True, width=80, file=io.StringIO(), markup=False, emoji=False, highlight=False)
 sys.argv[:] = COMMAND.split()
 with suppress(SystemExit):
     main()

@@ -22,7 +22,7 @@ from cascade_cli.core.errors import CascadeError, Refused
 from cascade_cli.core.urls import masked
 
 COMMANDS = {
-    "probe": "Show what one page holds, and the record that it gives.",
+    "probe": "Inspect a site: its platform, its data, and how to read it.",
     "crawl": "Turn a list of pages into product records.",
     "catalog": "Give a record for each product of a shop or a listing.",
     "genmap": "Write a shop's map from a few product pages.",

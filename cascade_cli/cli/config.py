@@ -13,7 +13,20 @@ from cascade_cli.core.errors import CascadeError
 
 # These say what one run is about, or give a consent; a forgotten setting must not say it for you.
 COMMAND_LINE_ONLY = frozenset(
-    {"allow-host", "answers", "curl", "dry-run", "expect", "find", "json", "pages", "partial", "url"}
+    {
+        "allow-host",
+        "answers",
+        "blob",
+        "curl",
+        "dry-run",
+        "expect",
+        "find",
+        "json",
+        "pages",
+        "partial",
+        "path",
+        "url",
+    }
 )
 
 

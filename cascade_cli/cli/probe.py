@@ -1,12 +1,12 @@
-"""`cascade probe`: what one page holds, and what a crawl would make of it."""
+"""`cascade probe`: what a site is built with, what its page holds, and what a crawl would make of it."""
 
 import json
-import shlex
+import sys
+from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from cascade_cli.cli.fetch_options import FetchOptions
 from cascade_cli.cli.options import (
@@ -17,11 +17,13 @@ from cascade_cli.cli.options import (
     MinConfidenceOption,
     UrlOption,
 )
-from cascade_cli.core.errors import CascadeError, NoPage
+from cascade_cli.core.errors import CascadeError, LimitExceeded, NoPage
 
 if TYPE_CHECKING:
     from cascade_cli.core.assemble import Thresholds
-    from cascade_cli.engine.probe import Probe, Step
+    from cascade_cli.core.page import Document
+    from cascade_cli.core.record import Reject
+    from cascade_cli.engine.inspection import Inspection
     from cascade_cli.engine.store import MapStore
     from cascade_cli.fetch.fetcher import Fetcher
 
@@ -30,10 +32,23 @@ def command(
     page: Annotated[
         str, Argument(metavar="PAGE", help="A URL, a saved page (.html, .html.gz), or - for standard input.")
     ],
+    more: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="PAGE", help="More of the site, to see which locators hold on all.", show_default=False
+        ),
+    ] = None,
     *,
     find: Annotated[
         list[str] | None,
         Option("--find", metavar="VALUE", help="Show each path or selector that holds this. May repeat."),
+    ] = None,
+    blob: Annotated[
+        str | None, Option("--blob", metavar="NAME", help="Print this blob as JSON, or a match of --find.")
+    ] = None,
+    path: Annotated[
+        str | None,
+        Option("--path", metavar="PATH", help="Print only this JMESPath of it. Alone, a CSS selector."),
     ] = None,
     as_json: JsonOption = False,
     url: UrlOption = None,
@@ -42,79 +57,104 @@ def command(
     allow_host: AllowHostOption = None,
     fetch: FetchOptions,
 ) -> None:
-    """Show a page's embedded data, the claims to each field, the record, and which tier will serve.
+    """Show what a site is built with, what its page holds, and the best way to read it.
 
-    The host's map is used if there is one. Nothing is written, and no model is called.
+    Makes at most 8 requests, and none for a saved page. The host's map is used if there is one.
+    Nothing is written, and no model is called.
 
     \b
     Example:
       cascade probe https://shop.example/p/1
       cascade probe page.html --find 19.99 --find "Milk Pan"
+      cascade probe page.html --blob __NEXT_DATA__ --path props.pageProps.product
+      cascade probe a.html b.html c.html
     """
+    from cascade_cli.cli.probe_next import next_step
     from cascade_cli.core.assemble import Thresholds
+    from cascade_cli.core.record import plain
     from cascade_cli.core.urls import host_of, masked
     from cascade_cli.engine.store import MapStore
 
-    sought = find or []
+    pages, sought = [page, *(more or ())], find or []
     if not all(value.strip() for value in sought):
         raise CascadeError('--find is empty. Give a value that the page shows, such as --find "19.99".')
     thresholds, store = Thresholds.parse(min_confidence or ()), MapStore(maps)
     store.get(host_of(page))  # a malformed map is refused before any request
-    allowed = frozenset(allow_host or ())
-    address, report = fetch.run(partial(_probe, page, url, allowed, store, thresholds, sought))
-    if as_json:
-        print(json.dumps(report.to_dict()))
+    job = _Job(pages, url, frozenset(allow_host or ()), store, thresholds, sought)
+    if blob or path:
+        if sought or more:
+            raise CascadeError("--blob prints the data of one page. Leave out --find and the other pages.")
+        data = fetch.run(partial(job.data, blob, path))
+        # A blob's text may hold what drives a terminal.
+        print(json.dumps(data, indent=2, ensure_ascii=sys.stdout.isatty(), default=plain))
         return
-    from cascade_cli.cli.console import out
-    from cascade_cli.cli.probe_screen import show
+    found = fetch.run(job.inspect)
+    step = next_step(found, list(map(masked, pages)), url, maps, fetch)
+    if as_json:
+        print(json.dumps(found.to_dict() | {"next": plain(step)}))
+    else:
+        from cascade_cli.cli.console import out
+        from cascade_cli.cli.probe_screen import show
 
-    show(out, report, sought, _next_command(report.advice.step, masked(page), address, url, maps))
+        show(out, found, sought, step, store.path(host_of(found.url or "") or ""))
+    raise Exit(1 if sought and not found.has_match else 0)
 
 
-async def _probe(
-    page: str,
-    url: str | None,
-    allowed: frozenset[str],
-    store: "MapStore",
-    thresholds: "Thresholds",
-    sought: list[str],
-    fetcher: "Fetcher",
-) -> tuple[str | None, "Probe"]:
-    """A refusal by the shop is an answer to show. Any other failure leaves nothing to probe."""
-    from cascade_cli.core.errors import LimitExceeded
-    from cascade_cli.core.pipeline import Analysis
+@dataclass(frozen=True)
+class _Job:
+    pages: list[str]
+    url: str | None
+    allowed: frozenset[str]
+    store: "MapStore"
+    thresholds: "Thresholds"
+    sought: list[str]
+
+    async def inspect(self, fetcher: "Fetcher") -> "Inspection":
+        """A refusal by the shop is an answer to show. Any other failure leaves nothing to probe."""
+        from cascade_cli.core.pipeline import Analysis
+        from cascade_cli.core.record import Reject
+        from cascade_cli.engine.api.prober import ApiProber
+        from cascade_cli.engine.inspection import Inspector
+
+        inspector = Inspector(
+            ApiProber(fetcher, self.allowed), fetcher.keep_journal(), self.thresholds, self.sought
+        )
+        first = await self._loaded(self.pages[0], fetcher)
+        if isinstance(first, Reject) and first.status == "blocked":
+            return await inspector.of_refusal(first)
+        pages = [Analysis(_document(self.pages[0], first))]
+        pages += [Analysis(_document(page, await self._loaded(page, fetcher))) for page in self.pages[1:]]
+        try:
+            return await inspector.of_pages(pages, self.store.get(pages[0].host))
+        except LimitExceeded as error:
+            raise LimitExceeded(f"{' or '.join(self.pages)}: {error}.") from None
+
+    async def data(self, blob: str | None, path: str | None, fetcher: "Fetcher") -> object:
+        from cascade_cli.core.embedded.literals import parse_json
+        from cascade_cli.core.pipeline import Analysis
+        from cascade_cli.engine.api.prober import ApiProber
+        from cascade_cli.engine.probe_values import data_at, locator_from
+
+        pasted = parse_json(blob) if blob and blob.startswith(("{", '"')) else None
+        locator = locator_from(pasted or ({"blob": blob, "path": path} if blob else path))
+        page = Analysis(_document(self.pages[0], await self._loaded(self.pages[0], fetcher)))
+        if locator.blob != "api":
+            return data_at(page, page.embedded.blobs(), locator)
+        report = await ApiProber(fetcher, self.allowed).probe(
+            page, self.store.get(page.host), self.thresholds, ()
+        )
+        return data_at(page, report.blobs, locator)
+
+    async def _loaded(self, page: str, fetcher: "Fetcher") -> "Document | Reject":
+        from cascade_cli.crawl.pages import load_entry, page_entry
+
+        return await load_entry(page_entry(page, self.url), fetcher)
+
+
+def _document(page: str, loaded: "Document | Reject") -> "Document":
     from cascade_cli.core.record import Reject
-    from cascade_cli.crawl.pages import load_entry, page_entry
-    from cascade_cli.engine.api.prober import ApiProber
-    from cascade_cli.engine.probe import probe_of_reject
 
-    loaded = await load_entry(page_entry(page, url), fetcher)
     if isinstance(loaded, Reject):
-        if loaded.status != "blocked":
-            advice = " Check the address." if loaded.status == "gone" else ""
-            raise NoPage(f"{page}: {loaded.reason}.{advice}", loaded.status)
-        return loaded.url, probe_of_reject(loaded)
-    parsed = Analysis(loaded)
-    try:
-        address, map_ = parsed.url, store.get(parsed.host)
-    except LimitExceeded as error:
-        raise CascadeError(f"{page}: {error}.") from None
-    return address, await ApiProber(fetcher, allowed).probe(parsed, map_, thresholds, sought)
-
-
-def _next_command(step: "Step | None", page: str, address: str | None, url: str | None, maps: Path) -> str:
-    """Ready to paste. `address` is where the page came from, as far as is known."""
-    given, live = shlex.quote(address or "PAGE" if page == "-" else page), shlex.quote(address or "URL")
-    folder = "" if maps == DEFAULT_MAPS else f" --maps {shlex.quote(str(maps))}"
-    origin = f" --url {live}" if (url and page != "-") or not address else ""
-    commands = {
-        "crawl": f"echo {given} | cascade crawl -{folder}",
-        "genmap": f"cascade genmap {given}{origin}{folder}",
-        "genmap --render": f"cascade genmap {live} --render{folder}",
-        "heal": f"cascade heal {given}{origin}{folder}",
-        "render": f"cascade probe {live} --render",
-        "impersonate": f"cascade probe {live} --impersonate chrome",
-        "catalog": f"cascade catalog {given}{origin}",
-        "discover": f"cascade discover {live}",
-    }
-    return commands[step] if step else ""
+        advice = " Check the address." if loaded.status == "gone" else ""
+        raise NoPage(f"{page}: {loaded.reason}.{advice}", loaded.status)
+    return loaded

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console, ConsoleOptions, RenderableType
@@ -13,12 +14,18 @@ from rich.table import Table
 from rich.text import Text
 
 from cascade_cli.cli.console import counted, safe
-from cascade_cli.core.record import DEFAULT_CONFIDENCE, Record, Reject, Variant, record_in
-from cascade_cli.engine.probe import AmountRow, BlobRow, ClaimRow, MatchRow, Probe, RequestRow
+from cascade_cli.cli.probe_next import Next
+from cascade_cli.cli.probe_site_screen import site_rows, verdict
+from cascade_cli.core.record import DEFAULT_CONFIDENCE, Record, Variant, record_in
+from cascade_cli.engine.inspection import Inspection
+from cascade_cli.engine.probe import AmountRow, BlobRow, ClaimRow, Probe, RequestRow, blob_row
+from cascade_cli.engine.probe_site import SiteFacts
+from cascade_cli.engine.probe_values import LocatorRow, MatchRow, SourceRow
 
 MOST_BLOBS = 8
 MOST_TILES = 10
 MOST_CLAIMS = 5
+MOST_LOCATORS = 4
 MOST_MATCHES = 6
 """For each value, in the blobs and again in the elements."""
 
@@ -28,22 +35,59 @@ _LONGEST = 200
 MOST_REASONS = 6
 
 
-def show(console: Console, report: Probe, sought: Sequence[str], next_command: str) -> None:
-    """With values sought, their matches take the place of the claims and the record."""
-    outcome = report.outcome
-    record = record_in(outcome)
-    console.print(safe(outcome.url, "bold"), soft_wrap=True)
-    _blobs(console, report.blobs)
+def show(
+    console: Console, found: Inspection, sought: Sequence[str], step: Next | None, map_path: Path
+) -> None:
+    """With values sought or several pages, matches and locators take the place of the claims and the record."""
+    report = found.probe
+    record = record_in(report.outcome)
+    console.print(safe(report.outcome.url, "bold"), overflow="fold")
+    for line in verdict(found, map_path):
+        console.print(line)
+    _site(console, found.site)
+    _blobs(console, [blob_row(blob) for blob in report.blobs])
     _requests(console, report.requests)
-    for value in dict.fromkeys(sought):
-        _matches(console, value, [match for match in report.matches if match.find == value])
-    if report.tiles and not sought:
+    if found.pages and (found.locators or not sought):
+        _locators(console, found.locators, len(found.pages))
+    elif sought:
+        for value in dict.fromkeys(sought):
+            _matches(console, value, [match for match in report.matches if match.find == value])
+    elif report.tiles:
         _tiles(console, report.tiles)
-    elif record and not sought:
+    elif record:
         _claims(console, report.claims)
         _why(console, report, record)
-        _record(console, record, "Record" if record is outcome else "Best guess")
-    _verdict(console, report, next_command)
+        _record(console, record, "Record" if record is report.outcome else "Best guess")
+    if step:
+        console.print()
+        console.print(Text.assemble(("Cost: ", "bold"), f"{step.cost}."))
+        console.print(Text.assemble(("Next: ", "bold"), safe(step.command, "cyan")), soft_wrap=True)
+
+
+def _site(console: Console, site: SiteFacts) -> None:
+    table = _table(2, flexible=1)
+    table.columns[1].overflow = "fold"
+    for label, text in site_rows(site):
+        table.add_row(label, text)
+    _section(
+        console, "Site", table, note=counted(site.requests, "request") if site.requests else "a saved page"
+    )
+
+
+def _locators(console: Console, rows: Sequence[LocatorRow], pages: int) -> None:
+    _section(console, "Locators", None, note=f"✓ holds on all {pages} pages  ✗ does not")
+    for field in dict.fromkeys(row.field for row in rows):
+        own = sorted((row for row in rows if row.field == field), key=lambda row: not row.holds)
+        console.print(safe(f"  {field}", "bold"))
+        for row in own[:MOST_LOCATORS]:
+            mark = Text("✓", "green") if row.holds else Text("✗", "red")
+            console.print(Text.assemble("  ", mark, " ", _locator(row.locator, console, 4)), soft_wrap=True)
+            share = max((console.width - 6) // pages - 3, 8)
+            values = (safe("-" if each is None else _worded(each), limit=share) for each in row.values)
+            console.print(Padding.indent(Text(" | ").join(values), 6))
+            if row.fault:
+                console.print(Padding.indent(safe(row.fault, "dim", limit=_LONGEST), 6))
+        _more(console, len(own) - MOST_LOCATORS)
 
 
 def _blobs(console: Console, blobs: Sequence[BlobRow]) -> None:
@@ -70,7 +114,7 @@ def _requests(console: Console, requests: Sequence[RequestRow]) -> None:
             "cyan" if row.method else "yellow",
         )
         remark, style = remarks.get(row.kind, ("", ""))
-        console.print(Text.assemble(line, "  ", (remark, style)), soft_wrap=True)
+        console.print(Text.assemble(line, "  ", (remark, style)), overflow="fold")
 
 
 def _tiles(console: Console, tiles: Sequence[Record]) -> None:
@@ -94,7 +138,7 @@ def _claims(console: Console, claims: Sequence[ClaimRow]) -> None:
         rows = sorted(group, key=lambda row: ("won", "conflicts", "agrees", "unused").index(row.standing))
         for number, row in enumerate(rows[:MOST_CLAIMS]):
             mark, style = _MARKS[row.standing]
-            source = row.blob if row.source == "hydration" else row.source
+            source = (row.blob or "platform") if row.source == "hydration" else row.source
             table.add_row(
                 safe("" if number else field, limit=20),
                 Text(mark, style),
@@ -146,7 +190,6 @@ def _record(console: Console, record: Record, title: str) -> None:
 
 
 def _matches(console: Console, value: str, matches: Sequence[MatchRow]) -> None:
-    """A locator is never cut or wrapped, so that it can be copied."""
     _section(console, f'Find "{value}"', None, note=counted(len(matches), "match"))
     if not matches:
         advice = "The page does not hold it. If a browser shows it, a script fetches it: try --render."
@@ -154,9 +197,25 @@ def _matches(console: Console, value: str, matches: Sequence[MatchRow]) -> None:
     for in_blob in (True, False):
         group = [match for match in matches if bool(match.blob) == in_blob]
         for match in group[:MOST_MATCHES]:
-            console.print(safe("  " + json.dumps(match.locator, ensure_ascii=False), "cyan"), soft_wrap=True)
+            console.print(Text("  ") + _locator(match.locator, console, 2), soft_wrap=True)
             console.print(Padding.indent(_excerpt(str(match.value), value, console.width - 6), 4))
+            if match.source:
+                where = (
+                    _in_source(match.source)
+                    if in_blob
+                    else Text(f"in the source: line {match.source.line}", "dim")
+                )
+                where.overflow = "fold"
+                console.print(Padding.indent(where, 4))
         _more(console, len(group) - MOST_MATCHES)
+
+
+def _locator(locator: object, console: Console, indent: int) -> Text:
+    """A long one breaks only between its keys, so that it can be copied."""
+    text = json.dumps(locator, ensure_ascii=False)
+    if indent + len(text) > console.width:
+        text = json.dumps(locator, ensure_ascii=False, separators=(",\n " + " " * indent, ": "))
+    return safe(text, "cyan")
 
 
 def _excerpt(text: str, value: str, width: int) -> Text:
@@ -167,16 +226,11 @@ def _excerpt(text: str, value: str, width: int) -> Text:
     return excerpt
 
 
-def _verdict(console: Console, report: Probe, next_command: str) -> None:
-    advice, outcome = report.advice, report.outcome
-    label = f"Tier {advice.tier}" if advice.tier else "No record"
-    console.print()
-    style = "bold green" if advice.tier else "bold yellow"
-    console.print(Text.assemble((f"{label}: ", style), safe(f"{advice.words}.")))
-    if isinstance(outcome, Reject):
-        console.print(Text.assemble(("Reject: ", "bold"), safe(f"{outcome.status}: {outcome.reason}.")))
-    if next_command:
-        console.print(Text.assemble(("Next: ", "bold"), safe(next_command, "cyan")), soft_wrap=True)
+def _in_source(source: SourceRow) -> Text:
+    place = source.css + (f" (number {source.index + 1})" if source.index else "")
+    place += f", attribute {source.attr}" if source.attr else ""
+    within = ", then in its JSON ".join(source.paths) or source.literal
+    return safe(f"in the source: line {source.line}, {place}" + (f": {within}" if within else ""), "dim")
 
 
 def _section(console: Console, title: str, body: RenderableType | None, note: str = "") -> None:
@@ -222,8 +276,9 @@ def _worded(value: Any) -> str:
     if isinstance(value, dict):
         return ", ".join(f"{label}: {text}" for label, text in value.items())
     if isinstance(value, list | tuple) and value and isinstance(value[0], Variant):
-        names = ("/".join(each.options.values()) or each.sku or str(each.price) for each in value)
-        return f"{len(value)}: {', '.join(names)}"
+        names = ("/".join(each.options.values()) or each.sku or each.price for each in value)
+        told = ", ".join(str(name) for name in names if name is not None)
+        return f"{len(value)}: {told}" if told else f"{len(value)}, known only by their addresses"
     return ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
 
 

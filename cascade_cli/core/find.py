@@ -36,6 +36,7 @@ class Match:
     """What to divide it by, where it is in minor units."""
     node: Element | None = None
     attr: str | None = None
+    cursor: Cursor | None = None
 
 
 def find_in_blobs(page: Analysis, value: str) -> list[Match]:
@@ -119,7 +120,7 @@ def _matches(blob: Blob, needle: str, amount: Decimal | None) -> Iterator[tuple[
             if scale or text == needle or (isinstance(stored, str) and needle in text):
                 is_own = any(id(each.value) in own for each in cursor.route()) and "[" not in cursor.path
                 plain = str(stored) if isinstance(stored, str) else stored
-                match = Match(blob.name, cursor.path, plain, scale if scale != 1 else None)
+                match = Match(blob.name, cursor.path, plain, scale if scale != 1 else None, cursor=cursor)
                 yield (not scale and text != needle, not is_own), match
 
 

@@ -1,6 +1,6 @@
 """The probe job: all that one page holds, what a crawl would make of it, and what to do next."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -9,17 +9,15 @@ from cascade_cli.core.claims import Choice, Claim, Reading
 from cascade_cli.core.embedded import Blob
 from cascade_cli.core.errors import LimitExceeded
 from cascade_cli.core.extract import Extraction, extract_page
-from cascade_cli.core.find import Match, find_in_blobs, find_in_elements
 from cascade_cli.core.listing import read_listing
 from cascade_cli.core.listing.alone import own_product
 from cascade_cli.core.maps import Map, describe
 from cascade_cli.core.maps.locate import agrees
 from cascade_cli.core.pipeline import Analysis, read_page
 from cascade_cli.core.record import Outcome, Record, Reject, plain
+from cascade_cli.engine.probe_values import MatchRow, matches_of
 from cascade_cli.learn.draft.selectors import selector_for
 
-MOST_ELEMENTS = 40
-"""For each value sought. Each costs a selector."""
 MOST_AMOUNTS = 6
 
 Standing = Literal["won", "agrees", "conflicts", "unused"]
@@ -59,16 +57,6 @@ class AmountRow:
 
 
 @dataclass(frozen=True, slots=True)
-class MatchRow:
-    find: str
-    blob: str | None
-    path: str
-    value: Any
-    locator: str | dict[str, Any]
-    """As a map spells it."""
-
-
-@dataclass(frozen=True, slots=True)
 class RequestRow:
     """JSON that the page asked for, a map's request that would serve it, or why one would not."""
 
@@ -84,13 +72,15 @@ class Advice:
     tier: int | None
     words: str
     step: Step | None
+    by_map: bool = False
+    """If so, `words` go on from the map's name."""
 
 
 @dataclass(frozen=True, slots=True)
 class Probe:
     outcome: Outcome
     advice: Advice
-    blobs: Sequence[BlobRow] = ()
+    blobs: Sequence[Blob] = ()
     claims: Sequence[ClaimRow] = ()
     amounts: Sequence[AmountRow] = ()
     matches: Sequence[MatchRow] = ()
@@ -103,7 +93,7 @@ class Probe:
     def to_dict(self) -> dict[str, Any]:
         outcome = self.outcome
         return {
-            "blobs": plain(self.blobs),
+            "blobs": plain([blob_row(blob) for blob in self.blobs]),
             "claims": plain(self.claims),
             "matches": plain(self.matches),
             "record": outcome.to_dict() if isinstance(outcome, Record) else None,
@@ -118,11 +108,11 @@ class Probe:
 
 def probe(page: Analysis, map: Map | None, thresholds: Thresholds, sought: Sequence[str] = ()) -> Probe:
     """The outcome is a crawl's, which stops at the first agreement. The claims are every reader's."""
-    blobs: list[BlobRow] = []
+    blobs: list[Blob] = []
     matches: list[MatchRow] = []
     try:
-        blobs += [_blob_row(blob) for blob in page.embedded.blobs()]
-        matches += [row for value in dict.fromkeys(sought) for row in _matches(page, value)]
+        blobs += page.embedded.blobs()
+        matches += [row for value in dict.fromkeys(sought) for row in matches_of(page, value)]
         extraction, reading = extract_page(page, map, thresholds)
         listed = read_listing(page).tiles if isinstance(extraction.outcome, Reject) else ()
         tiles = [] if own_product(page, extraction.outcome, listed) else [tile.record for tile in listed]
@@ -141,7 +131,7 @@ def probe_of_reject(reject: Reject) -> Probe:
     return Probe(reject, _advice(Extraction(reject)))
 
 
-def _blob_row(blob: Blob) -> BlobRow:
+def blob_row(blob: Blob) -> BlobRow:
     try:
         product = blob.product.offer.cursor.path if blob.product else None
     except LimitExceeded:
@@ -201,18 +191,6 @@ def _amounts(page: Analysis, reading: Reading) -> list[AmountRow]:
     ]
 
 
-def _matches(page: Analysis, value: str) -> Iterator[MatchRow]:
-    for match in (*find_in_blobs(page, value), *find_in_elements(page, value)[:MOST_ELEMENTS]):
-        path = match.path if match.node is None else selector_for(page, match.node)
-        yield MatchRow(value, match.blob, path, match.value, _locator(match, path))
-
-
-def _locator(match: Match, path: str) -> str | dict[str, Any]:
-    place = {"blob": match.blob, "path": path} if match.blob else {"css": path}
-    refinements = {key: value for key, value in (("attr", match.attr), ("scale", match.scale)) if value}
-    return path if "css" in place and not refinements else {**place, **refinements}
-
-
 def _advice(extraction: Extraction) -> Advice:
     outcome = extraction.outcome
     if extraction.drift:
@@ -222,16 +200,16 @@ def _advice(extraction: Extraction) -> Advice:
         return _advice_on_reject(outcome, shell=extraction.shell)
     tier = _tier(outcome)
     if tier == 2:
-        return Advice(tier, "the shop's API serves this page, through the map", "crawl")
+        return Advice(tier, "through the shop's API", "crawl", by_map=True)
     if tier == 3:
-        return Advice(tier, f'the map serves this page, with its template "{extraction.template}"', "crawl")
+        return Advice(tier, f'template "{extraction.template}"', "crawl", by_map=True)
     if outcome.price is None:
         return Advice(
             tier, "the page gives a product but no price; if it has one, a map can say where", "genmap"
         )
     if extraction.settled:
-        return Advice(tier, "the page's embedded data serves it, with no map and no model", "crawl")
-    return Advice(tier, "the visible page serves it; a map would pin its selectors and watch them", "genmap")
+        return Advice(tier, "read from the page's embedded data, with no map and no model", "crawl")
+    return Advice(tier, "read from the visible page; a map would pin its selectors and watch them", "genmap")
 
 
 def _advice_on_reject(reject: Reject, *, shell: bool) -> Advice:
@@ -240,7 +218,7 @@ def _advice_on_reject(reject: Reject, *, shell: bool) -> Advice:
     if reject.status == "blocked":
         return Advice(None, "this is a challenge or a wall, and not the shop's page", "impersonate")
     if reject.status == "review":
-        return Advice(None, "the page does not settle its record; a map (tier 3) can", "genmap")
+        return Advice(None, "the page does not settle its record; a map can", "genmap")
     if reject.status == "not_product":
         return Advice(None, "this is not the page of one product", "discover")
     return Advice(None, "the page cannot be read whole", None)

@@ -104,7 +104,7 @@ def test_probe_names_the_request_that_holds_the_product(cascade, serve):
     done = cascade("probe", *urls(shop, ["milk-pan"]), "--render", "--delay", "0", "--find", "MP-1")
     assert f"GET {shop.url}/api/products/milk-pan  holds the product" in done.stdout
     assert '{"blob": "api", "path": "sku"}' in done.stdout
-    assert "Tier 2" in done.stdout and "milk-pan --render" in done.stdout
+    assert "request serves it" in done.stdout and "milk-pan --render" in done.stdout
 
 
 def test_a_bearer_token_never_reaches_the_map(cascade, serve, genmap, tmp_path):

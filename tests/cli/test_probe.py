@@ -2,13 +2,16 @@
 
 import json
 import re
+from urllib.parse import quote
 
 import pytest
 from rich.cells import cell_len
 
+from cascade_cli.cli.probe_screen import _worded
 from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.maps.files import parse_map
 from cascade_cli.core.maps.locate import read_locator
+from cascade_cli.core.record import Variant
 from cascade_cli.engine.probe import probe
 from tests.core.invented import NAME, URL, json_ld, page_of, product_page, shop_page, tiles
 from tests.files import SAMPLES, json_lines
@@ -46,6 +49,7 @@ def test_json_holds_the_record_that_a_crawl_writes(cascade):
     assert prices[:2] == [("json-ld", 19.99), ("visible", 19.99)]
     assert [match["blob"] for match in report["matches"]][:2] == ["json-ld", None]
     assert report["tier"] == 1
+    assert [key for key, value in report["site"].items() if value] == []
 
 
 @pytest.mark.parametrize("columns", [60, 80, 120])
@@ -94,6 +98,7 @@ def test_the_hosts_map_is_used(cascade, tmp_path):
     page = saved(tmp_path, product_page(PRICE))
     [report] = json_lines(cascade("probe", page, "--url", URL, "--json").stdout)
     assert (report["record"]["source"], report["tier"]) == ("map", 3)
+    assert "read with maps/shop.example.json" in cascade("probe", page, "--url", URL).stdout
 
 
 def test_a_map_that_has_drifted_leads_to_heal(cascade, tmp_path):
@@ -159,3 +164,83 @@ def test_a_blob_past_a_limit_is_named_and_the_rest_is_shown(cascade, tmp_path):
 )
 def test_wrong_usage_exits_2(cascade, args, said):
     assert said in cascade("probe", *args, status=2).stderr
+
+
+def flight(data):
+    row = f"1:{json.dumps(['$', 'div', None, data], separators=(',', ':'))}\n"
+    return f"<script>self.__next_f.push([1,{json.dumps(row)}])</script>"
+
+
+def in_script(data, naming='type="application/json" id="state"'):
+    return f"<script {naming}>{json.dumps(data)}</script>"
+
+
+OWN = {"@type": "Product", "name": NAME, "offers": [{"price": "7.25"}]}
+LD = 'type="application/ld+json"'
+
+
+@pytest.mark.parametrize(
+    ("head", "source"),
+    [
+        (
+            in_script({"@type": "WebSite"}, LD) + "\n" + in_script({"@graph": [{"@type": "Brand"}, OWN]}, LD),
+            {"css": f"script[{LD}]", "index": 1, "paths": ['"@graph"[1].offers[0].price']},
+        ),
+        (
+            in_script({"page": quote(json.dumps({"item": {"cost": 7.25}}))}),
+            {"css": 'script[id="state"]', "paths": ["page", "item.cost"]},
+        ),
+        (
+            state(
+                {"Item:81": {"__typename": "Item", "cost": 7.25}, "ROOT_QUERY": {"x": {"__ref": "Item:81"}}}
+            ),
+            {"css": 'script:contains("__INITIAL_STATE__")', "paths": ['"Item:81".cost']},
+        ),
+        (flight({"item": {"cost": 7.25}}), {"paths": [], "literal": '\\"cost\\":7.25'}),
+        (
+            '<meta property="product:price:amount" content="7.25">',
+            {"css": '[property="product:price:amount"]', "attr": "content"},
+        ),
+    ],
+    ids=["json-ld", "percent-encoded", "apollo", "flight", "opengraph"],
+)
+def test_a_match_says_where_it_is_in_the_source(head, source):
+    (match,) = found(product_page(PRICE, head=head), "7.25")
+    assert source.items() <= match["source"].items()
+
+
+def test_each_match_can_be_printed(cascade, tmp_path):
+    cycle = {"ROOT_QUERY": {"x": {"__ref": "Item:1"}}, "Item:1": {"cost": 1999, "me": {"__ref": "Item:1"}}}
+    page = saved(
+        tmp_path, product_page(PRICE + '<i data-cents="1999"></i>', head=json_ld("19.99") + state(cycle))
+    )
+    matches = json.loads(cascade("probe", page, "--find=19.99", "--json").stdout)["matches"]
+    assert len(matches) == 4
+    for match in matches:
+        named = ["--blob", match["blob"], "--path", match["path"]]
+        asked = named if match["blob"] else ["--blob", json.dumps(match["locator"])]
+        assert json.loads(cascade("probe", page, *asked).stdout) == match["value"]
+    whole = json.loads(cascade("probe", page, "--blob=__INITIAL_STATE__").stdout)
+    assert whole["ROOT_QUERY"]["x"] == {"cost": 1999, "me": None}
+    assert "json-ld, __INITIAL_STATE__" in cascade("probe", page, "--blob=other", status=2).stderr
+    assert "not a JMESPath" in cascade("probe", page, "--blob=json-ld", "--path=a[", status=2).stderr
+    cascade("probe", page, "--blob=json-ld", "--path=nothing", status=1)
+    cascade("probe", page, "--find=nothing", status=1)
+
+
+def test_variants_with_only_an_address_are_counted():
+    assert _worded((Variant(url=URL), Variant(url=f"{URL}?v=2"))) == "2, known only by their addresses"
+
+
+def test_several_pages_show_which_locators_hold_on_all(cascade, tmp_path):
+    (tmp_path / "a.html").write_text(product_page(PRICE, head=json_ld("19.99")))
+    (tmp_path / "b.html").write_text(product_page(PRICE.replace("19", "24")).replace(NAME, "Oak Spoon"))
+    for flags, field, values in (
+        ((), "price", [19.99, 24.99]),
+        (("--find=19.99",), "19.99", ["$19.99", "$24.99"]),
+    ):
+        report = json.loads(cascade("probe", "a.html", "b.html", "--url", URL, "--json", *flags).stdout)
+        in_data, shown = (each for each in report["locators"] if each["field"] == field)
+        assert (in_data["locator"]["blob"], in_data["holds"]) == ("json-ld", False)
+        assert (shown["holds"], shown["values"]) == (True, values)
+    assert "✓ holds on all 2 pages" in cascade("probe", "a.html", "b.html").stdout

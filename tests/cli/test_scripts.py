@@ -46,7 +46,8 @@ def test_a_script_goes_from_probe_to_a_checked_feed(ask, cascade, serve, tmp_pat
     shop = serve({f"/{n}": unclear_page(n) for n in (11, 12, 13)})
     urls = [shop.url + path for path in shop.routes]
     crawl = ("crawl", "-", "--frozen", "--delay=0", "--min-coverage=1")
-    assert ask("probe", urls[0], "--delay=0")["reject"]["status"] == "review"
+    probed = ask("probe", urls[0], "--delay=0")
+    assert probed["site"]["robots"]["allowed"] and probed["reject"]["status"] == "review"
     cascade(*crawl, "-o", "out.jsonl", stdin="\n".join(urls), status=1)
 
     (question,) = ask("review", "out.jsonl", "--delay=0")["questions"]

@@ -2,6 +2,7 @@
 
 import re
 from typing import Any
+from urllib.parse import unquote
 
 from cascade_cli.core.embedded.literals import parse_json
 from cascade_cli.core.embedded.products.cursors import CONTAINERS, containers, gather
@@ -10,6 +11,7 @@ from cascade_cli.core.errors import LimitExceeded
 MAX_EXPANSION = 200_000_000
 """In characters, if every reference were written out. The largest real state seen is 5 million."""
 _PER_VALUE = 8
+_INNER_STARTS = ('{"', '[{"', "%7B%22", "%5B%7B%22")
 _CACHE_ROOTS = ("ROOT_QUERY", "client:root")
 _ID_OR_ARGUMENTS = re.compile(r"[:({@].*", re.DOTALL)
 
@@ -54,7 +56,14 @@ def opened(value: Any, source: str) -> Any:
 
 
 def has_inner_json(source: str) -> bool:
-    return "{\\" in source
+    return "{\\" in source or "%7B%22" in source
+
+
+def inner_json(text: str) -> Any:
+    """Return the data in a string that is JSON, plain or encoded as for a URL; else None."""
+    if not text.startswith(_INNER_STARTS):
+        return None
+    return parse_json(unquote(text) if text[0] == "%" else text)
 
 
 def open_strings(value: Any) -> list[str]:
@@ -62,9 +71,9 @@ def open_strings(value: Any) -> list[str]:
     found: dict[str, Any] = {}
     for node in containers(value):
         for key, item in node.items() if type(node) is dict else enumerate(node):
-            if type(item) is str and item.startswith(('{"', '[{"')):
+            if type(item) is str and item.startswith(_INNER_STARTS):
                 if item not in found:  # references may repeat a long one many times
-                    found[item] = parse_json(item) or item
+                    found[item] = inner_json(item) or item
                 node[key] = found[item]
     return list(found)
 

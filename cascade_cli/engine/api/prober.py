@@ -67,6 +67,8 @@ class ApiProber:
         if isinstance(answer, Document):
             return probe(Analysis(answer), map, thresholds, sought)
         report = probe(page, map, thresholds, sought)
+        if report.tiles:
+            return replace(report, requests=self._watched(page))
         learner = ApiLearner(self.fetcher, self.allowed_hosts, audits=False)
         learned = await learner.learn([page.document], {})
         rows = self._watched(page) + [RequestRow("", refusal, "refused") for refusal in learner.refusals]

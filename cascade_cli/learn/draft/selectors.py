@@ -70,7 +70,7 @@ class _Step:
 
 def selector_for(page: Analysis, node: Element) -> str:
     """The best selector that gives this element's text and no other."""
-    return next((css for _, css in selectors(page, node)), None) or _by_position(node)
+    return next((css for _, css in selectors(page, node)), None) or by_position(node)
 
 
 def selectors(
@@ -115,7 +115,7 @@ def selectors(
 def by_whole_path(node: Element) -> Iterator[tuple[float, str]]:
     """Yield the selector that goes by positions alone, unless the element is nested too deep."""
     if next(islice(node.iterancestors(), LONGEST_PATH, None), None) is None:
-        yield WHOLE_PATH, _by_position(node)
+        yield WHOLE_PATH, by_position(node)
 
 
 def as_first(page: Analysis, box: Element) -> Iterator[str]:
@@ -288,7 +288,7 @@ def _steps(page: Analysis, node: Element, cues: frozenset[str]) -> list[_Step]:
 
 def _named_steps(page: Analysis, node: Element, cues: frozenset[str]) -> list[_Step]:
     index = _index(page)
-    costs = ((css, names.cost_of(name, cues) + extra) for css, name, extra in _names_in(node))
+    costs = ((css, names.cost_of(name, cues) + extra) for css, name, extra in names_in(node))
     named = [
         _Step(css, cost + LATER_CLASS * min(rank, 3) * (cost >= names.GENERATED), index[css])
         for rank, (css, cost) in enumerate(costs)
@@ -319,7 +319,7 @@ def _without_its_siblings(index: "_Index", node: Element, own: _Step) -> Iterato
             yield _Step(f"{own.css}:not(.{name})", cost, own.matches - index[f".{name}"])
 
 
-def _names_in(node: Element) -> Iterator[tuple[str, str, float]]:
+def names_in(node: Element) -> Iterator[tuple[str, str, float]]:
     """Each name as CSS and as a word, and what its kind adds to its cost. Odd characters are never quoted."""
     for attribute, value in node.items():
         if attribute == "class":
@@ -356,7 +356,7 @@ class _Index(dict[str, frozenset[Element]]):
         self.listed: dict[str, list[Element]] = defaultdict(list)
         """Each list begins with the first in the page."""
         for nodes in twins.values():
-            for css in (str(nodes[0].tag), *(css for css, _, _ in _names_in(nodes[0]))):
+            for css in (str(nodes[0].tag), *(css for css, _, _ in names_in(nodes[0]))):
                 self.listed[css] += nodes
 
     def __missing__(self, css: str) -> frozenset[Element]:
@@ -370,7 +370,7 @@ def _rank(node: Element) -> int:
     return 1 + sum(each.tag == node.tag for each in node.itersiblings(preceding=True))
 
 
-def _by_position(node: Element) -> str:
+def by_position(node: Element) -> str:
     steps: list[str] = []
     for each in (node, *node.iterancestors()):
         if _IDENTIFIER.fullmatch(own := each.get("id", "")) and each is not node:

@@ -39,13 +39,19 @@ class Hydration:
 
     def blobs(self, *, named: str | None = None, holding: Callable[[str], bool] | None = None) -> list[Blob]:
         """Return all the blobs, or the one `named`, or those whose source text passes the test `holding`."""
+        return [self._blob(name, own) for name, own in self.pieces(named=named, holding=holding).items()]
+
+    def pieces(
+        self, *, named: str | None = None, holding: Callable[[str], bool] | None = None
+    ) -> dict[str, list[Piece]]:
+        """Return the source of those blobs, by name."""
         search = Search(self.identity.page, self._scripts, named, holding)
         by_name: dict[str, list[Piece]] = {}
         for read in FORMATS:
             for piece in read(search):
                 if named in (None, piece.name):
                     by_name.setdefault(piece.name, []).append(piece)
-        return [self._blob(name, pieces) for name, pieces in by_name.items()]
+        return by_name
 
     def _blob(self, name: str, pieces: list[Piece]) -> Blob:
         size = sum(len(piece.text) for piece in pieces)

@@ -4,6 +4,7 @@ import re
 from itertools import chain
 from urllib.parse import urlsplit
 
+from cascade_cli.core.technologies import challenge_markers
 from cascade_cli.core.values.words import pattern
 from cascade_cli.core.view import View, visible_text
 
@@ -12,28 +13,6 @@ WALL_TEXT = 2500
 SHELL_TEXT = 200
 MARKER_REACH = 200_000
 
-# What each vendor puts on its challenge page, but not on the pages that it lets through.
-_VENDORS = {
-    "Cloudflare": ("_cf_chl_opt", "cf-browser-verification", "cf-error-details", "orchestrate/chl_page"),
-    "DataDome": ("captcha-delivery.com",),
-    "HUMAN (PerimeterX)": ("px-captcha", "captcha.px-cdn.net", "captcha.px-cloud.net"),
-    "Imperva": ("_incapsula_resource?swudnsai", "_incapsula_resource?cwudnsai", "incapsula incident"),
-    "Akamai": ("errors.edgesuite.net", "sec-if-cpt-container", "bm-verify", "/_sec/cp_challenge"),
-    "AWS WAF": ("gokuprops", "awswafintegration.checkforcerefresh", "captcha.awswaf.com"),
-    "Kasada": ("window.kpsdk={}",),
-    "F5": ('window["bobcmn"]', "your support id is"),
-    "Radware": ("validate.perfdrive.com", "captcha.perfdrive.com"),
-    "Sucuri": ("sucuri_cloudproxy_js", "sucuri website firewall"),
-    "DDoS-Guard": ("ddos-guard/js-challenge",),
-    "Fastly": ("/_fs-ch-",),
-    "Vercel": ("vercel security checkpoint",),
-    "SiteGround": ("/.well-known/sgcaptcha",),
-    "Anubis": ("anubis_challenge",),
-    "Reblaze": ("window.rbzns",),
-    "Qrator": ("/__qrator/",),
-    "Alibaba": ("_____tmd_____", "x5secdata"),
-    "Queue-it": ("queue-it.net/static", "queueviewmodel"),
-}
 # These scripts also run on real pages, so they mark a wall only where they are all that there is.
 _LONE_SCRIPTS = (
     "_incapsula_resource",
@@ -80,7 +59,7 @@ def is_shell(view: View) -> bool:
 
 def _vendor(view: View, *, is_bare: bool) -> str | None:
     source = view.page.text[:MARKER_REACH].lower()
-    for vendor, markers in _VENDORS.items():
+    for vendor, markers in challenge_markers().items():
         if any(marker in source for marker in markers):
             return f"a challenge from {vendor}"
     is_lone = is_bare and not view.page.meta.get("description") and len(source) < MARKER_REACH // 10
