@@ -37,6 +37,8 @@ def platform_refusal(page: Page) -> Refusal | None:
     """Why the page is no product's, if its platform says what else it is."""
     if any(platform.is_listing(page) for platform in (magento, prestashop, zencart)):
         return Refusal("not_product", "the shop marks the page as a listing")
+    if woocommerce.is_locked(page):
+        return Refusal("not_product", "the product's page asks for a password")
     return None
 
 

@@ -48,7 +48,7 @@ def is_shop(page: Page) -> bool:
 
 
 def page_offer(page: Page, view: View) -> Offer | None:
-    block = page.root.find(".//*[@id='productPrices']") if b"productPrices" in page.source else None
+    block = _own_block(page, view)
     offer = None if block is None else block_offer(page, block)
     if offer is None or offer.selected is None:
         return None
@@ -66,12 +66,25 @@ def page_offer(page: Page, view: View) -> Offer | None:
     return replace(offer, selected=shown, variants=variants, warnings=tuple(warnings))
 
 
+def _own_block(page: Page, view: View) -> Element | None:
+    """A theme may rename the block. It then holds the first price in the product's form, unless a tile does."""
+    if b"productPrices" in page.source and (block := page.root.find(".//*[@id='productPrices']")) is not None:
+        return block
+    form = page.root.find(".//form[@name='cart_quantity']") if "products_id" in page.field_names else None
+    spans = () if form is None else form.iter("span")
+    first = next((span for span in spans if span.get("class") in _TO_PAY), None)
+    block = None if first is None or view.is_foreign(first) else first.getparent()
+    return None if block is None or block.find(".//a") is not None else block
+
+
 def block_offer(page: Page, block: Element) -> Offer | None:
     """Return the offer in the prices of a page or a tile. A free product's price is struck, or left out."""
     sources = (image.get("src", "") for image in block.iter("img"))
     pictures = {source.rpartition("/")[2].partition(".")[0] for source in sources if _TEMPLATES in source}
     named = {name: node for node in block.iter("span") for name in node.get("class", "").split()}
     holder = next((named[name] for name in _TO_PAY if name in named), None)
+    if holder is None and block.get("id") == "productPrices" and len(amounts_in(block, page.lang)) == 1:
+        holder = block  # older versions give a plain price no class
     price = None if holder is None else next(iter(amounts_in(holder, page.lang)), None)
     regular = (
         next(iter(amounts_in(named["normalprice"], page.lang)), None) if "normalprice" in named else price

@@ -183,3 +183,8 @@ def test_a_range_is_no_fault_of_a_map_whose_price_gives_way_to_the_default(casca
     cascade("audit", "--pages", "pages.jsonl", "--llm=never")
     records = map(json.loads, cascade("crawl", "pages.jsonl", "--frozen").stdout.splitlines())
     assert sorted(record["price"] for record in records) == [7, 9, 30]
+
+
+def test_a_page_that_asks_for_a_password_says_so():
+    page = '<body class="single-product"><form><input name="post_password" type="password"></form>'
+    assert "password" in outcome_of(page)["reason"]

@@ -82,3 +82,14 @@ def test_tiles_have_the_same_block():
     sale, *others = extract_listing(html, url=f"{SITE}/category/pans")[:3]
     assert (sale.price, sale.regular_price) == (40, 50)
     assert not any(isinstance(outcome, Record) for outcome in others)
+
+
+def test_a_theme_may_rename_the_block():
+    form = '<form name="cart_quantity"><input type="hidden" name="products_id" value="4"><h2>'
+    html = page(SUPERSEDED).replace('<h2 id="productPrices">', form)
+    assert told(outcome_of(html), "price regular_price") == (40, 50)
+
+
+def test_an_older_version_gives_a_plain_price_no_class():
+    record = outcome_of(page("$20.00", ["S", "L ( +$2.00 )"]))
+    assert [variant["price"] for variant in record["variants"]] == [20, 22]

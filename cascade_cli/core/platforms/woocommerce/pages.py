@@ -15,6 +15,7 @@ from cascade_cli.core.platforms.state import (
     Data,
     amounts_in,
     asked_for,
+    body_names,
     classed,
     has_class,
     has_field,
@@ -91,6 +92,10 @@ def _noticed_stock(page: Page, view: View) -> Availability | None:
             if any(map(view.shows, notices)):
                 return state
     return None
+
+
+def is_locked(page: Page) -> bool:
+    return "post_password" in page.field_names and "single-product" in body_names(page)
 
 
 def tile_offer(tile: Element) -> Offer | None:
