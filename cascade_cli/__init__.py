@@ -1,4 +1,4 @@
-"""Turn shop pages into product records. These seven names and `integrations` are the public API."""
+"""Turn shop pages into product records. These eight names and `integrations` are the public API."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -7,12 +7,13 @@ if TYPE_CHECKING:
     from cascade_cli.core.errors import MapError
     from cascade_cli.core.maps import Map
     from cascade_cli.core.record import Record, Reject
-    from cascade_cli.engine.library import extract, extract_listing
+    from cascade_cli.engine.library import Extractor, extract, extract_listing
     from cascade_cli.engine.store import load_map
 
-__all__ = ["Map", "MapError", "Record", "Reject", "extract", "extract_listing", "load_map"]
+__all__ = ["Extractor", "Map", "MapError", "Record", "Reject", "extract", "extract_listing", "load_map"]
 
 _HOMES = {
+    "Extractor": "engine.library",
     "Map": "core.maps",
     "MapError": "core.errors",
     "Record": "core.record",

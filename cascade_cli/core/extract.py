@@ -21,6 +21,18 @@ from cascade_cli.core.maps.select import select
 from cascade_cli.core.page import Document
 from cascade_cli.core.pipeline import Analysis, read_page, refuse_any_kind
 from cascade_cli.core.record import EXTRA, PRODUCT, Outcome, Record, Reject, record_in
+from cascade_cli.core.verifier import Disagreement
+
+
+@dataclass(frozen=True, slots=True)
+class PlanUse:
+    """The trusted plan that read a page."""
+
+    id: bytes
+    is_checked: bool = False
+    """The page was also read in full, and the outcome is that reading's."""
+    disagreement: Disagreement | None = None
+    """What the check found, for which the plan has been dropped."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +50,7 @@ class Extraction:
     """A saved page may name its host itself, so that its map is known only once it has been read."""
     open: bool = False
     """It gives no price or is held for review, and a better map might change that."""
+    plan: PlanUse | None = None
 
     @property
     def broken(self) -> bool:

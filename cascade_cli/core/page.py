@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress, repeat
-from typing import cast
+from typing import Literal, cast
 
 from lxml import etree
 from w3lib.encoding import html_to_unicode
@@ -73,18 +73,7 @@ class Page:
 
     @cached_property
     def root(self) -> Element:
-        parser = etree.HTMLParser(
-            encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False
-        )
-        root = cast("Element | None", etree.fromstring(self.source, parser))
-        if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
-            raise LimitExceeded("the page nests more than 2,000 elements deep, so it cannot be read whole")
-        if root is None:
-            return parser.makeelement("html")
-        for stray in list(root.itersiblings()):  # markup after </html>
-            root.extend(list(stray))
-        _empty_head_of_content(root)
-        return root
+        return tree_of(self.source)
 
     def tagged(self, *tags: str) -> list[Element]:
         """The elements with these tags, in order. One search of the tree serves the tags most asked for."""
@@ -95,6 +84,10 @@ class Page:
             else:
                 self._by_tags[tags] = list(self.root.iter(*tags))
         return self._by_tags[tags]
+
+    def raw(self, tag: Literal["script", "style"], holding: str = "") -> list[Element]:
+        """The scripts or style sheets: at least those whose markup holds some text, which an excerpt looks for."""
+        return self.tagged(tag)
 
     def joined(self, attribute: str) -> str:
         """One attribute of all `elements` as one text to search, each value ended by a NUL."""
@@ -168,6 +161,22 @@ class Page:
         own = self.url or "https:"
         base = next(iter(self.tagged("base")), None)
         return (web_address(own, base.get("href") or "") if base is not None else None) or own
+
+
+def tree_of(markup: bytes) -> Element:
+    """Return the root of some UTF-8 markup."""
+    parser = etree.HTMLParser(
+        encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False
+    )
+    root = cast("Element | None", etree.fromstring(markup, parser))
+    if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
+        raise LimitExceeded("the page nests more than 2,000 elements deep, so it cannot be read whole")
+    if root is None:
+        return parser.makeelement("html")
+    for stray in list(root.itersiblings()):  # markup after </html>
+        root.extend(list(stray))
+    _empty_head_of_content(root)
+    return root
 
 
 def column(nodes: Iterable[Element], attribute: str) -> list[str]:

@@ -47,6 +47,7 @@ _BESIDE_THE_PRICE = {
     "regular_price": choose_regular_price,
     "tax_included": choose_tax_included,
 }
+_VOIDED_BY = {"stock_count": "availability", "rating": "review_count"}
 _WORTH_STATE = ("sku", "brand")
 _LARGEST_FOR_STATE = 1_500_000
 
@@ -57,9 +58,12 @@ class Analysis:
     `fields` are those wanted: the readers of any others run only if the gate needs them.
     """
 
-    def __init__(self, document: Document, fields: Collection[str] | None = None) -> None:
-        self.document, self.fields = document, fields
-        self.parsed = Page(document)
+    has_passed_the_gate = False
+    """Whether the page is known to be a product's, as one of a known layout is."""
+
+    def __init__(self, page: Document | Page, fields: Collection[str] | None = None) -> None:
+        self.parsed = page if isinstance(page, Page) else Page(page)
+        self.document, self.fields = self.parsed.document, fields
         self.embedded = Embedded(self.parsed)
 
     @cached_property
@@ -88,12 +92,20 @@ class Analysis:
             return evidence
         return replace(evidence, embedded=[*evidence.embedded, *self.state], has_state=True)
 
+    @property
+    def has_state_claims(self) -> bool:
+        """Whether the hydration state has been needed so far, and said anything."""
+        return bool(vars(self).get("state"))
+
+    @cached_property
+    def evidence_by_the_title(self) -> Evidence:
+        """The near evidence and, failing agreement, the state too."""
+        return self.near_evidence if self.near_evidence.is_agreed else self.with_state(self.near_evidence)
+
     @cached_property
     def evidence(self) -> Evidence:
-        """The near evidence; failing agreement, the state too; failing a clear price, the whole page."""
-        if self.near_evidence.is_agreed:
-            return self.near_evidence
-        evidence = self.with_state(self.near_evidence)
+        """The evidence by the title and, failing a clear price there, the amounts of the whole page."""
+        evidence = self.evidence_by_the_title
         first = evidence.first
         is_clear = first and not evidence.stated and first.has(Mark.ALONE) and first.has(Mark.NEAR_BUTTON)
         return evidence if is_clear or evidence.is_agreed else replace(evidence, tags=self.view.tags)
@@ -151,14 +163,16 @@ def read_fields(
     A caller that has settled fields itself passes them as `given`. The gate still goes by `verdict`.
     """
     fields = _Fields(page, verdict, given or {}, thorough=thorough)
-    choices = fields.choose(_FOR_THE_GATE)
-    if "price" not in choices:  # then specs tell a product from a review of it
-        choices = fields.choose(["specs"])
-    refusal = platform_refusal(page.parsed) or refuse_page(
-        PageFacts(verdict, choices), (weights or fitted()).gate
-    )
+    refusal = None
+    if not page.has_passed_the_gate:
+        choices = fields.choose(_FOR_THE_GATE)
+        if "price" not in choices:  # then specs tell a product from a review of it
+            choices = fields.choose(["specs"])
+        refusal = platform_refusal(page.parsed) or refuse_page(
+            PageFacts(verdict, choices), (weights or fitted()).gate
+        )
     if thorough or even_if_refused or not refusal:
-        choices = fields.choose(field for field in _IN_ORDER if page.fields is None or field in page.fields)
+        choices = fields.choose(_needed_for(page.fields))
     return reading_of(verdict, choices, fields.claims(choices), refusal)
 
 
@@ -247,6 +261,14 @@ class _Fields:
         other = {claim.value for claim in state if claim.field == "price"}
         is_astray = field == "sku" and own and other and own.isdisjoint(other)
         return [] if is_astray else [claim for claim in state if claim.field == field]
+
+
+def _needed_for(wanted: Collection[str] | None) -> Sequence[str]:
+    """Return the fields to read for the `wanted` ones: also those that every record has, or that may void one."""
+    if wanted is None:
+        return _IN_ORDER
+    needed = {"name", "price", *wanted, *(by for field, by in _VOIDED_BY.items() if field in wanted)}
+    return [field for field in _IN_ORDER if field in needed]
 
 
 def _amounts(near: Evidence) -> set[Decimal]:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass
 from math import ceil, sqrt
 
-from cascade_cli.core.record import DEFAULT_CONFIDENCE, Record
+from cascade_cli.core.record import DEFAULT_CONFIDENCE, Outcome, Record, only_fields
 
 FIRST_CHECKS = 3
 CHECK_EVERY = 50
@@ -44,6 +44,10 @@ class Verifier:
     def is_withdrawn(self) -> bool:
         return self.disagreement is not None
 
+    @property
+    def is_trusted(self) -> bool:
+        return self.agreed >= self._first and not self.is_withdrawn
+
     def is_due(self, kinds: Collection[Hashable] = ()) -> bool:
         """Return whether the source's next record must also be read in full. Ask once for each record.
 
@@ -76,6 +80,14 @@ def difference(cheap: Record, full: Record, fields: Iterable[str] = EVERY_FIELD)
         if getattr(cheap, field) != getattr(full, field):
             return Disagreement(full.url, field, getattr(cheap, field), getattr(full, field))
     return None
+
+
+def outcome_difference(cheap: Outcome, full: Outcome, fields: Collection[str] | None) -> Disagreement | None:
+    """Return the first of the wanted fields in which a plan's record is not the full reading's, if that is a record."""
+    cheap, full = only_fields(cheap, fields), only_fields(full, fields)
+    if isinstance(cheap, Record) and isinstance(full, Record):
+        return difference(cheap, full)
+    return Disagreement(full.url, "price", getattr(cheap, "price", None), getattr(full, "price", None))
 
 
 def contradiction(

@@ -1,16 +1,19 @@
-"""`extract` and `extract_listing`, for programs that fetch their own pages."""
+"""`extract`, `Extractor` and `extract_listing`, for programs that fetch their own pages."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from os import PathLike
+from pathlib import Path
 
 from cascade_cli.core.assemble import Thresholds
-from cascade_cli.core.errors import CascadeError, LimitExceeded
+from cascade_cli.core.errors import CascadeError, LimitExceeded, MapError
 from cascade_cli.core.extract import extract_document
+from cascade_cli.core.fast import FastReader
 from cascade_cli.core.listing.alone import read_alone
 from cascade_cli.core.maps import Map
-from cascade_cli.core.page import Document
-from cascade_cli.core.record import Record, Reject
-from cascade_cli.engine.store import load_map
+from cascade_cli.core.page import Document, Page
+from cascade_cli.core.record import Record, Reject, only_fields, parse_fields
+from cascade_cli.core.verifier import CHECK_EVERY
+from cascade_cli.engine.store import MapStore, load_map
 
 
 def extract(
@@ -33,6 +36,39 @@ def extract(
         return Reject(url, None, "error", str(error))
 
 
+class Extractor:
+    """`extract` for many pages. It remembers each host's layouts, and reads the pages of a known one faster.
+
+    `maps` is a folder of maps, which is only read. `fields` are those wanted; the others are None or empty.
+    One page in `verify_every` of each layout is also read in full, and 1 reads them all so. Give each thread its own.
+    """
+
+    def __init__(
+        self,
+        *,
+        maps: str | PathLike[str] | None = None,
+        fields: Iterable[str] | None = None,
+        min_confidence: float | Mapping[str, float] | None = None,
+        verify_every: int = CHECK_EVERY,
+    ) -> None:
+        if not isinstance(verify_every, int) or verify_every < 1:
+            raise ValueError(f"verify_every={verify_every!r}: give a whole number from 1 up.")
+        if maps is not None and not Path(maps).is_dir():
+            raise MapError(f"{maps} is not a folder. Give the folder that holds the maps.")
+        self._maps = None if maps is None else MapStore.checked(Path(maps))
+        self._fields = _fields(fields)
+        self._reader = FastReader(_thresholds(min_confidence), self._fields, verify_every)
+
+    def extract(self, html: bytes | str, *, url: str | None = None) -> Record | Reject:
+        """Read one page, as `extract` would with its host's map."""
+        document = _document(html, url)
+        try:
+            map = self._maps.get(Page(document).host) if self._maps else None
+            return only_fields(self._reader.read(document, map).outcome, self._fields)
+        except LimitExceeded as error:
+            return Reject(url, None, "error", str(error))
+
+
 def extract_listing(
     html: bytes | str, *, url: str | None = None, min_confidence: float | Mapping[str, float] | None = None
 ) -> list[Record | Reject]:
@@ -44,6 +80,13 @@ def extract_listing(
         return read_alone(_document(html, url), None, _thresholds(min_confidence))
     except LimitExceeded as error:
         return [Reject(url, None, "error", str(error))]
+
+
+def _fields(fields: Iterable[str] | None) -> frozenset[str] | None:
+    try:
+        return parse_fields([fields] if isinstance(fields, str) else list(fields or ()))
+    except CascadeError as error:
+        raise ValueError(str(error).replace("--fields", "fields")) from None
 
 
 def _thresholds(min_confidence: float | Mapping[str, float] | None) -> Thresholds:

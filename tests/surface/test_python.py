@@ -6,7 +6,7 @@ import inspect
 import pytest
 
 import cascade_cli
-from cascade_cli import Map, MapError, Record, Reject, extract, extract_listing, load_map
+from cascade_cli import Extractor, Map, MapError, Record, Reject, extract, extract_listing, load_map
 
 RECORD = """url name price currency regular_price availability stock_count sku gtin mpn brand rating review_count
     category image description specs variants extra source confidence meta"""
@@ -19,6 +19,7 @@ def signature(function):
 
 def test_the_names():
     assert cascade_cli.__all__ == [
+        "Extractor",
         "Map",
         "MapError",
         "Record",
@@ -38,6 +39,8 @@ def test_the_names():
         (extract, "(html, *, url=None, map=None, min_confidence=None)"),
         (extract_listing, "(html, *, url=None, min_confidence=None)"),
         (load_map, "(path)"),
+        (Extractor, "(*, maps=None, fields=None, min_confidence=None, verify_every=50)"),
+        (Extractor.extract, "(self, html, *, url=None)"),
         (Record.to_dict, "(self)"),
         (Reject.to_dict, "(self)"),
     ],

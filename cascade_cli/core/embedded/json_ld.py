@@ -22,7 +22,7 @@ _LINK_ONLY = frozenset({"@id", "@type"})
 
 
 def json_ld_blocks(page: Page) -> list[str]:
-    scripts = (script for script in page.tagged("script") if "ld+json" in (script.get("type") or "").lower())
+    scripts = (node for node in page.raw("script", "ld+json") if "ld+json" in node.get("type", "").lower())
     return [text for script in scripts if (text := script.text)]
 
 

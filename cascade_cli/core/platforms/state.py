@@ -54,7 +54,7 @@ def literal_at(script: str, position: int) -> Any:
 
 
 def scripts_with(page: Page, mark: str) -> Iterator[str]:
-    return (text for script in page.tagged("script") if mark in (text := script.text or ""))
+    return (text for script in page.raw("script", mark) if mark in (text := script.text or ""))
 
 
 def key_of(text: object) -> str:

@@ -99,7 +99,7 @@ def striking_classes(page: Page) -> frozenset[str]:
     The rule `.sale > .a7` gives `sale a7`.
     """
     found: set[str] = set()
-    for style in page.tagged("style"):
+    for style in page.raw("style", "line-through"):
         for before in (style.text or "").split("line-through")[:-1]:
             selectors = before[before.rfind("}") + 1 : before.rfind("{")].split(",")
             plain = filter(_CLASS_RULE.fullmatch, map(str.strip, selectors))

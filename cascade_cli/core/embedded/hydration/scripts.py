@@ -63,5 +63,5 @@ def arguments(text: str, call: re.Pattern[str]) -> Iterator[Any]:
 
 
 def scripts_of(page: Page) -> list[Script]:
-    typed = ((node, (node.get("type") or "").lower()) for node in page.tagged("script"))
+    typed = ((node, (node.get("type") or "").lower()) for node in page.raw("script"))
     return [Script(node, kind, text) for node, kind in typed if "ld+json" not in kind and (text := node.text)]
