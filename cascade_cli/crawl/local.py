@@ -56,6 +56,7 @@ class LocalRunner:
             fetcher=self._fetcher,
             extractor=self._extract,
             submit=self._workers.submit,
+            plans=self._workers,
         )
 
     @asynccontextmanager

@@ -9,7 +9,7 @@ import sys
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NoReturn, cast
 
 from cascade_cli.core.errors import CascadeError
@@ -17,23 +17,36 @@ from cascade_cli.core.errors import CascadeError
 if TYPE_CHECKING:
     from cascade_cli.core.assemble import Thresholds
     from cascade_cli.core.extract import Extraction
+    from cascade_cli.core.fast import FastReader
     from cascade_cli.core.maps import Map
     from cascade_cli.core.page import Document
+    from cascade_cli.core.verifier import Disagreement
 
 log = logging.getLogger(__name__)
+
+Options = tuple["Thresholds", frozenset[str] | None, int]
+"""The arguments of `FastReader`."""
 
 MAPS_KEPT = 256
 OBJECTS_PER_COLLECTION = 10_000
 """Reading a page makes no reference cycle, so Python's default of 700 would only waste time."""
 
 
-def read(
-    document: "Document", packed_map: bytes, thresholds: "Thresholds", fields: frozenset[str] | None
-) -> "Extraction":
+def read(document: "Document", packed_map: bytes, options: Options) -> "Extraction":
     """Return what becomes of a page, given its map as a pickle."""
-    from cascade_cli.core.extract import extract_document
+    return _reader(options).read(document, _unpacked(packed_map))
 
-    return extract_document(document, _unpacked(packed_map), thresholds, fields)
+
+def drop(options: Options, plan: bytes, why: "Disagreement") -> None:
+    _reader(options).drop(plan, why)
+
+
+@cache
+def _reader(options: Options) -> "FastReader":
+    """Return this process's reader, which keeps its plans from job to job."""
+    from cascade_cli.core.fast import FastReader
+
+    return FastReader(*options)
 
 
 @lru_cache(MAPS_KEPT)
@@ -46,7 +59,7 @@ def serve() -> NoReturn:
     questions, answers = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # what a library prints must not pass for an answer
     gc.set_threshold(OBJECTS_PER_COLLECTION)
-    import cascade_cli.core.extract  # noqa: F401 (now, while the first page is being fetched)
+    import cascade_cli.core.fast  # noqa: F401 (now, while the first page is being fetched)
 
     with suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:

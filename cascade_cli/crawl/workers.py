@@ -20,6 +20,7 @@ from cascade_cli.core.maps import Map
 from cascade_cli.core.page import Document
 from cascade_cli.core.record import Reject
 from cascade_cli.core.urls import host_of
+from cascade_cli.core.verifier import Disagreement
 from cascade_cli.crawl import serving
 from cascade_cli.crawl.processes import launch
 
@@ -59,7 +60,7 @@ class Workers:
         self.most = most or _cores()
         self.load = 0
         """The pages that are being read or wait to be."""
-        self._options = thresholds, fields
+        self._options = thresholds, fields, verify_every
         self._lock = threading.Lock()
         self._workers: list[_Worker] = []
         self._homes: dict[str | None, _Worker] = {}
@@ -80,8 +81,21 @@ class Workers:
 
     async def __call__(self, document: Document, map_: Map | None) -> Extraction:
         """Return what became of the page. One that fails in any way is an `error` reject."""
+        return await self._read(document, map_, self._options)
+
+    async def in_full(self, document: Document, map_: Map | None) -> Extraction:
+        """Return the same with the fast path off."""
+        return await self._read(document, map_, (*self._options[:2], 1))
+
+    def drop(self, plan: bytes, why: Disagreement) -> None:
+        """Withdraw a plan, in whichever worker has it."""
+        with self._lock:
+            for worker in () if self._closed.is_set() else self._workers:
+                worker.submit(serving.drop, (self._options, plan, why), CPU_SECONDS)
+
+    async def _read(self, document: Document, map_: Map | None, options: serving.Options) -> Extraction:
         host = host_of(document.final_url or "")
-        answer = await self.run(serving.read, document, self._pack(map_), *self._options, host=host)
+        answer = await self.run(serving.read, document, self._pack(map_), options, host=host)
         if isinstance(answer, str):
             return Extraction(Reject(document.url, document.line, "error", answer))
         return answer

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
-from cascade_cli.core.maps import Template
+from cascade_cli.core.extract import Extraction
+from cascade_cli.core.maps import Map, Template
 from cascade_cli.core.page import Document
 from cascade_cli.core.record import PRODUCT, Outcome, Record, Reject, only_fields
 from cascade_cli.core.urls import host_of
@@ -19,6 +20,7 @@ from cascade_cli.engine.mender import HostWork, Mender, Submit
 from cascade_cli.engine.settings import Settings
 from cascade_cli.engine.store import MemoryStore
 from cascade_cli.engine.tiers import Extractor, Tiers
+from cascade_cli.engine.unchecked import PlanReader, Unchecked
 from cascade_cli.engine.variants import Followed, VariantFollower
 from cascade_cli.engine.waiting import Need, Read, Waiting
 from cascade_cli.fetch.fetcher import Fetcher
@@ -73,8 +75,9 @@ class Cascade:
     """Every page reaches `emit` exactly once, at the latest during `finish`.
 
     What a list gives should not depend on which page arrives first. So samples are taken in the list's order, and
-    a page that no map settles is read again with the last one. `can_wait` is False for a caller that needs each
-    outcome before it will finish.
+    a page that no map settles is read again with the last one. A record of the fast path waits for the next
+    check of its plan in `plans`. A caller that needs each outcome before it will finish gives no `plans`, and then
+    neither of those waits.
     """
 
     def __init__(
@@ -86,7 +89,7 @@ class Cascade:
         extractor: Extractor,
         submit: Submit,
         fetcher: Fetcher | None = None,
-        can_wait: bool = True,
+        plans: PlanReader | None = None,
     ) -> None:
         self.work: dict[str, HostWork] = defaultdict(HostWork)
         self._settings, self._store = settings, store
@@ -95,7 +98,10 @@ class Cascade:
         self._follower = follows and VariantFollower(follows, submit, settings.thresholds)
         self._followed: dict[int | None, Followed] = {}
         """By line, until the page is emitted: it may be read again before that."""
-        self._extract = extractor
+        self._extractor = extractor
+        self._unchecked = plans and Unchecked(
+            plans, settings.fields, confirmed=self._write, reread=self._reread, dropped=self._count_dropped
+        )
         self._tiers = fetcher and Tiers(fetcher, self._extract, allowed_hosts=settings.allowed_hosts)
         self.mender = Mender(settings, store, self.work, submit)
         self._waiting = Waiting()
@@ -106,7 +112,7 @@ class Cascade:
         self._adopting: dict[str, asyncio.Task[None]] = {}
         self._reading: dict[str | None, list[int]] = {}
         """For each host, the lines that are being fetched or read."""
-        self._can_wait, self._open_bytes, self._pages_begun = can_wait, 0, 0
+        self._open_bytes = self._pages_begun = 0
         # Apart, so that hosts which need no model never queue behind those which do.
         self._drafting, self._asking = asyncio.Lock(), asyncio.Lock()
         self._replaying = asyncio.Lock()  # one host at a time has its waiting pages in memory
@@ -149,9 +155,12 @@ class Cascade:
         self._finishing.set()
         for host in self._turns:
             self._stir(host)
-        while self._tasks:
+        while self._tasks or self._waiting.count(_OPEN) or (self._unchecked and self._unchecked.has_pages):
             await asyncio.gather(*self._tasks)
-        await self._release_open()
+            if not self._tasks:
+                await self._release_open()
+            if self._unchecked:
+                await self._unchecked.finish()
         self._waiting.close()
 
     @contextmanager
@@ -179,7 +188,7 @@ class Cascade:
             need = read.need
             if need and not last and not (need in self._setbacks and self._setbacks[need].skips(read)):
                 return self._hold(need, read)
-            if read.extraction.open and self._can_wait and self._open_bytes < MOST_OPEN_BYTES:
+            if read.extraction.open and self._unchecked and self._open_bytes < MOST_OPEN_BYTES:
                 return self._keep_open(read)
         return self._deliver(read)
 
@@ -194,7 +203,24 @@ class Cascade:
             read = Read(read.document, map_, await self._extract(read.document, map_))
         return read
 
+    async def _extract(self, document: Document, map_: Map | None) -> Extraction:
+        extraction = await self._extractor(document, map_)
+        if self._unchecked:
+            self._unchecked.note(extraction)
+        return extraction
+
     def _deliver(self, read: Read) -> None:
+        (self._unchecked.put if self._unchecked else self._write)(read)
+
+    async def _reread(self, read: Read) -> None:
+        if read.extraction.host:
+            self.work[read.extraction.host].pages_reread += 1
+        await self._route(read)
+
+    def _count_dropped(self, host: str) -> None:
+        self.work[host].plans_dropped += 1
+
+    def _write(self, read: Read) -> None:
         if read.extraction.host and read.extraction.broken:
             self.work[read.extraction.host].fallbacks += 1
         self._emit(read.extraction.outcome)

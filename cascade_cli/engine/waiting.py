@@ -95,6 +95,12 @@ class Waiting:
         rows = self._database.execute(f"SELECT page {_FIRST}", (self._queues[key][0], most))
         return [pickle.loads(page) for (page,) in rows]
 
+    def last(self, key: Hashable) -> Read:
+        """The page that was put in a queue last, which stays in it."""
+        query = "SELECT page FROM pages WHERE rowid = (SELECT max(rowid) FROM pages WHERE queue = ?)"
+        read: Read = pickle.loads(self._database.execute(query, [self._queues[key][0]]).fetchone()[0])
+        return read
+
     def first_lines(self, key: Hashable, most: int) -> list[int]:
         rows = self._database.execute(f"SELECT line {_FIRST}", (self._queues[key][0], most))
         return [line for (line,) in rows]

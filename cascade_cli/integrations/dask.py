@@ -226,7 +226,13 @@ async def _crawl_batch(batch: _Batch) -> _Result:
 
     async with Fetcher(plan.fetch) as fetcher:
         cascade = Cascade(
-            plan.settings, store, emit, fetcher=fetcher, extractor=extract, submit=workers.submit
+            plan.settings,
+            store,
+            emit,
+            fetcher=fetcher,
+            extractor=extract,
+            submit=workers.submit,
+            plans=workers,
         )
         ends = await asyncio.gather(*map(in_turn, batch.attempts), return_exceptions=True)
         await cascade.finish()

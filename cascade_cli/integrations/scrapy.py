@@ -80,7 +80,7 @@ class _Reader:
             settings.verify_every,
         )
         self._cascade = Cascade(
-            settings, store, self._emit, extractor=self._workers, submit=self._workers.submit, can_wait=False
+            settings, store, self._emit, extractor=self._workers, submit=self._workers.submit
         )
         self._tickets = count(1)
         self._awaited: dict[int | None, asyncio.Future[Outcome]] = {}
