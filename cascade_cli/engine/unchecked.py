@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 LONGEST_WAIT_SECONDS = 30.0
 QUIET_SECONDS = 2.0
 """When no page has been read for so long, none may come that would bring a check."""
+REVIEW_SECONDS = 0.5
 BYTES_IN_MEMORY = 16 << 20
 """Of the pages that wait. Further ones go to disk."""
 MOST_BYTES = 512 << 20
@@ -122,7 +123,7 @@ class Unchecked:
                 continue
             self._wake.clear()
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._wake.wait(), QUIET_SECONDS / 4)
+                await asyncio.wait_for(self._wake.wait(), REVIEW_SECONDS)
         self._keeper = None
 
     def _due(self) -> list[bytes]:

@@ -1,0 +1,43 @@
+import json
+import subprocess
+
+import pytest
+
+from tests.crawl.shop import line_count, outcomes, products, saved_list, start, wait_until, write_list
+from tests.files import json_lines
+
+
+def values(row):
+    return {key: value for key, value in row.items() if key not in ("confidence", "_meta")}
+
+
+@pytest.mark.parametrize("options", [(), ("--workers", 2), ("--fields", "name,price")])
+def test_most_pages_are_fast_and_equal_their_full_reading(cascade, tmp_path, options):
+    crawl = ("crawl", saved_list(tmp_path, 60), *options)
+    full = {row["url"]: row for row in json_lines(cascade(*crawl, "--verify-every", 1).stdout)}
+    done = cascade(*crawl, "--summary", "summary.json")
+    rows, summary = json_lines(done.stdout), json.loads((tmp_path / "summary.json").read_text())
+    assert len(rows) == len(full) == 60 and not any(row["_meta"]["fast"] for row in full.values())
+    assert all(values(row) == values(full[row["url"]]) for row in rows)
+    assert summary["fast"] == sum(row["_meta"]["fast"] for row in rows) >= 45
+    assert summary["plans_dropped"] == 0 and f"{summary['fast']} records came by the fast path" in done.stderr
+
+
+def test_a_list_that_pauses_gets_its_fast_records(serve, tmp_path):
+    shop = serve(products)
+    with start(tmp_path, "-", "-o", "out.jsonl", "--delay", 0, stdin=subprocess.PIPE) as crawl:
+        print(*(f"{shop.url}/p/{n}" for n in range(11, 31)), sep="\n", file=crawl.stdin, flush=True)
+        wait_until(lambda: line_count(tmp_path / "out.jsonl") == 20)
+        crawl.communicate()
+    assert any(row["_meta"]["fast"] for row in json_lines(tmp_path / "out.jsonl"))
+
+
+def test_records_that_waited_at_a_kill_come_with_the_resume(cascade, serve, tmp_path):
+    shop = serve(products)
+    listed = write_list(tmp_path, [f"{shop.url}/p/{n}" for n in range(1, 201)])
+    with start(tmp_path, listed, "-o", "out.jsonl", "--delay", 0.02, "--verify-every", 1000) as crawl:
+        wait_until(lambda: len(shop.log) > 40)
+        crawl.kill()
+    assert line_count(tmp_path / "out.jsonl") < 30
+    cascade("crawl", listed, "-o", "out.jsonl", "--delay", 0, "--resume")
+    assert outcomes(tmp_path) == {n: n + 0.5 for n in range(1, 201)}
