@@ -68,6 +68,8 @@ def _show_counts(summary: Summary, rejects_file: object) -> None:
         err.print(_host_table(summary))
     log.info("%s in %.1f s.", counted(total.inputs, "input"), summary.seconds)
     log.info("%s%s", counted(total.records, "record"), _listed(total.sources, ": "))
+    if total.fast:
+        log.info("%s came by the fast path.", counted(total.fast, "record"))
     where = f" (in {rejects_file})" if rejects_file and total.rejects else ""
     log.info("%s%s%s", counted(total.rejects, "reject"), _listed(total.statuses, ": "), where)
     if work := total.work_done:

@@ -47,6 +47,9 @@ class HostWork:
     model_tokens: int = 0
     fallbacks: int = 0
     """Pages on which the map's name or price had drifted, and that no repair served."""
+    plans_dropped: int = 0
+    pages_reread: int = 0
+    """Those that a dropped plan had read since its last check."""
 
 
 class Submit(Protocol):

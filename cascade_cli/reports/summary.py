@@ -21,6 +21,8 @@ class Counts:
     statuses: Counter[str] = field(default_factory=Counter)
     nulls: Counter[str] = field(default_factory=Counter)
     work: Counter[str] = field(default_factory=lambda: Counter(asdict(HostWork())))
+    fast: int = 0
+    """Records that a plan read."""
     first_reason: str | None = None
     """Of the first reject."""
 
@@ -48,6 +50,7 @@ class Counts:
     def add(self, outcome: Outcome) -> None:
         if isinstance(outcome, Record):
             self.sources[outcome.source] += 1
+            self.fast += outcome.meta.fast
             self.nulls.update(name for name in PLAIN_FIELDS if getattr(outcome, name) is None)
         else:
             self.statuses[outcome.status] += 1
@@ -60,6 +63,7 @@ class Counts:
             "rejects": self.rejects,
             "by_source": dict(self.sources.most_common()),
             "by_status": dict(self.statuses.most_common()),
+            "fast": self.fast,
             **self.work,
             "fallback_rate": round(self.work["fallbacks"] / max(self.inputs, 1), 4),
             "null_rates": {name: round(self.nulls[name] / max(self.records, 1), 4) for name in PLAIN_FIELDS},
@@ -135,6 +139,7 @@ def _written_record(row: Mapping[str, Any]) -> Record:
     price = (row.get("fields") or {}).get("price")
     meta = Meta(
         final_url=row.get("final_url"),
+        fast=bool(row.get("fast")),
         warnings=tuple(row["warnings"]) if isinstance(row.get("warnings"), list) else (),
         fields={"price": Provenance(price["source"], price["at"], (), price["confidence"])} if price else {},
     )
