@@ -1,17 +1,29 @@
 """What a platform's state says is on offer: the variants, and which of them the page stands for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from cascade_cli.core.claims import Claim, Locator, Selection
 from cascade_cli.core.record import UNAVAILABLE, Availability, Source, Variant
+
+T = TypeVar("T")
 
 OF_A_VARIANT = ("price", "regular_price", "availability", "stock_count", "sku", "gtin", "mpn")
 """The fields that differ from variant to variant. A record takes them all from one."""
 NO_SUCH_VARIANT = "the URL selects a variant that the shop does not list"
 _BEST_FIRST: tuple[Availability, ...] = ("in_stock", "preorder", "backorder", "out_of_stock", "discontinued")
+
+
+class Terms(NamedTuple):
+    """How a variant is sold, in the order in which that counts against it."""
+
+    is_unpriced: bool = False
+    is_in_another_currency: bool = False
+    is_restricted: bool = False
+    is_gone: bool = False
+    price: Decimal = Decimal(0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,25 +115,33 @@ def select(articles: Sequence[Article], asked: Mapping[str, str], defaults: Mapp
     wanted = {**defaults, **asked}
     fitting = _fitting(articles, wanted)
     whole = next((article for article in fitting if wanted and article.keys.keys() <= wanted.keys()), None)
-    if not asked:
-        if whole and whole.variant.price is not None:
-            return offer_of(whole, "default", articles)
-        return offer_of(cheapest(articles), "cheapest", articles)
-    if fitting := fitting or _fitting(articles, asked):
-        return offer_of(whole or cheapest(fitting), "url", articles)
-    variants = tuple(article.variant for article in articles)
-    return Offer(variants=variants, selection="url", unknown_price=NO_SUCH_VARIANT)
+    named = [whole] if whole else fitting or _fitting(articles, asked)
+    if asked and not named:
+        variants = tuple(article.variant for article in articles)
+        return Offer(variants=variants, selection="url", unknown_price=NO_SUCH_VARIANT)
+    default = [whole] if whole and whole.variant.price is not None else []
+    return offer_of(*choose_variant(articles, named if asked else [], default, _terms), articles)
+
+
+def choose_variant(
+    every: Sequence[T], asked: Sequence[T], defaults: Sequence[T], terms: Callable[[T], Terms]
+) -> tuple[T, Selection]:
+    """Return the variant that stands for a product, and why: the URL's, else the default, else the cheapest.
+
+    Where several are `asked` for or are `defaults`, the one on the best terms is taken; of equals, the first.
+    """
+    selection: Selection = "url" if asked else "default" if defaults else "cheapest"
+    return min(asked or defaults or every, key=terms), selection
 
 
 def cheapest(articles: Sequence[Article]) -> Article:
     """The cheapest that can be ordered, else the cheapest; the first of equals."""
+    return min(articles, key=_terms)
 
-    def order(article: Article) -> tuple[bool, bool, Decimal]:
-        variant = article.variant
-        is_gone = variant.availability in UNAVAILABLE
-        return variant.price is None, is_gone, variant.price or Decimal(0)
 
-    return min(articles, key=order)
+def _terms(article: Article) -> Terms:
+    price, is_gone = article.variant.price, article.variant.availability in UNAVAILABLE
+    return Terms(is_unpriced=price is None, is_gone=is_gone, price=price or Decimal(0))
 
 
 def former_price(price: Decimal | None, regular: Decimal | None) -> Decimal | None:
