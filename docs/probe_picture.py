@@ -18,6 +18,7 @@ console.out = Console(record=True, width=80, file=io.StringIO(), markup=False, e
 sys.argv[:] = COMMAND.split()
 with suppress(SystemExit):
     main()
+console.out.print()  # else the last line loses its underscores
 svg = console.out.export_svg(title=COMMAND, theme=MONOKAI, unique_id="probe")
 # rich links to a web font and to itself; the picture should stand alone.
 svg = re.sub(r"\s*(?:@font-face \{.*?\}|<!--.*?-->)", "", svg, flags=re.DOTALL)

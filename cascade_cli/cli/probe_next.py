@@ -48,7 +48,9 @@ def next_step(
     own = flags if fetches else ""
     if site.bulk and step != "heal" and (not site.listing or site.bulk.start == found.url):
         command = f"cascade catalog {shlex.quote(site.bulk.start)} -o out.jsonl{folder}{flags}"
-        return _paged(command, site.bulk.total, site.bulk.page_size)
+        return _paged(
+            command, site.bulk.total or (site.listing.total if site.listing else None), site.bulk.page_size
+        )
     if step == "catalog" and is_live and site.listing:
         return _of_listing(f"cascade catalog {shlex.quote(pages[0])} -o out.jsonl{folder}{flags}", site)
     # A list can name a saved page's address only as JSON, and catalog reads one such page just as crawl does.

@@ -18,7 +18,7 @@ from cascade_cli.core.record import Outcome, Record, Reject, record_in
 from cascade_cli.core.technologies import Technology, leading, technologies
 from cascade_cli.core.urls import joined
 from cascade_cli.fetch.discover import sitemaps
-from cascade_cli.fetch.discover.bulk import Bulk
+from cascade_cli.fetch.discover.bulk import first_served
 from cascade_cli.fetch.discover.indexes import USUAL_SITEMAPS
 from cascade_cli.fetch.discover.site import Site
 from cascade_cli.fetch.fetcher import Fetcher
@@ -171,11 +171,7 @@ async def _bulk(facts: SiteFacts, url: str, page: Analysis, fetcher: Fetcher) ->
     own = listing_catalogue(url, page.parsed) if facts.listing else None
     whole = shop_catalogues(home, page.parsed)
     known = [each for each in [*filter(None, [own]), *whole] if facts.platform in (None, each.name.lower())]
-    for bulk in (Bulk(Site(url, fetcher), each) for each in known):
-        bulk.with_prices = False
-        if await anext(bulk.pages(), None):
-            break
-    else:
+    if not (bulk := await first_served(Site(url, fetcher), known)):
         return None
     found = bulk.catalogue
     return BulkFacts(
