@@ -10,7 +10,7 @@ from cascade_cli.cli.options import DEFAULT_MAPS
 from cascade_cli.core.verifier import sample_size
 from cascade_cli.engine import siblings
 from cascade_cli.engine.inspection import Inspection
-from cascade_cli.engine.probe_site import MOST_REQUESTS, SiteFacts
+from cascade_cli.engine.probe_site import MOST_REQUESTS
 
 # A header, a proxy or a fetch service may hold a secret, and is not repeated.
 _CARRIED = (
@@ -25,13 +25,15 @@ _CARRIED = (
 )
 _TO_START = 2
 """robots.txt and the page."""
+_RENDERING = "a request for each script and call of the page"
+_SEARCHING = "a request for each sitemap and each page of a listing, and more for products"
 
 
 @dataclass(frozen=True, slots=True)
 class Next:
     command: str
     requests: int | None
-    """An estimate; None if the shop states no total."""
+    """An estimate; None if that depends on what the shop does not state."""
     cost: str
 
 
@@ -40,71 +42,75 @@ def next_step(
 ) -> Next | None:
     """Return the command, ready to paste. `pages` and `url` are as the user gave them."""
     step, site = found.probe.advice.step, found.site
-    live, is_live = shlex.quote(found.url or "URL"), site.robots is not None
-    given = shlex.join(found.url or "PAGE" if page == "-" else page for page in pages)
-    origin = f" --url {live}" if (url and pages[0] != "-") or not found.url else ""
     folder = "" if maps == DEFAULT_MAPS else f" --maps {shlex.quote(str(maps))}"
-    flags, fetches = _flags(fetch), is_live or pages[0] == "-"
-    own = flags if fetches else ""
-    if site.bulk and step != "heal" and (not site.listing or site.bulk.start == found.url):
-        command = f"cascade catalog {shlex.quote(site.bulk.start)} -o out.jsonl{folder}{flags}"
-        return _paged(
-            command, site.bulk.total or (site.listing.total if site.listing else None), site.bulk.page_size
-        )
-    if step == "catalog" and is_live and site.listing:
-        return _of_listing(f"cascade catalog {shlex.quote(pages[0])} -o out.jsonl{folder}{flags}", site)
-    # A list can name a saved page's address only as JSON, and catalog reads one such page just as crawl does.
-    saved = (
-        f"cascade catalog {shlex.quote(pages[0] if pages[0] != '-' else found.url or 'PAGE')}{origin}{folder}"
-    )
-    listing = "printf '%s\\n'" if len(pages) > 1 else "echo"
-    each = len(pages) + 1 if fetches else 0
-    sampled = each + siblings.MOST_REQUESTS * (fetches and len(pages) == 1)
-    commands = {
-        "crawl": (
-            saved if url and not fetches else f"{listing} {given} | cascade crawl -{folder}{own}",
-            each,
+    live, flags = shlex.quote(found.url or "URL"), _flags(fetch)
+    if step != "heal" and (whole := _catalog(found, f"-o out.jsonl{folder}{flags}")):
+        return whole
+    of_the_site = {
+        "render": Next(f"cascade probe {live}{flags} --render", None, _RENDERING),
+        "genmap --render": Next(f"cascade genmap {live}{folder}{flags}", None, _RENDERING),
+        "discover": Next(f"cascade discover {live}{flags}", None, _SEARCHING),
+        "impersonate": None
+        if fetch.impersonate
+        else Next(
+            f"cascade probe {live}{flags} --impersonate chrome",
+            MOST_REQUESTS,
+            f"up to {MOST_REQUESTS} requests",
         ),
-        "genmap": (f"cascade genmap {given}{origin}{folder}{own}", sampled),
-        "genmap --render": (f"cascade genmap {live}{folder}{flags}", None),
-        "heal": (f"cascade heal {given}{origin}{folder}{own}", each),
-        "render": (f"cascade probe {live}{flags} --render", None),
-        "impersonate": (f"cascade probe {live}{flags} --impersonate chrome", MOST_REQUESTS),
-        "catalog": (saved, None if fetches else 0),
-        "discover": (f"cascade discover {live}{flags}", None),
     }
-    if step is None or (step == "impersonate" and fetch.impersonate):
+    if step is None or step in of_the_site:
+        return of_the_site.get(step or "")
+    given = [found.url or "PAGE" if page == "-" else page for page in pages]
+    if site.robots or (pages[0] == "-" and found.url):
+        return _of_live_pages(step, given, folder + flags)
+    origin = f" --url {live}" if url or not found.url else ""
+    if step == "crawl" and not url:
+        return Next(_crawl(given, folder), 0, "no requests")
+    if step in (
+        "crawl",
+        "catalog",
+    ):  # crawl has no --url, and catalog reads one product's page just as it does
+        step, given = "catalog", given[:1]
+    return Next(f"cascade {step} {shlex.join(given)}{origin}{folder}", 0, "no requests")
+
+
+def _catalog(found: Inspection, options: str) -> Next | None:
+    """Return the command for a live shop with a catalogue API, or for a live listing."""
+    bulk, listing, url = found.site.bulk, found.site.listing, found.url or ""
+    if bulk and (not listing or bulk.start == url):
+        start, page_size = bulk.start, bulk.page_size
+        total = bulk.total or (listing.total if listing else None)
+    elif listing and found.site.robots:
+        start, page_size, total = url, listing.count, listing.total
+    else:
         return None
-    command, requests = commands[step]
-    if requests is None:
-        what = "script and call of the page" if "render" in step else "sitemap, or page of a listing"
-        return Next(command, None, f"a request for each {what}")
-    cost = f"{'up to ' * (requests != each)}{requests} requests" if requests else "no requests"
-    return Next(
-        command, requests, cost + ", and 1 for each further page" * bool(step == "crawl" and requests)
-    )
-
-
-def _of_listing(command: str, site: SiteFacts) -> Next:
-    assert site.listing
-    listing = site.listing
-    return _paged(command, listing.total or (None if listing.next else listing.count), listing.count)
-
-
-def _paged(command: str, total: int | None, page_size: int) -> Next:
+    command = f"cascade catalog {shlex.quote(start)} {options}"
     if total is None:
-        return Next(
-            command,
-            None,
-            f"a request for each {page_size} products, and {sample_size(page_size)} or more to check",
+        cost = (
+            f"at least a request for each {page_size} products, and {sample_size(1000)} to check a thousand"
         )
+        return Next(command, None, cost if bulk or (listing and listing.next) else _SEARCHING)
     checks = min(sample_size(total), total)
     requests = _TO_START + ceil(total / page_size) + checks
-    return Next(
-        command,
-        requests,
-        f"about {requests:,} requests for {total:,} products; {checks} of them check prices",
-    )
+    cost = f"{requests:,} or more requests for {total:,} products; {checks} of them check prices"
+    return Next(command, requests, cost)
+
+
+def _of_live_pages(step: str, urls: list[str], options: str) -> Next:
+    command, requests = f"cascade {step} {shlex.join(urls)}{options}", _TO_START + len(urls) - 1
+    if step == "crawl":
+        return Next(_crawl(urls, options), requests, f"{requests} requests, and 1 for each further page")
+    if step == "catalog":
+        return Next(command, None, _SEARCHING)
+    if step == "genmap" and len(urls) == 1:
+        requests += siblings.MOST_REQUESTS
+        return Next(command, requests, f"up to {requests} requests, to find more pages like it")
+    return Next(command, requests, f"{requests} requests")
+
+
+def _crawl(pages: list[str], options: str) -> str:
+    listed = "printf '%s\\n'" if len(pages) > 1 else "echo"
+    return f"{listed} {shlex.join(pages)} | cascade crawl -{options}"
 
 
 def _flags(fetch: FetchOptions) -> str:

@@ -5,13 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
-from cascade_cli.core.addresses import address_of, language_of
+from cascade_cli.core.addresses import address_of, language_of, product_address
 from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.errors import LimitExceeded
 from cascade_cli.core.extract import extract_page
 from cascade_cli.core.listing import read_listing
 from cascade_cli.core.listing.grid import grid_of
-from cascade_cli.core.listing.paging import further_pages
+from cascade_cli.core.listing.paging import pager_of
+from cascade_cli.core.markets import in_market, market_of
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.platforms import listing_catalogue, shop_catalogues
 from cascade_cli.core.record import Outcome, Record, Reject, record_in
@@ -144,7 +145,8 @@ def _needs_render(page: Analysis, outcome: Outcome, *, is_listing: bool) -> bool
 def listing_facts(page: Analysis) -> ListingFacts:
     listing, cards = read_listing(page), grid_of(page.view)
     rows = rows_selector(page, [card.node for card in cards]) if cards else None
-    return ListingFacts(rows, len(listing.tiles), next(iter(further_pages(page.parsed)), None), listing.total)
+    pager = pager_of(page.view, {product_address(tile.url) for tile in listing.tiles})
+    return ListingFacts(rows, len(listing.tiles), next(iter(pager.further), None), listing.total)
 
 
 async def with_requests(facts: SiteFacts, url: str, page: Analysis | None, fetcher: Fetcher) -> SiteFacts:
@@ -175,7 +177,11 @@ async def _bulk(facts: SiteFacts, url: str, page: Analysis, fetcher: Fetcher) ->
         return None
     found = bulk.catalogue
     return BulkFacts(
-        found.name.lower(), found.address(1), bulk.total, found.page_size, url if found is own else home
+        found.name.lower(),
+        found.address(1),
+        bulk.total,
+        found.page_size,
+        url if found is own else in_market(home, market_of(url)),
     )
 
 
