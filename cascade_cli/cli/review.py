@@ -115,7 +115,7 @@ class _Desk:
                         )
                     if answer is None:
                         return is_whole
-                    if self._settle(review, page, entries[page], answer):
+                    if self._settle(review, [(page, entries[page], answer)]):
                         break
                 skipped |= {*question.pages} if answer == SKIP else {page}
         return is_whole
@@ -134,30 +134,37 @@ class _Desk:
         for host, shop in shops.items():
             review, entries = self._opened(host, shop)
             pages = {url: page for page, entry in entries.items() for url in (entry.url, entry.given)}
-            for url in sorted(left.keys() & pages.keys(), key=order.__getitem__):
-                is_whole &= self._settle(review, pages[url], entries[pages[url]], left.pop(url))
+            urls = sorted(left.keys() & pages.keys(), key=order.__getitem__)
+            is_whole &= self._settle(
+                review, [(pages[url], entries[pages[url]], left.pop(url)) for url in urls]
+            )
             if self.report.as_json:
                 self.report.questions(review)
         for url in left:
             log.error("%s: it is no `review` reject in %s, or could not be read.", url, feed.path)
         return is_whole and not left
 
-    def _settle(self, review: "Review", page: "Analysis", entry: "Entry", answer: "Answer") -> bool:
+    def _settle(self, review: "Review", answers: list[tuple["Analysis", "Entry", "Answer"]]) -> bool:
+        """Return whether every answer was carried. The map is written once for them all."""
         from cascade_cli.cli.review_screen import show_settled
         from cascade_cli.core.record import is_held
         from cascade_cli.reports.answers import add_label
 
-        try:
-            settled = review.settle(page, answer)
-        except Refused as error:
-            log.error("%s: %s. Nothing is changed.", entry.given, error)
-            return False
-        show_settled(settled, answer, self.store.path(review.host))
-        self.report.settled(settled)
-        self.settled |= {outcome.url for outcome in settled.outcomes.values() if not is_held(outcome)}
-        if self.truth:
-            add_label(self.truth, page, entry.file, answer, settled.outcomes[page])
-        return True
+        carried = []
+        for page, entry, answer in answers:
+            try:
+                carried.append((page, entry, answer, review.settle(page, answer)))
+            except Refused as error:
+                log.error("%s: %s.", entry.given, error)
+        review.save()
+        for page, entry, answer, settled in carried:
+            show_settled(settled, answer, self.store.path(review.host))
+            self.report.settled(settled)
+            self.settled |= {outcome.url for outcome in settled.outcomes.values() if not is_held(outcome)}
+            if self.truth:
+                add_label(self.truth, page, entry.file, answer, settled.outcomes[page])
+        self.settled -= {page.document.url for page, _, _ in answers if review.is_held(page)}
+        return len(carried) == len(answers)
 
     def _opened(self, host: str, shop: "Shop") -> tuple["Review", dict["Analysis", "Entry"]]:
         from cascade_cli.engine.review import Review

@@ -65,7 +65,7 @@ def show_settled(settled: Settled, answer: Answer, path: Path) -> None:
         said += (
             ["no price" if answer.dismissal == "no_price" else "not a product"] if answer.dismissal else []
         )
-        out.print(safe(f"Saved in {path}: {'; '.join(said)}", "green"))
+        out.print(safe(f"Saved in {path}: {'; '.join(said) or 'the price of this page alone'}", "green"))
     table = _grid(Column(max_width=36), Column(overflow="fold"))
     outcomes = sorted(settled.outcomes.values(), key=is_held)
     for outcome in outcomes[:MOST_SHOWN]:

@@ -81,7 +81,7 @@ def extract_page(page: Analysis, map: Map | None, thresholds: Thresholds) -> tup
     if dismissal is None:
         return extraction, reading
     reading = dismissed(reading, dismissal)
-    outcome = assemble(page, reading, replace(thresholds, record=0))
+    outcome = assemble(page, reading, thresholds if reading.held else replace(thresholds, record=0))
     used = map.named(extraction.template)
     return Extraction(_of_template(outcome, used) if used else outcome, extraction.template), reading
 

@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from decimal import Decimal
+from functools import cache, partial
 from typing import Any, Literal
 
 from cascade_cli.core.assemble import Thresholds
@@ -12,13 +13,15 @@ from cascade_cli.core.claims import Reading
 from cascade_cli.core.errors import CascadeError, Refused
 from cascade_cli.core.extract import Extraction, extract_page
 from cascade_cli.core.maps import CORE_FIELDS, Dismissal, Map, field_of
-from cascade_cli.core.maps.dismissals import look_of
+from cascade_cli.core.maps.dismissals import amounts_of, look_of
 from cascade_cli.core.maps.locate import agrees
+from cascade_cli.core.maps.reconcile import example_marks
 from cascade_cli.core.pipeline import Analysis, read_page
 from cascade_cli.core.record import EXTRA, PRODUCT, Outcome, Record, Reject, is_held, record_in
 from cascade_cli.engine.genmap import Genmap
 from cascade_cli.engine.sampling import MOST_SAMPLES
 from cascade_cli.engine.store import MemoryStore
+from cascade_cli.learn.heal.repair import adopted
 from cascade_cli.learn.model.settings import ModelSettings
 from cascade_cli.learn.samples import Sample
 
@@ -54,10 +57,14 @@ class Settled:
     map: Map | None = None
     """None if an earlier answer had settled the page already."""
     template: str | None = None
+    """None too if the answer holds for its own page alone."""
 
 
 class Review:
-    """`delivered` are some of the shop's pages that gave records, which an answer should leave as they are."""
+    """Answers change `map`, and `save` writes them to the store.
+
+    `delivered` are some of the shop's pages that gave records, which an answer should leave as they are.
+    """
 
     def __init__(
         self,
@@ -69,21 +76,23 @@ class Review:
     ) -> None:
         self.host, self.held = host, held
         self._delivered, self._store, self._limits = delivered, store, limits
+        self.map = self._saved = store.get(host) or Map(host)
         self._accepted: dict[Analysis, Answer] = {}
-
-    @property
-    def map(self) -> Map:
-        return self._store.get(self.host) or Map(self.host)
+        self._refused: dict[Analysis, Decimal] = {}
+        self._read: dict[Analysis, tuple[Extraction, Reading]] = {}
+        """Under `map`. An answer drops only those of the pages that it can reach."""
+        self._look = cache(look_of)
+        self._hold_without_map = cache(lambda page: _opening(read_page(page).held or ""))
 
     def questions(self) -> list[Question]:
-        """One for each cause that holds pages under the map as it now stands, the largest group first."""
+        """Return one for each cause that holds pages under the map as it now stands, the largest group first."""
         groups: dict[tuple[str, object], list[tuple[Analysis, Reject, Reading]]] = defaultdict(list)
         for page in self.held:
-            extraction, reading = extract_page(page, self.map, self._limits)
+            extraction, reading = self._extracted(page)
             if isinstance(reject := extraction.outcome, Reject) and reject.status == "review":
                 key, cause = _cause(extraction, reading, self._limits)
                 # A map's drift hides what would hold a page anyway, and such a page is no sample for the others.
-                groups[key, (cause, _opening(read_page(page).held or ""))].append((page, reject, reading))
+                groups[key, (cause, self._hold_without_map(page))].append((page, reject, reading))
         questions = (
             Question(key, tuple(page for page, _, _ in group), group[0][1], group[0][2])
             for (key, _), group in groups.items()
@@ -91,32 +100,97 @@ class Review:
         return sorted(questions, key=lambda question: -len(question.pages))
 
     def settle(self, page: Analysis, answer: Answer) -> Settled:
-        """Write the answer into the map. Raises `Refused`, with nothing changed, if no map can carry it."""
-        before = self.map
-        outcome = self._outcome(page, before)
+        """Put the answer in the map, and return what it did. Raises `Refused` if no map can carry it."""
+        outcome = self._extracted(page)[0].outcome
         if self._accepted and not is_held(outcome) and _gives(page, outcome, answer):
             self._accepted[page] = answer
+            self._refused.pop(page, None)
             return Settled({page: outcome})
-        group = next((question.pages for question in self.questions() if page in question.pages), ())
-        others = [other for other in group if other is not page]
-        after = replace(before, dismissed=tuple(one for one in before.dismissed if one.url != page.url))
-        if answer.values:
-            after = self._learned(page, answer, others, after)
-        if answer.dismissal:
-            dismissal = Dismissal(answer.dismissal, page.url or "", look_of(page), answer.alike)
-            after = replace(after, dismissed=(*after.dismissed, dismissal))
-        if fault := self._fault(page, answer, after):
-            raise Refused(fault)
-        self._store.update(self.host, partial(_applied, before, after))
+        asked = self.questions() if answer.values else ()
+        others = [each for one in asked if page in one.pages for each in one.pages if each is not page]
+        try:
+            after = self._carrying(page, answer, others)
+        except Refused as error:
+            is_kept = self._remember_refusal(page, answer)
+            raise Refused(
+                f"{error}. {'The page stays in review' if is_kept else 'Nothing is changed'}"
+            ) from None
+        reached = self._reached(page, answer)
+        before = {each: self._extracted(each)[0].outcome for each in (*reached, *self._delivered)}
         self._accepted[page] = answer
-        now = {held: self._outcome(held, after) for held in (page, *others, *self.held)}
-        outcomes = {
-            held: given
-            for held, given in now.items()
-            if held is page or held in others or type(given) is not type(self._outcome(held, before))
-        }
-        used = extract_page(page, after, self._limits)[0].template
-        return Settled(outcomes, self._disturbed(before, after), after, used)
+        self._refused.pop(page, None)
+        self._change(after, reached)
+        self._hold([each for each in reached if self._is_contradicted(each)])
+        now = {each: self._extracted(each)[0].outcome for each in (page, *others, *before)}
+        changed = (each for each in reached if type(now[each]) is not type(before[each]))
+        outcomes = {each: now[each] for each in (page, *others, *changed)}
+        disturbed = _disturbed((before[each], now[each]) for each in self._delivered)
+        is_alone = answer.values and any(
+            each.url == page.url and each.answer == "price" for each in after.dismissed
+        )
+        return Settled(outcomes, disturbed, self.map, None if is_alone else self._extracted(page)[0].template)
+
+    def is_held(self, page: Analysis) -> bool:
+        return is_held(self._extracted(page)[0].outcome)
+
+    def save(self) -> None:
+        """Write the answers so far, beside any change that another run has made meanwhile."""
+        if self.map is not self._saved:
+            stored = self._store.update(self.host, partial(_applied, self._saved, self.map))
+            self._change(stored, () if stored == self.map else self.held)
+            self._saved = stored
+
+    def _extracted(self, page: Analysis) -> tuple[Extraction, Reading]:
+        if page not in self._read:
+            self._read[page] = extract_page(page, self.map, self._limits)
+        return self._read[page]
+
+    def _change(self, map_: Map, reached: Iterable[Analysis]) -> None:
+        self.map = map_
+        for page in (*reached, *self._delivered):
+            self._read.pop(page, None)
+
+    def _reached(self, page: Analysis, answer: Answer) -> Sequence[Analysis]:
+        """Return the held pages whose outcome an answer may change."""
+        if answer.values:
+            return self.held
+        return (
+            [each for each in self.held if self._look(each) == self._look(page)] if answer.alike else [page]
+        )
+
+    def _carrying(self, page: Analysis, answer: Answer, others: Sequence[Analysis]) -> Map:
+        """Return the map with the answer in it: as a locator if one can carry it, else for this page alone."""
+        map_ = _with_dismissal(self.map, page, None)
+        if answer.values:
+            try:
+                map_ = self._with_marks_allowed(page, answer, map_) or self._learned(
+                    page, answer, others, map_
+                )
+            except Refused:
+                if answer.values.keys() != {"price"} or (price := _price_in(page, answer)) is None:
+                    raise
+                map_ = _with_dismissal(map_, page, _price_answer(page, price))
+                if self._fault(page, answer, map_):
+                    raise
+        if answer.dismissal:
+            amounts = amounts_of(page) if answer.dismissal == "no_price" else ()
+            said = Dismissal(answer.dismissal, page.url or "", self._look(page), answer.alike, amounts)
+            map_ = _with_dismissal(map_, page, said)
+        if fault := self._fault(page, answer, map_):
+            raise Refused(fault)
+        return map_
+
+    def _with_marks_allowed(self, page: Analysis, answer: Answer, map_: Map) -> Map | None:
+        """Return the map with a locator's marked amount accepted, if that amount is the answer."""
+        extraction = self._extracted(page)[0]
+        template = map_.named(extraction.template)
+        if template is None or all(drift.kind != "marked" for drift in extraction.drift):
+            return None
+        note = adopted(template, [Sample(page)]).notes["price"]
+        marks = tuple(sorted({*(note.marks or ()), *example_marks(note.locator, [page])}))
+        allowing = map_.with_template(template.with_notes({"price": replace(note, marks=marks)}))
+        is_a_persons = template.standing("price") == "pinned"
+        return allowing if is_a_persons and not self._fault(page, answer, allowing) else None
 
     def _learned(self, page: Analysis, answer: Answer, others: Sequence[Analysis], map_: Map) -> Map:
         """As `genmap --expect`. The delivered pages are samples too, unless the answer overrules them."""
@@ -142,16 +216,19 @@ class Review:
         raise Refused(fault)
 
     def _fault(self, page: Analysis, answer: Answer, map_: Map, *, whole: bool = True) -> str | None:
-        """Why this map will not do. With `whole`, the page must need no further answer."""
+        """Return why this map will not do. With `whole`, the page must need no further answer."""
         outcome = extract_page(page, map_, Thresholds())[0].outcome
         if whole and isinstance(outcome, Reject) and outcome.status == "review":
             return f"the page would still be held: {outcome.reason}"
         if not _gives(page, outcome, answer):
             return "no locator can carry it past what the map already says. Edit the map by hand"
+        if map_.templates == self.map.templates:  # a dismissal reaches only pages that are still held
+            return None
         for earlier, said in self._accepted.items():
             if earlier is not page and not _gives(earlier, self._outcome(earlier, map_), said):
                 return f"no locator can carry both it and the answer for {earlier.document.url}"
-        for was, _ in self._disturbed(self.map, map_):
+        pairs = ((self._extracted(each)[0].outcome, self._outcome(each, map_)) for each in self._delivered)
+        for was, _ in _disturbed(pairs):
             if (price := was.meta.fields.get("price")) and price.confirmed_by:
                 return (
                     f"its locator would change {was.url}, where two sources agree on {was.price}. "
@@ -159,13 +236,25 @@ class Review:
                 )
         return None
 
-    def _disturbed(self, before: Map, after: Map) -> list[tuple[Record, Outcome]]:
-        pairs = ((self._outcome(page, before), self._outcome(page, after)) for page in self._delivered)
-        return [
-            (was, now)
-            for was, now in pairs
-            if isinstance(was, Record) and not (isinstance(now, Record) and now.price == was.price)
-        ]
+    def _remember_refusal(self, page: Analysis, answer: Answer) -> bool:
+        """Return whether the map now holds the page, so that no other page's answer gives it another price.
+
+        A price that the page does not show may be a typing slip, and is written only once it is contradicted.
+        """
+        if (price := _price_in(page, answer)) is None:
+            return False
+        self._refused[page] = price
+        is_kept = self._is_contradicted(page) or any(tag.value == price for tag in page.ranked_tags)
+        self._hold([page] if is_kept else [])
+        return is_kept
+
+    def _is_contradicted(self, page: Analysis) -> bool:
+        outcome = self._extracted(page)[0].outcome if page in self._refused else None
+        return isinstance(outcome, Record) and outcome.price != self._refused[page]
+
+    def _hold(self, pages: Sequence[Analysis]) -> None:
+        for page in pages:
+            self._change(_with_dismissal(self.map, page, _price_answer(page, self._refused[page])), [page])
 
     def _outcome(self, page: Analysis, map_: Map) -> Outcome:
         return extract_page(page, map_, self._limits)[0].outcome
@@ -175,6 +264,29 @@ def value_in(record: Record, key: str) -> Any:
     return (
         record.extra.get(key.removeprefix(EXTRA)) if key.startswith(EXTRA) else getattr(record, field_of(key))
     )
+
+
+def _price_in(page: Analysis, answer: Answer) -> Decimal | None:
+    price = Sample(page).parsed("price", answer.values["price"]) if "price" in answer.values else None
+    return price if isinstance(price, Decimal) else None
+
+
+def _price_answer(page: Analysis, price: Decimal) -> Dismissal:
+    return Dismissal("price", page.url or "", look_of(page), alike=False, amounts=(f"{price:f}",))
+
+
+def _with_dismissal(map_: Map, page: Analysis, said: Dismissal | None) -> Map:
+    """Return the map with this, or nothing, in place of what was said of the page before."""
+    others = (each for each in map_.dismissed if each.url != page.url)
+    return replace(map_, dismissed=(*others, *filter(None, [said])))
+
+
+def _disturbed(pairs: Iterable[tuple[Outcome, Outcome]]) -> list[tuple[Record, Outcome]]:
+    return [
+        (was, now)
+        for was, now in pairs
+        if isinstance(was, Record) and not (isinstance(now, Record) and now.price == was.price)
+    ]
 
 
 def _cause(extraction: Extraction, reading: Reading, limits: Thresholds) -> tuple[str, object]:
@@ -224,5 +336,6 @@ def _applied(before: Map, after: Map, now: Map) -> Map:
     for template in after.templates:
         if template not in before.templates:
             now = now.with_template(template) if template.name in known else now.adding(template)
-    kept = (one for one in now.dismissed if one not in before.dismissed)
+    earlier = set(before.dismissed)
+    kept = (one for one in now.dismissed if one not in earlier)
     return replace(now, dismissed=(*after.dismissed, *kept))

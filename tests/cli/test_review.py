@@ -5,6 +5,12 @@ import sys
 
 import pytest
 
+from cascade_cli.core.assemble import Thresholds
+from cascade_cli.core.page import Document
+from cascade_cli.core.pipeline import Analysis
+from cascade_cli.engine import review
+from cascade_cli.engine.store import MemoryStore
+from tests.core.platforms.test_opencart import page as opencart_page
 from tests.crawl.shop import product_page, unclear_page, write_list
 from tests.files import json_lines
 
@@ -88,7 +94,50 @@ def test_an_answer_that_cannot_be_carried_changes_nothing(jars):
     assert "give --answers FILE" in jars.review(status=2).stderr
     assert not jars.map.exists()
     assert "both it and the answer for" in jars.answer(("/11", "11.10"), ("/12", "12.90"), status=1).stderr
+    assert jars.crawl() == jars.crawl("--delay=0") == {"/11": 11.1, "/12": "review", "/13": 13.1}
+    jars.answer(("/12", "12.10"))
     assert jars.crawl() == {"/11": 11.1, "/12": 12.1, "/13": 13.1}
+
+
+def test_another_pages_answer_gives_no_other_price_to_a_page_whose_answer_was_refused(jars):
+    jars.answer(("/12", "60.60"), ("/11", "11.90"), status=1)
+    assert jars.crawl() == {"/11": 11.9, "/12": "review", "/13": 13.9}
+
+
+def test_a_candidate_that_was_worked_out_is_accepted_until_it_changes(shop_of):
+    pan, cup = opencart_page(["Small (+$14.00)"], 98), unclear_page(11)
+    shop = shop_of({"/pan": pan, "/cup": cup})
+    assert set(shop.crawl().values()) == {"review"}
+    assert "this page alone" in shop.answer(("/pan", "134")).stdout
+    assert shop.crawl()["/pan"] == 134
+    shop.pages["/pan"] = pan.replace("$14.00", "$16.00")
+    assert shop.crawl()["/pan"] == "review"
+
+
+def test_no_price_does_not_reach_pages_that_show_other_amounts(jars):
+    jars.answer(("/11", "no price"))
+    assert jars.crawl() == {"/11": None, "/12": "review", "/13": "review"}
+
+
+def test_a_marked_amount_is_delivered_once_a_person_accepts_it(jars):
+    jars.answer(("/11", "11.90"))
+    jars.pages |= {f"/{n}": unclear_page(n).replace(".90", ".90/month") for n in (12, 13)}
+    assert jars.crawl() == {"/11": 11.9, "/12": "review", "/13": "review"}
+    jars.answer(("/12", "12.90"))
+    assert jars.crawl() == {"/11": 11.9, "/12": 12.9, "/13": 13.9}
+
+
+def test_answers_for_single_pages_read_each_page_a_fixed_number_of_times(monkeypatch):
+    read, extract_page = [], review.extract_page
+    monkeypatch.setattr(
+        review, "extract_page", lambda page, *more: read.append(page) or extract_page(page, *more)
+    )
+    urls = [f"https://jars.example/{n}" for n in range(11, 51)]
+    pages = [Analysis(Document(url, unclear_page(url[-2:]).encode(), url)) for url in urls]
+    job = review.Review("jars.example", pages, [], MemoryStore(), Thresholds())
+    for page in pages:
+        job.settle(page, review.Answer(dismissal="no_price", alike=False))
+    assert not job.questions() and len(read) <= 3 * len(pages)
 
 
 def test_no_price_and_not_a_product_stick_until_the_page_changes(shop_of):

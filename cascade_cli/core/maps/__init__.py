@@ -1,5 +1,6 @@
 """A shop's saved locators. `files` reads and writes them; it is apart because pydantic is slow to import."""
 
+import re
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from typing import Any, Literal, Self
@@ -78,6 +79,13 @@ class Template:
             return "pinned" if key == "price" or note.confidence <= UNVERIFIED else "learned"
         return "learned"
 
+    def trust(self, key: str) -> float:
+        """Return the confidence of a locator's value alone, which is never above that of its examples."""
+        note, standing = self.note(key), self.standing(key)
+        if standing == "unverified":
+            return UNVERIFIED
+        return note.confidence if note and standing == "learned" else UNCONFIRMED
+
     @property
     def is_provisional(self) -> bool:
         """A crawl learned it by itself, so a page that it does not fit is read as if there were no map."""
@@ -110,6 +118,10 @@ class Dismissal:
     """Whether it holds too for other pages of that look, where they would wait for review."""
     amounts: tuple[str, ...] = ()
     """With `no_price`, the amounts that the page showed and that are not its price. With `price`, that price."""
+
+    def __post_init__(self) -> None:
+        if self.answer == "price" and not re.fullmatch(r"\d+(\.\d+)?", " ".join(self.amounts)):
+            raise ValueError('the answer price needs one amount, as in "amounts": ["19.99"]')
 
 
 @dataclass(frozen=True, slots=True)

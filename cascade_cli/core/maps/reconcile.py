@@ -23,7 +23,7 @@ from cascade_cli.core.judge.details import is_of_a_chosen_variant
 from cascade_cli.core.judge.price import Verdict
 from cascade_cli.core.judge.price_features import Answer
 from cascade_cli.core.judge.vetoes import Effect, Veto, veto_of
-from cascade_cli.core.maps import CONTAINERS, CORE_FIELDS, UNCONFIRMED, UNVERIFIED, Note, Template, marks
+from cascade_cli.core.maps import CONTAINERS, CORE_FIELDS, Note, Template, marks
 from cascade_cli.core.maps.kinds import unlike_samples
 from cascade_cli.core.maps.locate import Drift, Found, agrees, as_field, read_locator
 from cascade_cli.core.maps.reply import is_sold_out, read_reply, reply_product
@@ -74,7 +74,7 @@ def check_template(page: Analysis, template: Template) -> Checked:
         found = _read(page, template, key, currency)
         result: Choice | Drift | None = found.drift
         if found.claim and template.kind != PRODUCT:
-            result = Choice(found.claim, _trust(found.claim, template.note(key)), why=_BY_LOCATOR)
+            result = Choice(found.claim, template.trust(key), why=_BY_LOCATOR)
         elif found.claim and key == "price":
             result = _price(page, template, found.claim, found.amount)
         elif found.claim and (claim := as_field(key, found.claim, choices.get("name"), page)):
@@ -210,7 +210,7 @@ def _price(
     if not (is_sure and is_agreed) and (why := objection(verdict, answer, note)):
         return _drift("price", claim, why)
     witnesses = _witnesses(claim, answer)
-    confidence = CONFIRMED if witnesses and claim.standing != "unverified" else _trust(claim, note)
+    confidence = CONFIRMED if witnesses and claim.standing != "unverified" else template.trust("price")
     if own and is_agreed and claim.standing != "unverified":
         confidence = max(confidence, own.confidence)
     rivals = {each.value: each for each in reversed(verdict.evidence.stated) if each.value != claim.value}
@@ -294,7 +294,7 @@ def _other_field(
     is_shown = claim.node is not None and claim.node.tag != "meta"
     others = [other for other in stated if is_shown and not other.shares_text_with(claim.node)]
     witnesses = tuple(other for other in others if same_value(claim.field, other.value, claim.value))
-    confidence = CONFIRMED if witnesses and claim.standing != "unverified" else _trust(claim, note)
+    confidence = CONFIRMED if witnesses and claim.standing != "unverified" else template.trust(key)
     return Choice(claim, confidence, witnesses, () if witnesses else tuple(others[:1]), _BY_LOCATOR)
 
 
@@ -412,13 +412,6 @@ def _warnings(choices: dict[str, Choice], reading: Reading) -> Iterator[str]:
 def _matched_judge(note: Note | None) -> bool:
     """Return whether the judge read the same shown value at the audit, so that its dissent now means a change."""
     return note is not None and "visible" in note.agreed
-
-
-def _trust(claim: Claim, note: Note | None) -> float:
-    """Return the confidence of a locator's value alone, which is never above that of its examples."""
-    if claim.standing == "unverified":
-        return UNVERIFIED
-    return note.confidence if note and claim.standing == "learned" else UNCONFIRMED
 
 
 def _drift(key: str, claim: Claim, objection: str) -> Drift:
