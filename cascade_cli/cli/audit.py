@@ -64,14 +64,18 @@ def _audit(
     host: str, map_: "Map", documents: list["Document"], model: "Model | None", told: "JsonReport"
 ) -> bool:
     from cascade_cli.cli.map_table import show_template
+    from cascade_cli.cli.rows import check_rows
     from cascade_cli.engine.audit import audit_map
+    from cascade_cli.engine.rows import listings_among
     from cascade_cli.engine.sampling import samples_of
 
+    listings, documents = listings_among(map_, documents)
     samples = samples_of(documents, map=map_, most=None)
-    if not samples:
+    if not (samples or listings):
         log.error("%s: there is no page to check the map on.", host)
         return False
     reports, findings = audit_map(map_, samples, model)
+    findings += check_rows(host, listings, told)
     for report in reports:
         out.print(safe(f"{host}, template {report.template.name}", "bold"))
         marks = {key: _verdict(report, key) for key in report.template.locators}
@@ -89,7 +93,7 @@ def _audit(
             counted(len(findings), "finding"),
         )
     else:
-        log.info("%s: the map passes on %s.", host, counted(len(samples), "page"))
+        log.info("%s: the map passes on %s.", host, counted(len(samples) + len(listings), "page"))
     return not findings
 
 

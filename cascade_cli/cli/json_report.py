@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NoReturn
 
 from typer import Exit
@@ -10,6 +10,7 @@ from typer import Exit
 from cascade_cli.cli.console import log, out
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.errors import Refused
+from cascade_cli.core.listing.rows import Rows
 from cascade_cli.core.maps import Template
 from cascade_cli.core.maps.files import dump_map, locator_data
 from cascade_cli.core.record import EXTRA, plain
@@ -39,17 +40,29 @@ class JsonReport(logging.Handler):
         )
 
     def template(self, host: str, template: Template, samples: Sequence[Sample]) -> None:
-        fields = {}
-        for key, locator in template.locators.items() if self.as_json else ():
-            values, note = audit_locator(key, locator, samples, {}).values, template.note(key)
-            fields[key.removeprefix(EXTRA)] = {
-                "locator": locator_data(locator),
-                "chosen_by": note.chosen_by if note else "user",
-                "unverified": key in template.unverified,
-                "values": [values.get(sample) for sample in samples],
-            }
-        pages = [sample.page.document.url for sample in samples]
-        self._add("templates", host=host, name=template.name, pages=pages, fields=fields)
+        def values(key: str) -> list[Any]:
+            read = audit_locator(key, template.locators[key], samples, {}).values
+            return [read.get(sample) for sample in samples]
+
+        if self.as_json:
+            pages = [sample.page.document.url for sample in samples]
+            self._add(
+                "templates", host=host, name=template.name, pages=pages, fields=_fields(template, values)
+            )
+
+    def rows(self, host: str, url: str | None, read: Rows) -> None:
+        template = read.template
+        fields = _fields(template, lambda key: [row.value(key) for row in read.rows])
+        following = template.next and locator_data(template.next)
+        self._add(
+            "templates",
+            host=host,
+            name=template.name,
+            pages=[url],
+            fields=fields,
+            rows=template.rows,
+            next=following,
+        )
 
     def findings(self, host: str, findings: Iterable[Finding]) -> None:
         for each in findings:
@@ -103,6 +116,18 @@ class JsonReport(logging.Handler):
             "diff": change.diff,
             "map": json.loads(dump_map(change.new)),
         }
+
+
+def _fields(template: Template, values: Callable[[str], list[Any]]) -> dict[str, Any]:
+    return {
+        key.removeprefix(EXTRA): {
+            "locator": locator_data(locator),
+            "chosen_by": note.chosen_by if (note := template.note(key)) else "user",
+            "unverified": key in template.unverified,
+            "values": values(key),
+        }
+        for key, locator in template.locators.items()
+    }
 
 
 def _locator_change(template: str, key: str, old: Locator | None, new: Locator | None) -> dict[str, Any]:

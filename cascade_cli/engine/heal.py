@@ -6,14 +6,18 @@ from dataclasses import dataclass, field, replace
 from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.errors import Refused
 from cascade_cli.core.extract import Extraction, extract_document, fit_templates
+from cascade_cli.core.listing.rows import fit_rows, read_rows
 from cascade_cli.core.maps import CORE_FIELDS, Map, Template
 from cascade_cli.core.maps.reconcile import check_template
 from cascade_cli.core.page import Document
 from cascade_cli.core.pipeline import Analysis, refuse_any_kind
 from cascade_cli.core.record import Reject
+from cascade_cli.engine.rows import listings_among
+from cascade_cli.learn.examples import with_example
 from cascade_cli.learn.heal.relocate import is_recognised
 from cascade_cli.learn.heal.repair import Healing, adopted, heal_template
 from cascade_cli.learn.model.client import Model
+from cascade_cli.learn.rows.repair import heal_rows
 from cascade_cli.learn.samples import Sample
 
 MOST_SAMPLES = 8
@@ -33,6 +37,11 @@ class Healed:
 def heal_map(map_: Map, documents: Sequence[Document], model: Callable[[], Model | None]) -> Healed:
     """`model` is called only when one is needed."""
     healed = Healed(map_)
+    listings, documents = listings_among(map_, documents)
+    if listings:
+        _heal_listings(healed, [page for page, _ in listings], model)
+        if healed.refusals or not documents:
+            return healed
     read = _usable(healed, documents)
     reasons: dict[str, Healing] = {}
     for _ in range(MOST_ROUNDS):
@@ -60,6 +69,27 @@ def unless_changed(old: Map, new: Map, now: Map) -> Map:
     if now != old:
         raise Refused(f"The map of {old.host} changed while it was being healed. Run heal again.")
     return new
+
+
+def _heal_listings(healed: Healed, pages: Sequence[Analysis], model: Callable[[], Model | None]) -> None:
+    """A row template is repaired in place, unless another of the pages still needs it as it is."""
+    unhealed: list[str] = []
+    for page in pages:
+        if (read := fit_rows(page, healed.map)) is None:
+            continue
+        old, healing = read.template, heal_rows(page, read.template, model)
+        unhealed += healing.refusals.values()
+        others = (other for other in pages if other is not page and not read_rows(other, old).is_broken)
+        if healing.repairs and any(read_rows(other, healing.template).is_broken for other in others):
+            healed.map = healed.map.adding(healing.template)
+            healed.healings.append(healing.beside(old.name, healed.map.templates[-1]))
+        elif healing.repairs:
+            healed.map = healed.map.with_template(healing.template)
+            healed.healings.append(healing)
+    if healed.healings:
+        healed.warnings += (f"left as it was: {why}" for why in dict.fromkeys(unhealed))
+    else:
+        healed.refusals += dict.fromkeys(unhealed)
 
 
 def _read(document: Document, map_: Map) -> Extraction:
@@ -112,6 +142,7 @@ def _heal_layout(
         healing = together if together.repairs else healing
     if not healing.repairs:
         return healing
+    healing = replace(healing, template=with_example(healing.template, [each.page for each in failing]))
     if all(_reads_alike(template, healing.template, each.page) for each in working):
         healed.map = healed.map.with_template(healing.template)
     else:
@@ -133,7 +164,8 @@ def _heal_lesser_fields(
                 healing = heal_template(template, samples, model)
                 refusals += healing.refusals.values()
                 healed.healings += [healing] if healing.repairs else []
-                template = healing.template
+                pages = [sample.page for sample in samples] if healing.repairs else []
+                template = with_example(healing.template, pages)
             healed.map = healed.map.with_template(adopted(template, samples))
     return refusals
 

@@ -70,14 +70,23 @@ class Extractor:
 
 
 def extract_listing(
-    html: bytes | str, *, url: str | None = None, min_confidence: float | Mapping[str, float] | None = None
+    html: bytes | str,
+    *,
+    url: str | None = None,
+    map: Map | str | PathLike[str] | None = None,
+    min_confidence: float | Mapping[str, float] | None = None,
 ) -> list[Record | Reject]:
     """A record or a reject for each product that a listing shows, or one reject if it shows none.
 
     The arguments are those of `extract`. The page is read alone, so no price is checked against a product's page.
+    With a `map` that has a row template, the listing may be of any kind.
     """
     try:
-        return read_alone(_document(html, url), None, _thresholds(min_confidence))
+        return read_alone(
+            _document(html, url),
+            map if map is None or isinstance(map, Map) else load_map(map),
+            _thresholds(min_confidence),
+        )
     except LimitExceeded as error:
         return [Reject(url, None, "error", str(error))]
 

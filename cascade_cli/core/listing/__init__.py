@@ -75,8 +75,8 @@ def _tile(
     choices = {name: Choice(claim, DETAIL) for name, claim in evidence.details.items()}
     answer = ranking.ranked[0].answer if ranking.confidence >= WORTH_A_LOOK else None
     if answer:
-        choices |= _priced(page, evidence, answer, min(ranking.confidence, ONE_WITNESS), implied)
-    is_range = bool(answer and _is_range(evidence, answer))
+        choices |= priced(page, evidence, answer, min(ranking.confidence, ONE_WITNESS), implied)
+    is_range = bool(answer and is_low_end(evidence, answer))
     meta = Meta(
         line=page.document.line,
         fetched_at=page.document.fetched_at,
@@ -98,7 +98,7 @@ def _doubt(answer: Answer | None) -> str | None:
     return mark and f"the likeliest amount on its tile is marked: {mark}"
 
 
-def _priced(
+def priced(
     page: Analysis, evidence: TileEvidence, answer: Answer, confidence: float, implied: Implied
 ) -> dict[str, Choice]:
     tag, stated = answer.tag, evidence.stated
@@ -130,7 +130,7 @@ def _is_taxed(tag: PriceTag, evidence: TileEvidence) -> bool | None:
     return True if any(may_add_tax(net.value, tag.value) for net in nets) else None
 
 
-def _is_range(evidence: TileEvidence, answer: Answer) -> bool:
+def is_low_end(evidence: TileEvidence, answer: Answer) -> bool:
     if (tag := answer.tag) is None:
         return Doubt.RANGE_LOW in evidence.stated["price"].doubts
     is_open_ended = (

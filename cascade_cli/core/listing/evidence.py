@@ -1,6 +1,6 @@
 """What a page shows and states of each product that it lists."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from cascade_cli.core.addresses import tile_key
@@ -29,9 +29,9 @@ class TileEvidence:
     stated: dict[str, Claim]
 
 
-def tile_evidence(view: View) -> tuple[list[TileEvidence], int | None]:
+def tile_evidence(view: View, cards: Sequence[Card] | None = None) -> tuple[list[TileEvidence], int | None]:
     """Each product's, and the total that the page states. State is dear, so it is read only if the cards need it."""
-    cards = grid_of(view)
+    cards = grid_of(view) if cards is None else cards
     declared = in_json_ld(view)
     priced = sum(card.is_priced for card in cards)
     is_stated = any("price" in entry.claims for entry in declared.entries)

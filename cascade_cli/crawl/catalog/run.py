@@ -12,10 +12,12 @@ from cascade_cli.core.addresses import language_of
 from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.listing.alone import read_alone
 from cascade_cli.core.markets import market_of
-from cascade_cli.core.record import EXTRA, Outcome, Reject
+from cascade_cli.core.record import EXTRA, Outcome, Reject, record_in
 from cascade_cli.core.urls import host_of
 from cascade_cli.core.verifier import OFFER_FIELDS
 from cascade_cli.crawl.catalog.pages import ProductPages
+from cascade_cli.crawl.catalog.rows import RowListings
+from cascade_cli.crawl.catalog.scope import Scope
 from cascade_cli.crawl.catalog.settle import Demands
 from cascade_cli.crawl.catalog.shop import Shop
 from cascade_cli.crawl.catalog.tally import LimitReached, Tally
@@ -56,6 +58,7 @@ class Run:
         self._known = Products()
         compared = plan.fields and plan.fields.union(OFFER_FIELDS, ["variants"])
         self._workers = Workers(plan.workers, plan.thresholds, compared, plan.verify_every)
+        self._rows = RowListings(self._workers, plan.thresholds, tally)
         self._turns = asyncio.Semaphore(SHOPS_AT_ONCE)
 
     async def through(self, entries: Iterable[Entry | Reject], fetcher: Fetcher) -> None:
@@ -84,6 +87,11 @@ class Run:
         async with self._turns:
             shared = Patience(fetcher, urls[0], plan.patience), KeptPages()
             sites = [Site(url, fetcher, partial(workers.run, survey), *shared) for url in dict.fromkeys(urls)]
+            sites = [
+                site for site in sites if feed or not await self._rows.read(site, plan.maps.get(site.host))
+            ]
+            if not sites:
+                return
             wanted = plan.fields or self._custom_fields(sites[0].host)
             follower = (
                 VariantFollower(fetcher, workers.submit, plan.thresholds) if plan.follow_variants else None
@@ -106,6 +114,11 @@ class Run:
         if isinstance(outcomes, str):
             return await self._tally.reject(Reject(entry.given, None, "error", outcomes))
         self._tally.incomplete.update(host_of(outcome.url or "") for outcome in outcomes)
+        if any(
+            record and record.source == "map" and record.meta.found_on for record in map(record_in, outcomes)
+        ):
+            await self._rows.write(outcomes, Scope())
+            return None
         return await self._tally.products(filter(self._is_new, outcomes))
 
     def _is_new(self, outcome: Outcome) -> bool:

@@ -13,6 +13,7 @@ from cascade_cli.crawl.catalog.scope import Scope
 from cascade_cli.crawl.outputs.sink import Row
 from cascade_cli.crawl.resume import TRIED_AGAIN
 from cascade_cli.crawl.writer import Writer
+from cascade_cli.fetch.discover.ledger import Ledger
 from cascade_cli.fetch.discover.products import Find, Products
 from cascade_cli.fetch.discover.site import Gap
 
@@ -28,12 +29,15 @@ class Earlier:
 
     def __init__(self) -> None:
         self.products = Products()
+        self.addresses = Ledger()
+        """As they were written: a map's rows may differ in nothing but a fragment."""
         self.last_line = 0
 
     def add(self, row: Row) -> None:
         self.last_line = max(self.last_line, row["line"])
         if row["url"]:
             self.products.add(Find(row["url"]))
+            self.addresses.add(row["url"])
 
 
 class Tally:
@@ -46,7 +50,7 @@ class Tally:
         fields: frozenset[str] | None,
     ) -> None:
         self._writer, self._count, self._fields = writer, count, fields
-        self._line, self.done = earlier.last_line, earlier.products
+        self._line, self.done, self.addresses = earlier.last_line, earlier.products, earlier.addresses
         self._held: list[Outcome] = []
         self.room = (sys.maxsize if limit is None else limit) - len(self.done)
         """How many more products --limit allows."""

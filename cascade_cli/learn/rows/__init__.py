@@ -1,0 +1,1 @@
+"""Row templates: the repeated element of a listing, the fields within it and the next page."""
