@@ -26,7 +26,7 @@ def command(
         str, Option("--kind", metavar="NAME", help="What the pages are about, if not products: job, film.")
     ] = PRODUCT,
     field: Annotated[
-        list[str] | None, Option("--field", metavar="NAME=DESCRIPTION", help="Add a custom field.")
+        list[str] | None, Option("--field", metavar="NAME[:TYPE]=DESCRIPTION", help="Add a custom field.")
     ] = None,
     expect: Annotated[
         list[str] | None, Option("--expect", metavar="FIELD=VALUE", help="A known value on the first page.")
@@ -49,7 +49,9 @@ def command(
     """Write maps/HOST.json from a few of a site's pages: products, or any --kind.
 
     Three or more pages of different products are best. Given one URL, it follows links to find others.
-    A --field is found by its name and description, by an --expect example, or by a model.
+    A --field is found by its name and description, by an --expect example, or by a model. Its TYPE is text,
+    number, money, date, url or boolean. NAME[] is a list, and NAME[].KEY a key in a list of objects.
+    If one is not found, the others are written and the exit status is 1.
     Other templates and hand edits in the map are kept. With --render or --curl, or on a known platform, the
     map gets the request that gives the product, so that a crawl needs neither the page nor a browser.
 
@@ -97,12 +99,13 @@ def command(
             store.update(host, partial(with_api, learned=api))
             show_api(host, api, store, report)
         if api and has_only_shells(documents):
+            refused |= not api.template.locators.keys() >= custom.keys()
             continue
         try:
             result = job.run(host, documents, {} if number else expected)
             if result.written or not api:
                 show(result, store, report)
-            refused |= not (result.written or api)
+            refused |= result.lacks_a_field if result.written else not api
         except Refused as error:
             (log.warning if api else log.error)("%s", error)
             refused |= not api

@@ -64,15 +64,18 @@ def _chooser(learned: Learned, key: str) -> Text:
 
 def _advise(learned: Learned, result: Result) -> None:
     for key, findings in learned.failed.items():
-        advice = f"Give its value on the first page with --expect {key.removeprefix(EXTRA)}=VALUE"
+        advice = f"Give its value on the first page with --expect {shlex.quote(f'{key.removeprefix(EXTRA)}=VALUE')}"
         if any(key in sample.expected for sample in learned.samples):
             advice = (
                 "Give pages of one layout, or write it into the map with `cascade probe PAGE --find VALUE`"
             )
-        elif result.missed_model and key not in NOT_TEXT:
+        elif result.missed_model and key not in NOT_TEXT and "[]" not in key:
             advice += ", or start Ollama: a model would look for it"
         say = log.error if key in CORE_FIELDS else log.warning
-        say("%s. %s.", findings[0] if findings else key, advice)
+        if findings and "--field" in findings[0].words:  # it has its own advice
+            say("%s.", findings[0])
+        else:
+            say("%s. %s.", findings[0] if findings else key, advice)
     reasons = {key.removeprefix(EXTRA): findings[0].words for key, findings in learned.fell_back.items()}
     for reason in dict.fromkeys(reasons.values()):
         names = ", ".join(name for name in reasons if reasons[name] == reason)

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from cascade_cli.cli.console import counted, out, safe
 from cascade_cli.core.maps import Template, describe
+from cascade_cli.core.maps.typed import in_words
 from cascade_cli.core.record import EXTRA
 from cascade_cli.learn.audit.checks import audit_locator
 from cascade_cli.learn.samples import Sample
@@ -39,6 +40,6 @@ def show_template(template: Template, samples: Sequence[Sample], column: str, ma
 def _shown(value: object) -> Text:
     if value is None:
         return safe("-", "dim")
-    if isinstance(value, dict):
+    if isinstance(value, dict) and "amount" not in value:
         return safe(f"{counted(len(value), 'row')}: {', '.join(value)}", limit=60)
-    return safe("; ".join(map(str, value)) if isinstance(value, list) else value, limit=60)
+    return safe(in_words(value), limit=60)

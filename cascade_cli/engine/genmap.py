@@ -5,15 +5,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
+from cascade_cli.core.claims import Locator
 from cascade_cli.core.errors import Refused
 from cascade_cli.core.extract import fit_templates
 from cascade_cli.core.maps import Map, Template
 from cascade_cli.core.page import Document
+from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.record import PRODUCT
 from cascade_cli.engine.api.learner import has_only_shells
 from cascade_cli.engine.sampling import samples_of
 from cascade_cli.engine.store import MemoryStore
 from cascade_cli.learn.audit.checks import audit_locator
+from cascade_cli.learn.describe.custom import CustomField
+from cascade_cli.learn.describe.shaping import as_shown
 from cascade_cli.learn.model.client import Model, Usage, connect
 from cascade_cli.learn.model.settings import ModelSettings
 from cascade_cli.learn.samples import Sample
@@ -34,15 +38,20 @@ class Result:
     """Whether there was a question for a model, and no server to ask."""
     unserved: tuple[Sample, ...] = ()
 
+    @property
+    def lacks_a_field(self) -> bool:
+        """Whether a field that was asked for is not in the map."""
+        return any(each.failed for each in self.learned)
+
 
 class Genmap:
-    """One run, over one host or several. `custom` has each custom field's key and description."""
+    """One run, over one host or several. A `custom` field that is None stays as the map has it."""
 
     def __init__(
         self,
         store: MemoryStore,
         settings: ModelSettings,
-        custom: Mapping[str, str | None],
+        custom: Mapping[str, CustomField | None],
         kind: str = PRODUCT,
     ) -> None:
         self._store, self._settings, self._custom, self._kind = store, settings, custom, kind
@@ -52,6 +61,9 @@ class Genmap:
 
     def run(self, host: str, documents: Sequence[Document], expected: Mapping[str, str]) -> Result:
         """Learn from a host's pages, and write its map. `expected` has values on the first page, by key."""
+        custom, expected = self._fields(host), dict(expected)
+        for key in (key for key in expected if documents and key in custom and custom[key].type):
+            custom[key], expected[key] = as_shown(key, custom[key], expected[key], Analysis(documents[0]))
         samples = samples_of(documents, expected, kind=self._kind)
         if not samples and self._kind != PRODUCT:
             raise Refused(f"{host}: there is no {self._kind} page to learn from.")
@@ -72,7 +84,7 @@ class Genmap:
             return found
 
         always = self._settings.mode == "always"
-        learned = learn_templates(samples, LearnOptions(self._custom, model, always))
+        learned = learn_templates(samples, LearnOptions(custom, model, always))
         used, before = asked[0] if asked else (None, Usage())
         usage = used.usage - before if used else Usage()
         missed = bool(asked) and not used and self._settings.mode == "auto"
@@ -90,6 +102,11 @@ class Genmap:
         self._store.update(host, change)
         unserved = tuple(sample for each in learned if not each.is_whole for sample in each.samples)
         return Result(host, tuple(merged), True, usage, missed, unserved)
+
+    def _fields(self, host: str) -> dict[str, CustomField]:
+        templates = (self._store.get(host) or Map(host)).templates
+        mapped = {key: CustomField.of(each) for one in templates for key, each in one.locators.items()}
+        return {key: field or mapped.get(key, CustomField()) for key, field in self._custom.items()}
 
 
 def merge(map: Map, learned: Sequence[Learned], renewed: Iterable[str] = ()) -> tuple[Map, list[Learned]]:
@@ -141,9 +158,15 @@ def _updated(old: Template, learned: Learned, renewed: frozenset[str]) -> Templa
     return replace(old.with_notes(notes), unverified=(*kept, *added))
 
 
+def _shape(locator: Locator) -> object:
+    return locator.type, locator.all, [(name, part.type) for name, part in locator.fields]
+
+
 def _gives_way(old: Template, learned: Learned, key: str, *, is_renewed: bool) -> bool:
     """One that still passes gives way only to better evidence, or to evidence as good when it is asked for."""
-    if any(key in sample.expected for sample in learned.samples):
+    if learned.template.notes[key].chosen_by == "expect":
+        return True
+    if is_renewed and _shape(old.locators[key]) != _shape(learned.template.locators[key]):
         return True
     if audit_locator(key, old.locators[key], learned.samples).findings:
         return True

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache, lru_cache
 from importlib.resources import files
+from typing import Literal
 
 import regex
 
@@ -47,6 +48,16 @@ class Meaning:
     """The noun of the name as it was typed: `date` in `date_posted`. Empty if a number narrows the name."""
     aliases: tuple[tuple[str, ...], ...] = ()
     """What the description offers beside the name: "the brand or maker". "New or used" lists values."""
+    is_plural: bool = False
+
+    @property
+    def kind(self) -> Literal["name", "prose"] | None:
+        """What the field's value must be, if its name tells."""
+        vocabulary = _vocabulary()
+        if self.name[-1] in vocabulary.names:
+            return "name"
+        is_counted = not {"count", "number", "total"}.isdisjoint(self.described)
+        return "prose" if self.name[-1] in vocabulary.prose and not is_counted else None
 
     @property
     def is_vague(self) -> bool:
@@ -94,7 +105,34 @@ def meaning_of(key: str, about: str | None, kind: str) -> Meaning:
     head = nouns[-1] if nouns and all(map(str.isalpha, typed)) else ""
     parts = map(terms_of, (about or "").split(" or "))
     either = tuple(tuple(term for term in part if term not in subject) for part in parts)
-    return Meaning(name, described, subject, head, either if name in either else ())
+    if re.search(r"\bhow many\b", about or "", re.IGNORECASE):
+        described += ("count",)
+    is_plural = bool(typed) and key.casefold().endswith("s") and not typed[-1].endswith("s")
+    return Meaning(name, described, subject, head, either if name in either else (), is_plural)
+
+
+def calls_it(key: str, about: str | None, text: str) -> int:
+    """Return how plainly a class, a label or a tag's word within a list's entry names one of its keys, from 0 to 2.
+
+    >>> [calls_it("extra.author", None, text) for text in ("review-author", "userName", "author-town", "date")]
+    [2, 2, 0, 0]
+    """
+    own, said = set(_words(key.removeprefix(EXTRA))), [word for word in _words(text) if word.isalpha()]
+    alike = {word for group in _vocabulary().same_in_an_entry if own & group for word in group}
+    last = said[-2:] if said[-1:] in (["name"], ["value"]) else said[-1:]
+    if (own | alike).isdisjoint(last) and meaning_of(key, about, "").fit(text) <= Fit.SHORTER:
+        return 0
+    return 1 if text.startswith("<") else 2
+
+
+def words_for_tag(tag: str) -> list[str]:
+    """Return what a tag says of its text, each word in angle brackets: a class says it more plainly."""
+    return [f"<{word}>" for word in _vocabulary().tags.get(tag, "").split()]
+
+
+def editions() -> str:
+    """Return a pattern for the words of a book's format."""
+    return f"(?i:{'|'.join(sorted(_vocabulary().editions))})"
 
 
 @lru_cache(maxsize=8192)
@@ -143,8 +181,13 @@ class _Vocabulary:
     filler: frozenset[str]
     vague: frozenset[str]
     others: frozenset[str]
+    names: frozenset[str]
+    prose: frozenset[str]
     same: dict[tuple[str, ...], str]
     alone: dict[tuple[str, ...], tuple[str, ...]]
+    editions: list[str]
+    same_in_an_entry: list[set[str]]
+    tags: dict[str, str]
 
 
 @cache
@@ -152,8 +195,21 @@ def _vocabulary() -> _Vocabulary:
     listed = tomllib.loads((files("cascade_cli.learn") / "meanings.toml").read_text("utf-8"))
     meanings = [line.split(", ") for line in listed["same"]]
     same = {_words(phrase): phrases[0] for phrases in meanings for phrase in phrases}
-    filler, vague, others = (
-        frozenset(map(_singular, listed[name].split())) for name in ("filler", "vague", "others")
+    filler, vague, others, names, prose = (
+        frozenset(map(_singular, listed[name].split()))
+        for name in ("filler", "vague", "others", "names", "prose")
     )
     alone = {_words(word): _words(meaning) for word, meaning in listed["alone"].items()}
-    return _Vocabulary(filler, vague, others, same, alone)
+    in_an_entry = [set(line.split()) for line in listed["same_in_an_entry"]]
+    return _Vocabulary(
+        filler,
+        vague,
+        others,
+        names,
+        prose,
+        same,
+        alone,
+        listed["editions"].split(),
+        in_an_entry,
+        listed["tags"],
+    )

@@ -54,6 +54,11 @@ class Sample:
             self._found[key, locator] = read_locator(self.page, key, locator)
         return self._found[key, locator]
 
+    def listed(self, key: str, locator: Locator) -> list[Any]:
+        """Return the items that a list's locator gives on the page."""
+        claim = self.read(key, locator).claim
+        return list(claim.value) if claim else []
+
     @cached_property
     def reading(self) -> Reading:
         """Of a page that is no product's, the readers know only the title."""

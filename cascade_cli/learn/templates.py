@@ -10,7 +10,10 @@ from cascade_cli.core.claims import EMBEDDED, Locator
 from cascade_cli.core.maps import CORE_FIELDS, UNVERIFIED, Note, Template, field_of
 from cascade_cli.core.record import PRODUCT
 from cascade_cli.learn.audit.checks import Finding, has_field, shared_values
-from cascade_cli.learn.describe.match import draft_described
+from cascade_cli.learn.describe.custom import CustomField
+from cascade_cli.learn.describe.entries import entries_note, is_of_objects
+from cascade_cli.learn.describe.match import NAMED, draft_described
+from cascade_cli.learn.describe.shaping import shaped
 from cascade_cli.learn.describe.slots import Slot, slots_of
 from cascade_cli.learn.draft.fields import Drafted, draft_field, examples_of, layouts, note_for
 from cascade_cli.learn.draft.titles import from_head
@@ -34,8 +37,6 @@ LESSER_KEYS = (
 """Mapped where the page shows them. The readers do as well as a selector on the other fields."""
 MAX_LESSER_COST = 5.0
 """A lesser field is better left to the readers than pinned to a position, a generated name or a blob."""
-NAMED = 0.85
-"""The confidence of a field with no example, that the page itself calls by the field's words or its title."""
 
 Drafts = dict[str, tuple[Drafted, Sequence[Sample]]]
 """Each key's draft, and the samples that it was audited on."""
@@ -45,13 +46,15 @@ Drafts = dict[str, tuple[Drafted, Sequence[Sample]]]
 class LearnOptions:
     """What to learn, and with what."""
 
-    custom: Mapping[str, str | None] = field(default_factory=dict)
-    """Each custom field's key, with its description."""
+    custom: Mapping[str, CustomField] = field(default_factory=dict)
     model: Callable[[], "Model | None"] = lambda: None
     """Called only when there is a question, so that a page that needs no model contacts none."""
     always: bool = False
     """Ask the model about every field, even one that the draft has proved."""
     ask_lesser: bool = True
+
+    def about(self, key: str) -> str | None:
+        return self.custom[key].about if key in self.custom else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +91,8 @@ def _learn(
 ) -> Learned:
     kind, expected = samples[0].kind, [key for sample in samples for key in sample.expected]
     is_priced = any(has_field(sample, "price") for sample in group)
-    required = dict.fromkeys(["name", *(["price"] if is_priced else []), *expected, *options.custom])
+    plain = [key for key, each in options.custom.items() if not is_of_objects(key, each, samples)]
+    required = dict.fromkeys(["name", *(["price"] if is_priced else []), *expected, *plain])
     keys = dict.fromkeys([*CORE_FIELDS, "currency", *LESSER_KEYS, *required]) if kind == PRODUCT else required
     slots = cache(partial(slots_of, samples))
     drafts = {key: _drafted(key, group, samples, options, slots, required=key in required) for key in keys}
@@ -97,7 +101,7 @@ def _learn(
     notes: dict[str, Note] = {}
     failed, fell_back, agreed = {}, {}, []
     for key, (drafted, pages) in drafts.items():
-        answer, about = answers.get(key), options.custom.get(key)
+        answer, about = answers.get(key), options.about(key)
         if drafted.locator:
             notes[key] = note_for(key, replace(drafted.locator, about=about), pages, "draft")
             if pages[0].has_no_reader(key):
@@ -112,6 +116,15 @@ def _learn(
             notes[key] = guessed
         elif key in required:
             failed[key] = (answer or drafted).findings
+    for key, asked in options.custom.items():
+        if key not in plain:
+            found, lacking = entries_note(key, asked, samples)
+            notes |= {key: found} if found else {}
+            failed |= {finding.key: (finding,) for finding in lacking}
+        elif key in notes:
+            result = shaped(key, asked, notes.pop(key), drafts[key][1])
+            notes |= {key: result} if isinstance(result, Note) else {}
+            failed |= {key: (result,)} if isinstance(result, Finding) else {}
     name = f"{kind}-{len(earlier) + 1}" if earlier else kind
     unverified = tuple(key for key, note in notes.items() if is_unverified(note))
     template = Template(name, {}, unverified=unverified, kind=kind).with_notes(notes)
@@ -136,7 +149,7 @@ def _answers(
 ) -> dict[str, Drafted]:
     """What the model makes of all the open fields. A page that needs no model contacts none."""
     asked = {
-        key: options.custom.get(key)
+        key: options.about(key)
         for key, (drafted, _) in drafts.items()
         if _is_question(key, drafted, group, options, required=key in required)
     }
@@ -162,13 +175,13 @@ def _drafted(
     if key == "currency":
         return _currency(samples, required), samples
     if key in options.custom and not examples_of(key, samples):
-        return draft_described(key, options.custom[key], slots(), samples), samples
+        return draft_described(key, options.about(key), slots(), samples, options.custom[key].type), samples
     for pages in [group] if key == "price" or len(group) == len(samples) else [samples, group]:
         examples = examples_of(key, pages)
         if _is_the_sites(key, examples):
             examples = {}
         if examples and (required or key == "price"):
-            drafted = draft_field(key, examples, pages, about=options.custom.get(key))
+            drafted = draft_field(key, examples, pages, about=options.about(key))
         elif 2 * sum(example.is_shown for example in examples.values()) > len(pages):
             drafted = draft_field(key, examples, pages, max_cost=MAX_LESSER_COST)
         if key == "name" and not drafted.locator:

@@ -18,6 +18,7 @@ Kind = Literal["words", "number", "amount", "date"]
 
 MOST_IN_A_LINE = 8
 _WORDED = {"[words]": "words", "[number]": "a number", "[amount]": "an amount", "[date]": "a date"}
+_MEASURE = re.compile(r"\(?\d[\d.,]* ?\w*\)?")
 _BY_POSITION = re.compile(r":(?:nth|first|last)-|\[\d+\]|\[last\(\)|[+~]|(?:^|[ >])[a-z]+\d?(?:::text)?$")
 _BY_WORDS = re.compile(r"""(?:normalize-space\(\)=|contains\(\., )["']""")
 
@@ -34,7 +35,7 @@ def kind_of(text: str) -> Kind:
     if any(amount.sign for amount in find_amounts(text)):
         return "amount"
     digits, letters = sum(map(str.isdigit, text)), sum(map(str.isalpha, text))
-    return "number" if digits and (digits >= letters or text[0].isdigit()) else "words"
+    return "number" if digits and (digits >= letters or _MEASURE.fullmatch(text)) else "words"
 
 
 def is_by_position(locator: Locator) -> bool:

@@ -78,7 +78,7 @@ def read_as(locator: Locator, raw: object, page: Page, *, machine: bool) -> Any:
     """Return a raw value as a locator's type, with its `scale`, `decimal` and `order`. A class may draw stars."""
     if locator.type in ("number", "money") and locator.scale:
         raw = None if (amount := machine_price(raw)) is None else amount / locator.scale
-    elif locator.type == "number" and locator.attr == "class":
+    elif locator.type == "number" and locator.attr in ("class", "style"):
         raw = parse_rating(raw)
     return typed_value(locator.type, raw, page, machine=machine, decimal=locator.decimal, order=locator.order)
 

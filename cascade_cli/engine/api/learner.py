@@ -26,6 +26,7 @@ from cascade_cli.fetch.fetcher import Fetcher
 from cascade_cli.fetch.messages import Failure, Request
 from cascade_cli.learn.api.fields import Trial, echo_paths, learn_fields
 from cascade_cli.learn.api.template import generalise
+from cascade_cli.learn.describe.custom import CustomField
 from cascade_cli.learn.draft.fields import draft_field, examples_of, note_for
 from cascade_cli.learn.samples import Sample
 
@@ -70,11 +71,11 @@ class LearnedApi:
 
 @dataclass(slots=True)
 class ApiLearner:
-    """`custom` has each custom field's key and description. With `audits`, more products are sought."""
+    """With `audits`, more products are sought."""
 
     fetcher: Fetcher
     allowed_hosts: frozenset[str] = frozenset()
-    custom: Mapping[str, str | None] = field(default_factory=dict)
+    custom: Mapping[str, CustomField] = field(default_factory=dict)
     audits: bool = True
     refusals: list[str] = field(default_factory=list)
     """Why each request that was tried could not be kept."""
@@ -226,7 +227,7 @@ class ApiLearner:
         for key in ("name", *self.custom):  # what the reply lacks may be on the page
             examples = examples_of(key, [each for each in plain if not _is_shell(each)])
             if key not in template.locators and (locator := draft_field(key, examples, plain).locator):
-                locator = replace(locator, about=self.custom.get(key))
+                locator = self.custom[key].on(locator) if key in self.custom else locator
                 template = template.with_notes({key: note_for(key, locator, plain, "draft")})
         if "name" not in template.locators:
             raise Refused("neither its reply nor the page gives the name. Add --expect name=VALUE")

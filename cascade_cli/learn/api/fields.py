@@ -18,6 +18,7 @@ from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.record import EXTRA, PLAIN_FIELDS
 from cascade_cli.core.request import ApiRequest, echoes
 from cascade_cli.core.values import parse_availability
+from cascade_cli.learn.describe.custom import CustomField
 from cascade_cli.learn.samples import Sample
 
 _BY_VALUE = ("name", "price", "currency", "regular_price", "sku", "gtin", "mpn", "brand", "category")
@@ -70,7 +71,7 @@ def learn_fields(
     request: ApiRequest,
     trials: Sequence[Trial],
     hints: Mapping[str, Locator],
-    custom: Mapping[str, str | None],
+    custom: Mapping[str, CustomField],
 ) -> Template:
     """Raises `Refused` if no path gives the price."""
     price = _price(request, trials, hints.get("price"))
@@ -84,7 +85,7 @@ def learn_fields(
             (each for each in candidates if key == "price" or _fits(key, each, trials, hints)),
             unlike.get(key),
         ):
-            locator = replace(locator, about=custom.get(key))
+            locator = custom[key].on(locator) if key in custom else locator
             values = [_value(key, locator, each) for each in trials]
             same = all(
                 key in own and own[key].value == value for own, value in zip(read, values, strict=True)

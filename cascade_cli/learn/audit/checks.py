@@ -10,6 +10,7 @@ from cascade_cli.core.claims import EMBEDDED, Claim, Locator
 from cascade_cli.core.maps import CORE_FIELDS, describe, field_of
 from cascade_cli.core.maps.locate import Found, agrees, as_field, hits, price_or_text
 from cascade_cli.core.maps.reconcile import is_another_variants_price
+from cascade_cli.core.maps.typed import in_words
 from cascade_cli.core.page import Element
 from cascade_cli.core.record import EXTRA, PRODUCT, UNAVAILABLE
 from cascade_cli.core.values import same_value
@@ -104,7 +105,7 @@ def shared_values(locators: Mapping[str, Locator], samples: Sequence[Sample]) ->
 def _source_of(sample: Sample, claim: Claim) -> tuple[object, str]:
     """A wrapper that holds nothing else is the same place, and a list of one the same value."""
     place = claim.locator.path if claim.node is None else sample.page.view.runs.span(claim.node).stop
-    return place, letters("".join(claim.value) if isinstance(claim.value, list) else str(claim.value))
+    return place, letters(in_words(claim.value))
 
 
 def value_of(sample: Sample, key: str, found: Found) -> Any:
@@ -181,6 +182,10 @@ def _across_pages(
     query = locator.css or locator.xpath or ""
     if key == "rating" and _RATING_VALUE.search(query):
         yield "has one rating written into it, so it finds no other"
+    entries = [entry for value in values.values() for entry in value] if locator.each else []
+    for name, _ in locator.fields if len(entries) > 2 else ():
+        if all(entry.get(name) is None for entry in entries):
+            yield f"finds no {name} in any of {len(entries)} entries"
     products = {_name_of(sample) for sample in values}
     is_constant = len({str(value) for value in values.values()}) == 1
     if is_constant and len(products) >= _must_vary_among(key, backed=backed, is_read=_has_reader(key, found)):

@@ -1,11 +1,18 @@
 """A custom field found by its name and description alone, with no example and no model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import get_args
 
+from cascade_cli.core.claims import DateOrder, FieldType
+from cascade_cli.core.maps.queries import regex_find
+from cascade_cli.core.maps.typed import typed_value
 from cascade_cli.core.record import EXTRA
 from cascade_cli.core.values.names import letters
-from cascade_cli.learn.audit.checks import Finding
-from cascade_cli.learn.describe.slots import Slot
+from cascade_cli.learn.audit.checks import Finding, audit_locator
+from cascade_cli.learn.describe.parts import may_be, name_pattern
+from cascade_cli.learn.describe.slot_values import ComparedPage
+from cascade_cli.learn.describe.slots import Slot, slots_of
 from cascade_cli.learn.draft.fields import Drafted, draft_field
 from cascade_cli.learn.meanings import Fit, Meaning, meaning_of
 from cascade_cli.learn.samples import Sample
@@ -21,16 +28,31 @@ CONSTANT = 0.6
 VAGUE = 0.6
 """... and where only a class calls it something as common as "type"."""
 CONVINCING = 2.0
+NAMED = 0.85
+"""The confidence of a field with no example, that the page itself calls by the field's words or its title."""
 MARGIN = 0.75
 """By which the best slot must lead one with other values. A field is better unwritten than wrong."""
 
 
-def draft_described(key: str, about: str | None, slots: Sequence[Slot], samples: Sequence[Sample]) -> Drafted:
+def draft_described(
+    key: str,
+    about: str | None,
+    slots: Sequence[Slot],
+    samples: Sequence[Sample],
+    type: FieldType | None = None,
+) -> Drafted:
     """The locator of the one slot that the page calls by the field's words."""
     meaning = meaning_of(key, about, samples[0].kind)
-    ranked = sorted(slots, key=lambda slot: -support(meaning, slot))
+    named = (
+        slot
+        for slot in (*slots, *(slots_of(samples, ComparedPage.links) if type == "url" else ()))
+        if support(meaning, slot)
+    )
+    fitting = (slot for slot in named if (_has_type(type, slot) if type else may_be(meaning, slot.values)))
+    ranked = sorted(fitting, key=lambda slot: -support(meaning, slot))
     if not ranked or support(meaning, ranked[0]) < CONVINCING:
         words = f"no label, class or key of the pages clearly says {key.removeprefix(EXTRA)}"
+        words += f" and holds a {type}" if type else ""
         return Drafted(None, (Finding("value", key, words),))
     best, is_short = ranked[0], meaning.fit(ranked[0].label) == Fit.SHORTER
     least = LABEL_SUPPORT[Fit.LOOSE] if is_short else support(meaning, best) - MARGIN
@@ -38,7 +60,48 @@ def draft_described(key: str, about: str | None, slots: Sequence[Slot], samples:
         if support(meaning, rival) >= least and not _agree(best, rival):
             words = f'its words fit both "{best.values[0][:40]}" and "{rival.values[0][:40]}"'
             return Drafted(None, (Finding("value", key, words),))
-    return draft_field(key, best.examples, samples, about=about)
+    drafted = draft_field(key, best.examples, samples, about=about)
+    return _name_alone(key, drafted, samples) if meaning.kind == "name" and not type else drafted
+
+
+def _name_alone(key: str, drafted: Drafted, samples: Sequence[Sample]) -> Drafted:
+    """Return the draft less the date or the format that shares the name's line, or else no locator."""
+    if (locator := drafted.locator) is None or locator.all:
+        return drafted
+    lines = audit_locator(key, locator, samples, {}).values
+    if (pattern := name_pattern(list(lines.values()))) is None:
+        return drafted
+    names = {each: regex_find(pattern, line) or "" for each, line in lines.items()}
+    if not all(names.values()) or name_pattern(list(names.values())):
+        return Drafted(
+            None, (Finding("value", key, f'"{next(iter(lines.values()))[:60]}" holds more than the field'),)
+        )
+    if not locator.regex:
+        return Drafted(replace(locator, regex=pattern))
+    return draft_field(key, {each: each.example_of(key, name) for each, name in names.items()}, samples)
+
+
+def _has_type(type: FieldType, slot: Slot) -> bool:
+    """Return whether most of a slot's values parse as the field's type, a date in either order."""
+    parsed = [
+        any(
+            typed_value(
+                type,
+                example.value,
+                sample.page.parsed,
+                machine=not _is_shown(slot, sample),
+                order=order,
+            )
+            is not None
+            for order in get_args(DateOrder)
+        )
+        for sample, example in slot.examples.items()
+    ]
+    is_an_address = all(
+        each.claims[0].locator.attr or "/" in each.value or "www." in each.value
+        for each in slot.examples.values()
+    )
+    return 2 * sum(parsed) > len(parsed) and (type != "url" or is_an_address)
 
 
 def support(meaning: Meaning, slot: Slot) -> float:

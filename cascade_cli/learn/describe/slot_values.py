@@ -70,6 +70,17 @@ class ComparedPage:
         shown = (self._labelled(), self._named(), self._by_icon(), self._self_evident(), self._bare())
         return [*chain(*shown), *_stored(self._page)]
 
+    def links(self) -> list[SlotValue]:
+        """Return each link's address, with its label or else its caption."""
+        found = []
+        for index in self._fixed:
+            link = entry_of(self._runs.holder(index))
+            if link is not None and (claim := _claim(link.get("href"), link, Locator(attr="href"))):
+                label = self._runs.texts[index] if self._fixed[index] else ""
+                label = next(iter(labels_of(self._runs, index)), label) if self._has_a_label(index) else label
+                found.append(SlotValue((label, ancestor_path(link)), claim, label, _names(link), index))
+        return found
+
     def distance(self, slot_value: SlotValue) -> int:
         """In runs from the title."""
         return MOST_RUNS if slot_value.index is None else abs(slot_value.index - self._title)

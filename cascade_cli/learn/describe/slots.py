@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from cascade_cli.core.view.elements import names_of
@@ -45,13 +45,15 @@ class Slot:
         return len(set(self.values)) > 1
 
 
-def slots_of(samples: Sequence[Sample]) -> list[Slot]:
+def slots_of(
+    samples: Sequence[Sample], values_in: Callable[[ComparedPage], list[SlotValue]] = ComparedPage.slot_values
+) -> list[Slot]:
     """Nearest the title first. A value that never varies counts only if it is named, and stands among data."""
     pages = [sample.page for sample in samples]
     slots: dict[Hashable, Slot] = {}
     for sample in samples:
         compared = ComparedPage(sample.page, pages)
-        slot_values = compared.slot_values()
+        slot_values = values_in(compared)
         seen, repeats = Counter[Hashable](), Counter(place for place, _ in _distinct(slot_values))
         for slot_value in slot_values:
             seen[slot_value.place] += 1

@@ -45,13 +45,16 @@ def draft_field(
     max_cost: float = 24.0,
     about: str | None = None,
     preferred: Sequence[Locator] = (),
+    is_single: bool = False,
 ) -> Drafted:
     """Return the best locator that gives each example, and passes the audits on all the samples.
 
-    If one of `preferred` passes, no other is sought.
+    If one of `preferred` passes, no other is sought. With `is_single`, none that gives a list is.
     """
     best = next((each for each in preferred if not _audited(key, each, samples, examples).findings), None)
-    ranked = [] if best else _ranked(key, examples, samples)
+    ranked = (
+        [] if best else [each for each in _ranked(key, examples, samples) if not (is_single and each[1].all)]
+    )
     failures = []
     is_alone = samples[0].has_no_reader(key)
     for cost, locator in with_alternatives(ranked, examples) if key == "price" else ranked:

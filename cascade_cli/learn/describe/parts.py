@@ -1,0 +1,53 @@
+"""The part of a line that is a described field, and whether a value can be that field at all."""
+
+import re
+from collections.abc import Sequence
+
+from cascade_cli.core.maps.kinds import kind_of
+from cascade_cli.core.maps.queries import regex_find
+from cascade_cli.learn.meanings import Meaning, editions
+
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
+_ENDINGS = (
+    r"\s*[;(|·•]",
+    r" [-–—/] ",
+    rf",? (?:on |in )?(?:\d\d?\w* )?{_MONTH} (?:\d\d?\w*,? )?\d{{4}}",
+    r",? (?:on |in )?\d+[-/.]\d+[-/.]\d",
+    r"(?:,| in)? (?:1[5-9]|20)\d\d\b",
+    r",? [$£€]\d",
+)
+"""Where a name stops, and its line goes on with a date, a price or something else."""
+_DIVIDER = re.compile(r"\s*[;(|·•]\s*| [-–—/] |, ")
+
+
+def name_pattern(lines: Sequence[str]) -> str | None:
+    r"""Return a pattern for the name in lines that also hold a date, a price or a format. None if they hold none.
+
+    >>> name_pattern(["Gannet Press (2019)", "Tide, Inc.; 2nd edition (2021)"])
+    '^(.+?)(?:\\s*[;(|·•]|$)'
+    """
+    edition = editions()
+    is_other = re.compile(rf"\b(?:1[5-9]|20)\d\d\b|\d+[-/.]\d+[-/.]\d|[$£€]\d|\b{edition}\b")
+    if not any(is_other.search(line, 1) or re.match(rf"{edition}\b", line) for line in lines):
+        return None
+    firsts = [_DIVIDER.split(line)[0] for line in lines]
+    leads = all(
+        re.fullmatch(rf"(?:\w+ )?{edition}|.*\d{{4}}", first) and first != line
+        for first, line in zip(firsts, lines, strict=True)
+    )
+    opening = rf"^.+?(?:{_DIVIDER.pattern})" if leads else "^"
+    endings = [_ENDINGS[0]]
+    for ending in (*_ENDINGS[1:], rf",? (?:\d\w* )?{edition}\b"):
+        names = (regex_find(f"{opening}(.+?)(?:{'|'.join(endings)}|$)", line) for line in lines)
+        endings += [ending] if any(re.search(ending, name or "") for name in names) else []
+    return f"{opening}(.+?)(?:{'|'.join(endings)}|$)"
+
+
+def may_be(meaning: Meaning, values: Sequence[str]) -> bool:
+    """Return whether values are of the field's kind: a publisher is no date, and "reviews" are no number."""
+    if meaning.kind not in ("name", "prose"):
+        return True
+    pattern = name_pattern(values) if meaning.kind == "name" else None
+    kept = [regex_find(pattern, value) or "" for value in values] if pattern else values
+    is_words = (kind_of(value) == "words" and not re.fullmatch(editions(), value) for value in kept)
+    return 2 * sum(is_words) > len(values)
