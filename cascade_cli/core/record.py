@@ -21,6 +21,9 @@ Status = Literal[
 GAP, SHORTFALL = "its products may be missing", "the shop states"
 """How the reason starts of a reject that stands for an unknown set of products. `diff` reads them back."""
 
+CustomValue = str | bool | int | float | dict[str, Any] | list[Any] | None
+"""JSON data: a text, a number, a boolean, money as `amount` and `currency`, or a list of those or of objects."""
+
 PRODUCT = "product"
 """The `kind` of every record but those of a template that names another."""
 
@@ -99,7 +102,7 @@ class Record:
     description: str | None = None
     specs: dict[str, str] = field(default_factory=dict)
     variants: tuple[Variant, ...] = ()
-    extra: dict[str, str | list[str] | None] = field(default_factory=dict)
+    extra: dict[str, CustomValue] = field(default_factory=dict)
     source: Source
     confidence: float
     tax_included: bool | None = None

@@ -183,6 +183,7 @@ class _Vocabulary:
     others: frozenset[str]
     names: frozenset[str]
     prose: frozenset[str]
+    several: frozenset[str]
     same: dict[tuple[str, ...], str]
     alone: dict[tuple[str, ...], tuple[str, ...]]
     editions: list[str]
@@ -195,9 +196,9 @@ def _vocabulary() -> _Vocabulary:
     listed = tomllib.loads((files("cascade_cli.learn") / "meanings.toml").read_text("utf-8"))
     meanings = [line.split(", ") for line in listed["same"]]
     same = {_words(phrase): phrases[0] for phrases in meanings for phrase in phrases}
-    filler, vague, others, names, prose = (
+    filler, vague, others, names, prose, several = (
         frozenset(map(_singular, listed[name].split()))
-        for name in ("filler", "vague", "others", "names", "prose")
+        for name in ("filler", "vague", "others", "names", "prose", "several")
     )
     alone = {_words(word): _words(meaning) for word, meaning in listed["alone"].items()}
     in_an_entry = [set(line.split()) for line in listed["same_in_an_entry"]]
