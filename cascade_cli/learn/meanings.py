@@ -60,6 +60,10 @@ class Meaning:
         return "prose" if self.name[-1] in vocabulary.prose and not is_counted else None
 
     @property
+    def may_be_several(self) -> bool:
+        return self.name[-1] in _vocabulary().several
+
+    @property
     def is_vague(self) -> bool:
         return _vocabulary().vague.issuperset(self.name)
 
@@ -208,6 +212,7 @@ def _vocabulary() -> _Vocabulary:
         others,
         names,
         prose,
+        several,
         same,
         alone,
         listed["editions"].split(),

@@ -24,11 +24,39 @@ ASKED = [
 ]
 FIELDS = [f"--field={each}" for each in ASKED]
 JOBS = [
-    {"name": "Deckhand", "firm": "Tide Ltd", "pay": "21,000", "town": "Oban", "day": "04/03/2026", "year": 2019},
-    {"name": "Ferry Cook", "firm": "Gull and Sons", "pay": "24,500", "town": "Wick", "day": "25/03/2026", "year": 2004},
-    {"name": "Harbour Pilot", "firm": "Skerry Marine", "pay": "48,000", "town": "Leith", "day": "01/02/2026", "year": 1998},
-    {"name": "Net Mender", "firm": "Kelp Works", "pay": "19,250", "town": "Fort William", "day": "05/06/2026", "year": 2011},
-]  # fmt: skip
+    {
+        "name": "Deckhand",
+        "firm": "Tide Ltd",
+        "pay": "21,000",
+        "town": "Oban",
+        "day": "04/03/2026",
+        "year": 2019,
+    },
+    {
+        "name": "Ferry Cook",
+        "firm": "Gull and Sons",
+        "pay": "24,500",
+        "town": "Wick",
+        "day": "25/03/2026",
+        "year": 2004,
+    },
+    {
+        "name": "Harbour Pilot",
+        "firm": "Skerry Marine",
+        "pay": "48,000",
+        "town": "Leith",
+        "day": "01/02/2026",
+        "year": 1998,
+    },
+    {
+        "name": "Net Mender",
+        "firm": "Kelp Works",
+        "pay": "19,250",
+        "town": "Fort William",
+        "day": "05/06/2026",
+        "year": 2011,
+    },
+]
 LINE = '<p class="meta"><span>{firm}</span> <span>£{pay}</span> <span>{town}</span></p>'
 
 
@@ -64,25 +92,45 @@ def learn(cascade, tmp_path):
         ("<p>Salary: £{pay} a year</p>", ["--field=salary:money"], {"amount": 19250, "currency": "GBP"}),
         (LINE, ["--field=salary:number", "--expect=salary=21000"], 19250),
         (LINE, ["--field=salary:money", "--expect=salary=£21,000"], {"amount": 19250, "currency": "GBP"}),
-        ("<p class=x>{town}, £{pay} for {year} hours</p>", ["--field=salary:number", "--expect=salary=21000"], 19250),
+        (
+            "<p class=x>{town}, £{pay} for {year} hours</p>",
+            ["--field=salary:number", "--expect=salary=21000"],
+            19250,
+        ),
         ("<p>Posted: {day}</p>", ["--field=posted:date"], "2026-06-05"),
-        ("<p class=x>On 4 May {year}</p>", ["--field=posted:date", "--expect=posted=2019-05-04"], "2011-05-04"),
+        (
+            "<p class=x>On 4 May {year}</p>",
+            ["--field=posted:date", "--expect=posted=2019-05-04"],
+            "2011-05-04",
+        ),
         ("<p class=x>04/03/{year}</p>", ["--field=posted:date", "--expect=posted=2019-04-03"], "2011-04-03"),
         ('<p><a href="/to/{year}">Apply</a></p>', ["--field=apply:url"], f"https://{HOST}/to/2011"),
-        ('<p><a href="/to/{year}">Go</a></p>', ["--field=form:url", "--expect=form=/to/2019"], f"https://{HOST}/to/2011"),
+        (
+            '<p><a href="/to/{year}">Go</a></p>',
+            ["--field=form:url", "--expect=form=/to/2019"],
+            f"https://{HOST}/to/2011",
+        ),
         ("<p>Town: {town}</p><p>Remote: No</p>", ["--field=remote:boolean"], False),
         ("<p>Town: {town}</p><p>Remote: No</p>", ["--field=remote:boolean", "--expect=remote=false"], False),
         ("<p>Tags: sea, {town}, sea</p>", ["--field=tags[]"], ["sea", "Fort William", "sea"]),
         ("<p>Tags: {town}, sea</p>", ["--field=tags[]", "--expect=tags[]=Oban"], ["Fort William", "sea"]),
-        ("<div><p class=tag>{town}</p><p class=tag>sea</p></div>", ["--field=tags[]"], ["Fort William", "sea"]),
+        (
+            "<div><p class=tag>{town}</p><p class=tag>sea</p></div>",
+            ["--field=tags[]"],
+            ["Fort William", "sea"],
+        ),
         ("<ul class=crew><li>{year}</li><li>7</li><li>7</li></ul>", ["--field=crew[]:number"], [2011, 7, 7]),
         ("<p>Town: {town}</p>", ["--field=town[]"], ["Fort William"]),
         (LINE, ["--field=company", "--expect=company=Tide Ltd"], "Kelp Works"),
         (LINE.replace("span", "a"), ["--field=company", "--expect=company=Tide Ltd"], "Kelp Works"),
-        ("<ul class=x><li>{firm}</li><li>{town}</li></ul>", ["--field=company", "--expect=company=Tide Ltd"], "Kelp Works"),
+        (
+            "<ul class=x><li>{firm}</li><li>{town}</li></ul>",
+            ["--field=company", "--expect=company=Tide Ltd"],
+            "Kelp Works",
+        ),
         ("<p>Employer: <a href=/e>{firm}</a></p>", ["--field=company"], "Kelp Works"),
     ],
-)  # fmt: skip
+)
 def test_a_field_comes_as_it_was_asked_for(learn, markup, flags, value):
     assert repr(list(learn(markup, *flags)().extra.values())) == repr([value])
 
@@ -181,13 +229,41 @@ EXAMPLE = [
     ("markup", "flags"),
     [
         (notes("<div class=r><i class=who>{who}</i><i class=stars>{n}</i><p>{text}</p></div>"), []),
-        (notes("<div class=r><cite>By {who}</cite><i>{stars}</i><p>{text}</p></div>", between="<div class=ad><p>Buy!</p></div>"), []),
-        (notes('<article><b itemprop=author>{who}</b><i class="rating stars-{n}"></i><div class=body>{text}</div></article>'), []),
-        (notes("<tr><td>{who}<td>{n}<td>{text}", "<h2>Reviews</h2><table><tr><th>Author<th>Rating<th>Comment{}</table>"), []),
-        (notes("<li><span>{who}</span><span>{n} / 5</span><span>{text}</span></li>", "<ul class=x>{}</ul>"), EXAMPLE),
-        (notes('<div class=c><b>From {who} today</b><i title="{n} stars"></i><q>{text}</q></div>', "<div>{}</div>"), EXAMPLE),
+        (
+            notes(
+                "<div class=r><cite>By {who}</cite><i>{stars}</i><p>{text}</p></div>",
+                between="<div class=ad><p>Buy!</p></div>",
+            ),
+            [],
+        ),
+        (
+            notes(
+                '<article><b itemprop=author>{who}</b><i class="stars-{n}"></i><div class=body>{text}</div></article>'
+            ),
+            [],
+        ),
+        (
+            notes(
+                "<tr><td>{who}<td>{n}<td>{text}",
+                "<h2>Reviews</h2><table><tr><th>Author<th>Rating<th>Comment{}</table>",
+            ),
+            [],
+        ),
+        (
+            notes(
+                "<li><span>{who}</span><span>{n} / 5</span><span>{text}</span></li>", "<ul class=x>{}</ul>"
+            ),
+            EXAMPLE,
+        ),
+        (
+            notes(
+                '<div class=c><b>From {who} today</b><i title="{n} stars"></i><q>{text}</q></div>',
+                "<div>{}</div>",
+            ),
+            EXAMPLE,
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_list_of_objects_keeps_its_order_and_its_repeats(learn, markup, flags):
     keys = ["--field=reviews[].author", "--field=reviews[].stars:number", "--field=reviews[].text"]
     assert learn(markup, *keys, *flags)().extra["reviews"] == [

@@ -84,7 +84,7 @@ def test_an_expected_value_overrules_the_resolver(cascade, tmp_path):
 @pytest.mark.parametrize(
     ("markup", "expected", "value"),
     [
-        ('<p class="by">by <a href="/a">{author}</a></p>', "Ines Varga", ["Ravi Dorn"]),
+        ('<p class="by">by <a href="/a">{author}</a></p>', "Ines Varga", "Ravi Dorn"),
         ("<p><b>Code:</b> 97-{sku}</p>", "97qb48210", "97-QB48758"),
         ('<p class="blurb">Edited by {author}, 2019</p>', "Ines Varga", "Ravi Dorn"),
         ("<b>Editor:</b> {author}<br><b>Year:</b> 2019<br>", "Ines Varga", "Ravi Dorn"),

@@ -33,8 +33,8 @@ def films(folder, *markups, heading="<h1>{name}</h1>"):
     return paths
 
 
-def fourth(cascade, pages, *flags):
-    cascade("genmap", *pages[:3], "--kind", "film", "--llm", "never", *flags)
+def fourth(cascade, pages, *flags, status=0):
+    cascade("genmap", *pages[:3], "--kind", "film", "--llm", "never", *flags, status=status)
     return crawl(cascade, pages[3:])[0]
 
 
@@ -142,7 +142,7 @@ def test_a_field_is_found_by_its_description_or_one_example(cascade, tmp_path, m
     ],
 )
 def test_a_description_that_fits_nothing_clearly_writes_nothing(cascade, tmp_path, markup):
-    assert fourth(cascade, films(tmp_path, markup), "--field", "director")["extra"] == {}
+    assert fourth(cascade, films(tmp_path, markup), "--field", "director", status=1)["extra"] == {}
 
 
 @pytest.mark.parametrize(
@@ -150,7 +150,12 @@ def test_a_description_that_fits_nothing_clearly_writes_nothing(cascade, tmp_pat
     [("director=the director or maker", {"director": "Ravi Dorn"}), ("role=star or maker", {})],
 )
 def test_a_description_may_give_another_word_for_the_name(cascade, tmp_path, field, extra):
-    assert fourth(cascade, films(tmp_path, "<p>Maker: {who}</p>"), "--field", field)["extra"] == extra
+    assert (
+        fourth(cascade, films(tmp_path, "<p>Maker: {who}</p>"), "--field", field, status=0 if extra else 1)[
+            "extra"
+        ]
+        == extra
+    )
 
 
 @pytest.mark.parametrize(

@@ -108,6 +108,8 @@ def _shows_a_list(key: str, field: CustomField, locator: Locator, values: Mappin
     lengths = set(map(len, values.values()))
     if meaning.is_plural:
         return is_named or None not in entries or max(lengths) > 1
+    if meaning.may_be_several and are_links and nodes:
+        return True
     is_set_apart = bool(locator.label or locator.blob) or len(lengths) > 1
     return max(lengths) > 1 and is_set_apart and (is_named or are_links)
 

@@ -12,6 +12,7 @@ from cascade_cli.core.maps.locate import hits
 from cascade_cli.core.maps.typed import in_words
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.record import EXTRA
+from cascade_cli.learn.describe.custom import CustomField
 from cascade_cli.learn.heal.methods import Method
 from cascade_cli.learn.heal.repair import Ask, Healing, Repair, heal_template
 from cascade_cli.learn.rows.repeats import next_locator
@@ -52,8 +53,8 @@ def _examples(template: Template) -> list[dict[str, str]]:
     return [texts, {"name": texts["name"]}, {}] if "name" in texts else [{}]
 
 
-def _described(template: Template, expected: Mapping[str, str]) -> dict[str, str | None]:
-    return {key: template.locators[key].about for key in expected if key.startswith(EXTRA)}
+def _described(template: Template, expected: Mapping[str, str]) -> dict[str, CustomField]:
+    return {key: CustomField.of(template.locators[key]) for key in expected if key.startswith(EXTRA)}
 
 
 def _mends(
