@@ -100,7 +100,7 @@ class Cascade:
         """By line, until the page is emitted: it may be read again before that."""
         self._extractor = extractor
         self._unchecked = plans and Unchecked(
-            plans, settings.fields, confirmed=self._write, reread=self._reread, dropped=self._count_dropped
+            plans, confirmed=self._write, reread=self._route, work=self.work
         )
         self._tiers = fetcher and Tiers(fetcher, self._extract, allowed_hosts=settings.allowed_hosts)
         self.mender = Mender(settings, store, self.work, submit)
@@ -211,14 +211,6 @@ class Cascade:
 
     def _deliver(self, read: Read) -> None:
         (self._unchecked.put if self._unchecked else self._write)(read)
-
-    async def _reread(self, read: Read) -> None:
-        if read.extraction.host:
-            self.work[read.extraction.host].pages_reread += 1
-        await self._route(read)
-
-    def _count_dropped(self, host: str) -> None:
-        self.work[host].plans_dropped += 1
 
     def _write(self, read: Read) -> None:
         if read.extraction.host and read.extraction.broken:

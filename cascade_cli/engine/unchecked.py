@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable, Collection, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -13,6 +13,7 @@ from cascade_cli.core.extract import Extraction
 from cascade_cli.core.maps import Map
 from cascade_cli.core.page import Document
 from cascade_cli.core.verifier import Disagreement, outcome_difference
+from cascade_cli.engine.mender import HostWork
 from cascade_cli.engine.waiting import Read, Waiting
 
 log = logging.getLogger(__name__)
@@ -30,6 +31,9 @@ AT_ONCE = 8
 
 class PlanReader(Protocol):
     """Whatever holds the plans."""
+
+    fields: frozenset[str] | None
+    """Those that it reads, or None for all."""
 
     async def in_full(self, document: Document, map_: Map | None) -> Extraction:
         """Return what becomes of a page when no plan reads it."""
@@ -50,20 +54,19 @@ class _Batch:
 class Unchecked:
     """Every page that is put here reaches `confirmed` or `reread` once, at the latest during `finish`.
 
-    `reread` gets the full reading of a page whose plan was dropped, and `dropped` gets that plan's host.
+    `reread` gets the full reading of a page whose plan was dropped. Those are counted in `work`.
     """
 
     def __init__(
         self,
         reader: PlanReader,
-        fields: Collection[str] | None,
         *,
         confirmed: Callable[[Read], None],
         reread: Callable[[Read], Awaitable[None]],
-        dropped: Callable[[str], None],
+        work: Mapping[str, HostWork],
     ) -> None:
-        self._reader, self._fields = reader, fields
-        self._confirmed, self._reread, self._tell_dropped = confirmed, reread, dropped
+        self._reader, self._work = reader, work
+        self._confirmed, self._reread = confirmed, reread
         self._batches: dict[bytes, _Batch] = {}
         """By plan, the oldest first."""
         self._dropped: set[bytes] = set()
@@ -142,12 +145,14 @@ class Unchecked:
         if plan not in self._dropped:
             last = self._on_disk.last(batch) if self._on_disk.count(batch) else batch.in_memory[-1]
             full = await self._reader.in_full(last.document, last.map)
-            if why := outcome_difference(last.extraction.outcome, full.outcome, self._fields):
+            if why := outcome_difference(last.extraction.outcome, full.outcome, self._reader.fields):
                 self._reader.drop(plan, why)
                 self._drop(plan, last.extraction.host, why)
         if plan not in self._dropped:
             return self._confirm(batch)
         for read in self._emptied(batch):
+            if read.extraction.host:
+                self._work[read.extraction.host].pages_reread += 1
             await self._reread(replace(read, extraction=await self._reader.in_full(read.document, read.map)))
         return None
 
@@ -160,7 +165,7 @@ class Unchecked:
             self._dropped.add(plan)
             self._wake.set()
             if host:
-                self._tell_dropped(host)
+                self._work[host].plans_dropped += 1
             log.info(
                 "%s: a plan is dropped, and its unchecked pages are read again: %s.",
                 host or "A saved page",

@@ -19,6 +19,8 @@ from tests.crawl.shop import product_page
 class Plans:
     """One plan that is checked on every tenth line, and that adds 1 to the price from some line on."""
 
+    fields = None
+
     def __init__(self, wrong_from):
         self.wrong_from, self.is_dropped, self.written = wrong_from, False, []
         self.cascade = Cascade(

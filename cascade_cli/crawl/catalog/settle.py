@@ -1,6 +1,5 @@
 """From what a shop's sources found to outcomes: a checked source's record, else what the product's page gives."""
 
-import asyncio
 import logging
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass, replace
@@ -68,12 +67,19 @@ class Settler:
     async def outcomes(self, finds: Iterable[Find]) -> AsyncIterator[list[Outcome]]:
         """Yield, for each batch, those that need no page, then the others as many at a time as the host takes."""
         finds, width = iter(finds), self._pages.width
+        begun: dict[str, Find] = {}
+
+        def ended(read: list[tuple[str, Outcome]]) -> list[Outcome]:
+            return [self._by_its_page(begun.pop(url), outcome) for url, outcome in read]
+
         while batch := list(islice(finds, BATCH)):
             settled = [(find, self._settled(find)) for find in batch]
             yield [outcome for _, outcome in settled if outcome]
-            unsettled = [find for find, outcome in settled if outcome is None]
+            unsettled = [find.url for find, outcome in settled if outcome is None]
+            begun |= {find.url: find for find, outcome in settled if outcome is None}
             for start in range(0, len(unsettled), width):
-                yield await asyncio.gather(*map(self._by_its_page, unsettled[start : start + width]))
+                yield ended(await self._pages.read(unsettled[start : start + width]))
+        yield ended(await self._pages.finish())
 
     def _settled(self, find: Find) -> Outcome | None:
         """What its source makes of it, unless its page is to be read."""
@@ -98,8 +104,8 @@ class Settler:
         record = check.confirmed(find, record) if is_plain else record
         return outcome_of(record, find.doubt, self._demands.thresholds)
 
-    async def _by_its_page(self, find: Find) -> Outcome:
-        outcome, listed = await self._pages.read(find.url), self._as_listed(find)
+    def _by_its_page(self, find: Find, outcome: Outcome) -> Outcome:
+        listed = self._as_listed(find)
         guess, check = record_in(listed) if listed else None, self._check_of(find)
         if isinstance(outcome, Record):
             meta = replace(outcome.meta, found_on=find.record.meta.found_on if find.record else None)
