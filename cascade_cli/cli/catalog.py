@@ -87,6 +87,7 @@ def command(
     from cascade_cli.crawl.catalog.run import Plan, Run
     from cascade_cli.crawl.catalog.tally import Earlier, Tally
     from cascade_cli.crawl.pages import listed_entries, page_entry
+    from cascade_cli.crawl.processes import fork_first_worker
     from cascade_cli.engine.store import MapStore
 
     if not pages and not listed:
@@ -103,6 +104,7 @@ def command(
             raise CascadeError(f"{entry.url}: {entry.reason}.")
     entries = chain(given, listed_entries(listed, url))
     earlier = Earlier()
+    fork_first_worker()
     with reported(files, resume=resume, kept=earlier.add) as job:
         job.writer.open(resume=resume)
         tally = Tally(job.writer, job.summary.add, limit, earlier, wanted)
@@ -112,6 +114,7 @@ def command(
 
 
 def _sum_up(summary: "Summary", tally: "Tally", *, has_fields: bool) -> None:
+    summary.add_work(tally.work)
     summary.missing, summary.has_unsized_gap = tally.missing, tally.has_unsized_gap
     summary.complete = {host: not (tally.is_cut or host in tally.incomplete) for host in summary.hosts}
     listed = (

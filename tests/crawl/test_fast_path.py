@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 
+from tests.catalog.shop import Pans
 from tests.crawl.shop import line_count, outcomes, products, saved_list, start, wait_until, write_list
 from tests.files import json_lines
 
@@ -41,3 +42,10 @@ def test_records_that_waited_at_a_kill_come_with_the_resume(cascade, serve, tmp_
     assert line_count(tmp_path / "out.jsonl") < 30
     cascade("crawl", listed, "-o", "out.jsonl", "--delay", 0, "--resume")
     assert outcomes(tmp_path) == {n: n + 0.5 for n in range(1, 201)}
+
+
+def test_a_catalogue_reads_product_pages_by_plans(cascade, serve):
+    shop = serve(Pans(count=10, sitemap=80))
+    rows = json_lines(cascade("catalog", shop.url, "--delay", 0).stdout)
+    assert sorted(row["price"] for row in rows) == [n + 0.5 for n in range(1, 81)]
+    assert sum(row["_meta"]["fast"] for row in rows) >= 50

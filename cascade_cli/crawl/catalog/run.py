@@ -97,7 +97,7 @@ class Run:
                 VariantFollower(fetcher, workers.submit, plan.thresholds) if plan.follow_variants else None
             )
             demands = Demands(plan.thresholds, plan.check, wanted | {"variants"} if follower else wanted)
-            pages = ProductPages(sites[0], workers, plan.maps, follower)
+            pages = ProductPages(sites[0], workers, plan.maps, follower, self._tally.work)
             await Shop(sites, self._known, pages, demands, self._tally, feed).read()
 
     def _custom_fields(self, host: str) -> frozenset[str]:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -13,6 +14,7 @@ from cascade_cli.crawl.catalog.scope import Scope
 from cascade_cli.crawl.outputs.sink import Row
 from cascade_cli.crawl.resume import TRIED_AGAIN
 from cascade_cli.crawl.writer import Writer
+from cascade_cli.engine.mender import HostWork
 from cascade_cli.fetch.discover.ledger import Ledger
 from cascade_cli.fetch.discover.products import Find, Products
 from cascade_cli.fetch.discover.site import Gap
@@ -60,6 +62,7 @@ class Tally:
         self.incomplete: set[str | None] = set()
         """The hosts that have a list whose end was not proved."""
         self.complete: list[Scope] = []
+        self.work: dict[str, HostWork] = defaultdict(HostWork)
 
     def within_limit(self, finds: Iterable[Find]) -> Iterator[Find]:
         return islice(finds, max(self.room, 0))
