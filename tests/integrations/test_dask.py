@@ -30,6 +30,7 @@ def test_a_cluster(request, cascade, serve, tmp_path):
         return
     with cluster(tmp_path) as workers:
         repairs_come_back(cascade, serve, tmp_path)
+        known_layouts_are_read_fast(cascade, serve, tmp_path)
         the_model_budget_is_one_for_all_hosts(cascade, serve, tmp_path)
         a_host_that_is_given_up_stays_so(cascade, serve, tmp_path)
         a_killed_worker_costs_no_record(cascade, serve, tmp_path, workers[0])
@@ -49,6 +50,13 @@ def repairs_come_back(cascade, serve, folder):
     healed = summary_of(cascade, urls)
     assert (healed["heals"], healed["by_source"], outcomes(folder)) == (1, {"map": 6}, before)
     assert len(json.loads((folder / "maps" / f"{shop.host}.json").read_text())["templates"]) == 2
+
+
+def known_layouts_are_read_fast(cascade, serve, folder):
+    shop = serve(products)
+    summary = summary_of(cascade, [f"{shop.url}/p/{n}" for n in range(1, 151)], "--fields", "price")
+    assert summary["fast"] >= 120 and summary["null_rates"]["name"] == 1
+    assert outcomes(folder) == {n: n + 0.5 for n in range(1, 151)}
 
 
 def the_model_budget_is_one_for_all_hosts(cascade, serve, folder):

@@ -98,3 +98,10 @@ def test_the_manuals_spider(serve, tmp_path):
     (tmp_path / "prices.py").write_text(code.replace("https://shop.example", shop.url))
     items, _ = run_spider(tmp_path, [], "HTTPERROR_ALLOW_ALL=1", spider="prices.py")
     assert items == [{"name": "Pan 1", "price": "1.50"}]
+
+
+def test_a_spider_reads_known_layouts_fast_and_only_the_fields_wanted(serve, tmp_path):
+    pages = {f"/p/{n}": product_page(n) for n in range(11, 41)}
+    items, _ = run_spider(tmp_path, [serve(pages | {"/": listing(pages)})], "CASCADE_FIELDS=name,price")
+    assert prices(items) == {f"Pan {n}": n + 0.5 for n in range(11, 41)}
+    assert sum(item["_meta"]["fast"] for item in items) >= 20 and not any(item["sku"] for item in items)
