@@ -1,5 +1,4 @@
 import json
-import shutil
 
 import pytest
 
@@ -260,19 +259,45 @@ def test_wrong_usage(cascade, arguments):
     cascade("catalog", *arguments, status=2)
 
 
-def test_a_grid_that_scripts_draw_is_rendered(catalog, serve):
-    pytest.importorskip("playwright")
-    if not shutil.which("chromium"):
-        pytest.skip("Chromium is not on PATH")
-    script = (
-        f"<script>document.querySelector('div').innerHTML = {json.dumps(grid(tile(1), tile(2)))}</script>"
-    )
-    shop = serve(
-        Pans(
-            routes={"/category/pans": "<p>Our pans are made by the river.</p>" * 20 + f"<div></div>{script}"}
+def test_wanted_fields_choose_the_source(catalog, serve):
+    shop = serve(Pans(35))
+    assert "--fields name,price,currency,availability" in catalog(shop).said
+    found = catalog(shop, "/", "--fields=price,currency")
+    assert found.sources == {"listing"} and found.records[0]["name"] is None
+    found = catalog(shop, "/", "--fields=price,availability")
+    assert (found.prices, {record["availability"] for record in found.records}) == (right(35), {"in_stock"})
+
+
+def test_a_map_s_custom_fields_come_from_the_pages(catalog, serve, tmp_path):
+    shop = serve(Pans(35, "woocommerce"))
+    template = {"name": "product", "fields": {"name": "h1", "price": ".price"}, "extra": {"action": "button"}}
+    (tmp_path / "maps").mkdir()
+    map_ = {"format": 2, "host": shop.host, "templates": [template]}
+    (tmp_path / "maps" / f"{shop.host}.json").write_text(json.dumps(map_))
+    assert [record["extra"] for record in catalog(shop).records] == [{"action": "Add to cart"}] * 35
+    assert catalog(shop, "/", "--fields=name,price").sources == {"api"}
+
+
+def test_magento_s_price_list_serves(catalog, serve):
+    def item(number):
+        prices = dict.fromkeys(
+            ("final_price", "regular_price", "minimal_price", "max_price"), number + 0.500001
         )
-    )
-    assert catalog(shop, "/category/pans", "--render", "auto").prices == right(2)
+        prices["max_price"] += number == 7
+        url = f"{shop.url}/products/pan-{number}"
+        return {"url": url, "name": f"Pan {number}", "is_salable": "1", "price_info": prices}
+
+    def routes(asked):
+        if "render-info?storeId=2" in asked.path:
+            return {"items": [item(number) for number in range(1, 41)]}
+        config = json.dumps({"storeId": "2", "url": f"{shop.url}/rest/de/V1/products-render-info"})
+        return f"<h1>Pans</h1><script>var config = {config}</script>" if asked.path == "/" else Pans()(asked)
+
+    shop = serve(routes)
+    found = catalog(shop)
+    assert (found.prices, found.rejects) == (right(40), [])
+    assert [record["price"] for record in found.records if record["source"] != "api"] == [7.5]
+    assert {record["currency"] for record in found.records} == {"EUR"}
 
 
 def test_a_stored_catalogue_is_as_whole_offline(cascade, serve, tmp_path):

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from contextlib import suppress
 
-from cascade_cli.core.record import Outcome
+from cascade_cli.core.record import Outcome, Record
 from cascade_cli.core.urls import host_of
 from cascade_cli.core.verifier import Disagreement
 from cascade_cli.crawl.catalog.pages import ProductPages
@@ -85,7 +85,16 @@ class Shop:
 
     async def _write(self, outcomes: list[Outcome]) -> None:
         self._hosts.update(host_of(outcome.url or "") or "" for outcome in outcomes)
-        await self._tally.products(outcomes)
+        await self._tally.products([each for each in outcomes if not self._is_old_address(each)])
+
+    def _is_old_address(self, outcome: Outcome) -> bool:
+        """Whether a sitemap's address has only led on to a product that comes under its own."""
+        if not isinstance(outcome, Record) or outcome.meta.found_on or outcome.meta.final_url == outcome.url:
+            return False
+        known = self._known.first_address(outcome.meta.final_url or "")
+        if known is None:
+            self._known.add(Find(outcome.meta.final_url or ""))
+        return known not in (None, outcome.url)
 
     async def _conclude(self) -> None:
         for section in self._sections:

@@ -46,7 +46,6 @@ class Bulk(PagedList):
         self.translations = 0
         """How many of those that came are left out for being in another language."""
         self._first: _Page | None = None
-        self._contents: set[int] = set()
 
     async def serves(self) -> bool:
         """Return whether the shop serves this catalogue, after reading its first page."""
@@ -85,7 +84,6 @@ class Bulk(PagedList):
                     self._fault(url, page)
             else:
                 urls = page.batch.urls
-                self._contents.add(hash(urls))
                 self.places += len(urls)
                 if self._note(urls, page.batch.total):
                     self.translations += sum(map(self._site.is_translation, urls))
@@ -107,7 +105,7 @@ class Bulk(PagedList):
             return page
         if not page.batch.urls and self.total and not page.batch.total:
             return Failure("fetch_error", "it is empty, and no longer states the total", transient=True)
-        return REPEATED if hash(page.batch.urls) in self._contents else page
+        return REPEATED if page.batch.urls and hash(frozenset(page.batch.urls)) in self._contents else page
 
     async def _page_again(self, url: str) -> list[Find] | Failure:
         page = await self._site.patiently(url, partial(self._page, url))

@@ -66,10 +66,11 @@ class ListingPages(PagedList):
             elif not finds and (way.is_guess or not self._links):
                 self._promised, self._goes_on = 0, False  # an empty page ends the list
                 break
-            elif not way.is_guess and page_number(way.url) != 1:
-                idle += [] if finds and first.is_unfolded else [Gap(way.url, REPEATED if finds else _HOLE)]
-                fruitless += 1
+            elif (len(self._sizes) > 1 or not way.is_guess) and page_number(way.url) != 1:
+                gap = Gap(way.url, REPEATED if finds else _HOLE, is_slight=way.is_guess or first.is_unfolded)
+                idle, fruitless = [*idle, gap], fruitless + 1
                 self._queue_links(page)
+                self._bridge(way)
             way = self._next_way()
         self._conclude(idle, holes)
 
@@ -159,14 +160,21 @@ class ListingPages(PagedList):
         is_past_the_end = way.is_guess or (self._ends_short and len(self._sizes) >= self._promised)
         if failure.is_trouble or not is_past_the_end:
             self._fault(way.url, failure)
-            number = page_number(way.url)
-            self._guesses = [with_page(way.url, number + 1)] if number and not way.is_guess else []
+            if not way.is_guess:
+                self._bridge(way)
+
+    def _bridge(self, way: _Way) -> None:
+        """Try the page after one that gave nothing, in case no link leads there."""
+        number = page_number(way.url)
+        is_open = number and number + 1 not in self._tried and not (self.has_total or self._ends_short)
+        self._guesses = [with_page(way.url, number + 1)] if number and is_open else []
 
     def _conclude(self, idle: list[Gap], holes: int) -> None:
         """The first `holes` of the idle pages were followed by one with products."""
         is_short_of_pages = len(self._sizes) < self._promised
         if is_short_of_pages or not self._promised:
-            for gap in idle[:holes] if self._ends_short and not is_short_of_pages else idle:
+            at_the_end = [] if self._ends_short and not is_short_of_pages else idle[holes:]
+            for gap in (*idle[:holes], *(gap for gap in at_the_end if not gap.is_slight)):
                 self._fault(gap.url, gap.failure)
         if (self._goes_on or is_short_of_pages) and not self._faults and self.total is None:
             self._faults.append(Gap(self.url, _UNREACHED, is_slight=address_of(self.url).is_home))

@@ -26,6 +26,8 @@ class PagedList(ABC):
         self._serial = next(_serials)
         self._addresses: list[str] = []
         """Of the pages that gave products."""
+        self._contents: set[int] = set()
+        """A hash of each page's products."""
         self._faults: list[Gap] = []
         self._has_moved = False
         """Whether products came or went while it was read."""
@@ -67,8 +69,9 @@ class PagedList(ABC):
     async def skipped(self, *, is_witnessed: bool) -> AsyncIterator[list[Find]]:
         """Yield the products that slid onto a page already read, because earlier ones were deleted meanwhile.
 
-        Some pages are read again, or all if the total has changed. They are read backwards, which no deletion
-        can make skip. `is_witnessed` says that a sitemap names all that was found, and would name those too.
+        Some pages are read again, and all if one of those or the total has changed. They are read backwards,
+        which no deletion can make skip. `is_witnessed` says that a sitemap names all that was found, and so would
+        name those too.
         """
         pages = self._addresses
         if self._has_moved or (self.came < min(self.places, self.total or 0) and not is_witnessed):
@@ -79,20 +82,21 @@ class PagedList(ABC):
             size = sample_size(len(pages)) if self.total is None else 1
             chosen = [pages[at] for at in spread(len(pages) - 1, size)]
         for _ in range(MOST_PASSES):
-            before = self.came, self.total
+            came, before = self.came, (len(self._contents), self.total)
             for url in reversed(chosen):
                 finds = await self._page_again(url)
                 if not isinstance(finds, Failure):
                     yield finds
                 elif self._has_moved and finds.transient:
                     self._fault(url, finds)
-            if self.came == before[0] and (chosen is pages or self.total == before[1]):
+            if self.came == came and (chosen is pages or (len(self._contents), self.total) == before):
                 return
             chosen, self._has_moved = pages, True
         self._fault(self.url, Failure("fetch_error", "its pages keep changing while they are read"))
 
     def _note(self, urls: Sequence[str], total: int | None) -> int:
         """Return how many of a page's products are new to this list."""
+        self._contents.add(hash(frozenset(urls)))
         if total:
             self._has_moved |= self.total not in (None, total)
             self.total = total

@@ -72,6 +72,10 @@ class Products:
         """Whether this very address is known, however it is spelled."""
         return product_key(url) in self._keys
 
+    def first_address(self, url: str) -> str | None:
+        """Return the address under which this one's product first came, with no look at any page."""
+        return self._keys.note(product_key(url))
+
     def add(self, find: Find) -> None:
         key, note = product_key(find.url), orjson.dumps([storable(find.url), *_looks(find)]).decode()
         self._keys.add(key, find.url)

@@ -23,7 +23,8 @@ PATIENCE = 4.0
 """How long a quiet page with no amount in it may still fill itself, and a page's text may keep changing."""
 READING_SECONDS = 20
 MAX_ROUNDS = 100
-SLOW_BUTTON = 1.5
+SLOW_SCRIPT = 0.7
+"""Seconds that a script may wait before it asks for more tiles."""
 MOST_VANISHED = 5
 """Links that may leave a page as it grows, such as those of a rotating banner."""
 
@@ -35,17 +36,28 @@ _STATE = """selector => {
 }"""
 _LINKS = """() => [...document.links].filter(a => a.getClientRects().length).map(a => a.href.split("#")[0])"""
 # The last such button is the grid's. A link with an address is the pager's to follow, and a form is never sent.
-_ASK_FOR_MORE = """words => {
+_PRESS = """words => {
   const says = new RegExp(`^\\\\W*(?:${words})[\\\\W\\\\d]*$`, "i");
   const button = [...document.querySelectorAll("button, a, [role=button], input[type=button]")].findLast(node =>
     says.test((node.innerText || node.value || "").trim()) && node.getClientRects().length && !node.disabled
     && /^(#|javascript:|$)/.test(node.getAttribute("href") || "") && !(node.form && node.type == "submit")
     && !node.closest("aside, footer, header"));
   if (button) button.click();
-  const boxes = [document.scrollingElement, ...document.querySelectorAll("main, div, section, ul")];
-  for (const box of boxes) if (box && box.scrollHeight > box.clientHeight) box.scrollTop = box.scrollHeight;
-  for (const target of [window, document]) target.dispatchEvent(new Event("scroll"));
   return !!button;
+}"""
+# A screen at a time, from a little above the last end: a jump would pass what waits to be seen above the footer.
+_SCROLL = """async () => {
+  const isPane = box => box.clientHeight > innerHeight / 2 && /auto|scroll/.test(getComputedStyle(box).overflowY);
+  const panes = [...document.querySelectorAll("main, div, section, ul")].filter(isPane).slice(0, 3);
+  for (const box of [document.scrollingElement, ...panes]) {
+    const end = box.scrollHeight, step = Math.max(innerHeight * 0.9, end / 200);
+    for (let top = Math.max((box.lastEnd || 0) - 4 * step, 0); top < end; top += step) {
+      box.scrollTo({top, behavior: "instant"});
+      await new Promise(done => requestAnimationFrame(() => setTimeout(done, 10)));
+    }
+    box.lastEnd = end;
+  }
+  dispatchEvent(new Event("scroll"));
 }"""
 _TIMED_OUT = Failure("fetch_error", "timed out before the page was rendered (see --timeout)", transient=True)
 
@@ -63,7 +75,7 @@ async def render(
             return replace(_TIMED_OUT, reason=f"timed out waiting for {wait_for} (--wait-for)")
         if not (is_settled or watch.has_amount):
             return _TIMED_OUT
-        cut = await _unfolded(tab, relay, watch, seconds) if unfold and watch.has_amount else None
+        cut = await _unfolded(relay, watch, seconds) if unfold and watch.has_amount else None
         markup = (await asyncio.wait_for(tab.content(), READING_SECONDS)).encode(errors="replace")
     except TimeoutError:
         return _TIMED_OUT
@@ -95,26 +107,18 @@ async def _in_time(job: Coroutine[None, None, None], relay: Relay, seconds: floa
         await asyncio.gather(work, return_exceptions=True)
 
 
-async def _unfolded(tab: Tab, relay: Relay, watch: "_Watch", seconds: float) -> str | None:
+async def _unfolded(relay: Relay, watch: "_Watch", seconds: float) -> str | None:
     """Scroll and press "load more" until no link is added. Return why products may still lack, if they may."""
-    seen: set[str] = set(await tab.evaluate(_LINKS))
+    seen: set[str] = set()
     for _ in range(MAX_ROUNDS):
-        failures, before = relay.own_failures, len(seen)
-        is_pressed = await tab.evaluate(_ASK_FOR_MORE, MORE_WORDS)
-        relay.last_active = time.monotonic()
-        is_settled = await _in_time(watch.settled(), relay, seconds)
-        links = set(await tab.evaluate(_LINKS))
-        if is_pressed and links <= seen and is_settled:  # a script may wait a while before it asks
-            relay.last_active = time.monotonic() + SLOW_BUTTON
-            is_settled = await _in_time(watch.settled(), relay, seconds)
-            links = set(await tab.evaluate(_LINKS))
-        seen |= links
-        if relay.ended or not is_settled:
+        failures = relay.own_failures
+        if not await _in_time(watch.ask_for_more(), relay, seconds) or relay.ended:
             return (relay.ended or _TIMED_OUT).reason
-        if len(seen) == before:
+        seen |= watch.links
+        if not watch.has_grown:
             if relay.own_failures > failures:
                 return "a request for more of it failed"
-            return "it removes tiles as it is scrolled" if len(seen - links) > MOST_VANISHED else None
+            return "it removes tiles as it is scrolled" if len(seen - watch.links) > MOST_VANISHED else None
     return f"it was still growing after {MAX_ROUNDS} rounds of scrolling"
 
 
@@ -123,12 +127,25 @@ class _Watch:
 
     def __init__(self, tab: Tab, relay: Relay, wait_for: str | None) -> None:
         self._tab, self._relay, self._wait_for = tab, relay, wait_for
-        self.found = self.has_amount = False
+        self.found = self.has_amount = self.has_grown = False
+        self.links: set[str] = set()
 
     async def loaded(self, url: str) -> None:
         await self._tab.context.route("**/*", self._relay.take)
         await self._tab.goto(url, wait_until="commit", timeout=0)
         await self.settled()
+
+    async def ask_for_more(self) -> None:
+        before = set(await self._tab.evaluate(_LINKS))
+        await self._tab.evaluate(_SCROLL)
+        is_pressed = await self._tab.evaluate(_PRESS, MORE_WORDS)
+        for delay in (0, SLOW_SCRIPT * (1 + is_pressed)):
+            self._relay.last_active = time.monotonic() + delay
+            await self.settled()
+            self.links = set(await self._tab.evaluate(_LINKS))
+            self.has_grown = not self.links <= before
+            if self.has_grown:
+                return
 
     async def settled(self) -> None:
         last_text, changed, loaded_at = None, time.monotonic(), None

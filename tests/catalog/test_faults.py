@@ -1,0 +1,159 @@
+"""Whatever a shop does, each product is right, or a reject or a gap accounts for it."""
+
+import json
+import os
+import random
+import time
+
+import pytest
+
+from tests.catalog.faulty import FAULTS, PAGERS, SIZES, Faulty
+from tests.catalog.shop import Pans, grid, right, tile
+from tests.crawl.shop import product_page
+from tests.fetch.markup import urlset
+from tests.loopback import Reply
+
+SEEDS = int(os.environ.get("CASCADE_TEST_SEEDS", "12"))
+COUNTS = {"shopify": 520, "woocommerce": 210, None: 50}
+
+
+@pytest.fixture
+def run(catalog, serve, tmp_path):
+    """Gives the products that are lost, and whether the run calls itself complete. None may be wrong."""
+
+    def lost(faulty, *options):
+        found = catalog(serve(faulty), "/", "--summary=summary.json", "--workers=1", *options)
+        for record in found.records:
+            number = int(record["url"].rpartition("-")[2])
+            stock = {"InStock": "in_stock", "PreOrder": "preorder"}[faulty.stock(number)]
+            assert (record["price"], record["availability"]) == (number + 0.5, stock)
+        is_complete = json.loads((tmp_path / "summary.json").read_text())["complete"]
+        assert is_complete != any(reject["status"] != "gone" for reject in found.rejects)
+        return set(faulty.sold) - set(found.prices), is_complete
+
+    return lost
+
+
+@pytest.mark.parametrize("pager", PAGERS)
+def test_every_kind_of_pager_is_read_to_its_end(run, pager):
+    assert run(Faulty(48, pager=pager), "--check=1") == (set(), True)
+
+
+@pytest.mark.parametrize(
+    ("api", "fault"),
+    [
+        *((api, "deleted") for api in COUNTS),
+        *((None, "net"), (None, "stock"), ("woocommerce", "net"), ("woocommerce", "swapped")),
+        ("shopify", "short"),
+    ],
+)
+def test_a_fault_that_can_be_read_past_loses_nothing(run, api, fault):
+    assert run(Faulty(COUNTS[api], api, faults=(fault,))) == (set(), True)
+
+
+@pytest.mark.parametrize("fault", ["repeat", "error", "framed error"])
+def test_a_page_that_stays_broken_is_a_gap_and_the_rest_is_read(run, fault):
+    assert run(Faulty(50, faults=(fault,)), "--check=1") == (set(range(13, 25)), False)
+
+
+@pytest.mark.parametrize(("api", "fault"), [("shopify", "repeat"), (None, "error")])
+def test_a_page_that_is_broken_once_is_asked_for_again(run, api, fault):
+    assert run(Faulty(COUNTS[api], api, faults=(fault,), times=1), "--patience=9", "--check=1") == (
+        set(),
+        True,
+    )
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_faults_at_random(run, seed):
+    dice = random.Random(seed)
+    api = dice.choice([None, None, None, "woocommerce", "shopify"])
+    faulty = Faulty(
+        dice.randint(2 * SIZES[api] + 1, 2 * SIZES[api] + 60),
+        api,
+        dice.choice(PAGERS),
+        states_total=dice.random() < 0.4,
+        sitemap=dice.choice([None, "fresh", "stale"]),
+        faults=tuple(dice.sample(FAULTS, dice.randint(0, 2))),
+        at=dice.choice([2, 2, 3]) if api is None else 2,
+        times=dice.choice([1, 1000]),
+    )
+    if faulty.pager == "none" and faulty.at == 2 and "repeat" in faulty.faults:
+        faulty.states_total = True  # else nothing at all tells of a second page
+    lost, is_complete = run(faulty)
+    assert not (lost and is_complete), faulty
+    assert is_complete or faulty.faults, faulty
+
+
+def test_a_host_that_refuses_for_four_seconds_is_asked_again(catalog, serve):
+    pans, began = Pans(45), []
+
+    def routes(asked):
+        if "page=3" in asked.path and not began:
+            began.append(time.monotonic())
+        return Reply("", 503) if began and time.monotonic() < began[0] + 4 else pans(asked)
+
+    found = catalog(serve(routes), "/", "--patience=30", "--check=1")
+    assert (found.prices, found.rejects) == (right(45), [])
+
+
+@pytest.mark.parametrize("dropped", ["?page=3", "/pans", "/all?page=3"])
+def test_a_next_link_that_drops_the_filter_brings_in_no_other_product(catalog, serve, dropped):
+    def routes(asked):
+        pages = {
+            "/pans?colour=red": grid(tile(1), tile(2)) + '<a href="?colour=red&page=2">Next</a>',
+            "/pans?colour=red&page=2": grid(tile(3), tile(4)) + f'<a rel="next" href="{dropped}">Next</a>',
+        }
+        return pages.get(asked.path) or (None if "red" in asked.path else grid(tile(8), tile(9)))
+
+    found = catalog(serve(routes), "/pans?colour=red", "--check=0")
+    assert (found.prices, found.rejects) == (right(4), [])
+
+
+def test_a_button_for_more_that_no_address_answers_is_a_gap(catalog, serve):
+    shop = serve(lambda asked: grid(tile(1), tile(2), tile(3)) + "<button>Load more</button>")
+    (gap,) = catalog(shop, "/category/pans", "--check=0").rejects
+    assert "--render" in gap["reason"]
+
+
+def test_a_stale_sitemap_does_not_cut_a_listing_short(catalog, serve):
+    pans = Pans(120, sitemap=120)
+    pans.routes["/"] = '<a href="/category/pans">Pans</a><a href="/brand/acme">Acme</a>'
+    pans.routes["/brand/acme"] = grid(tile(1), tile(2)) + '<a href="?page=2">Next</a>'
+    pans.routes["/brand/acme?page=2"] = grid(tile(3), tile(121))
+    assert catalog(serve(pans), "/", "--check=0").prices == right(121)
+
+
+def test_an_old_address_in_a_sitemap_does_not_double_its_product(catalog, serve):
+    moved = Reply("", 301, {"Location": "/products/pan-2"})
+    shop = serve(Pans(3, routes={"/products/steel-pan-2": moved}))
+    shop.routes.routes["/sitemap.xml"] = urlset(shop.url, "/products/steel-pan-2")
+    assert catalog(shop).prices == right(3)
+
+
+def test_namesakes_stay_apart_after_many_true_duplicates(catalog, serve):
+    def page(number, own):
+        return f'<link rel="canonical" href="{own}">{product_page(number)}'
+
+    pages = {
+        f"/{folder}/tee-{n}": page(n, f"/men/tee-{n}") for n in range(1, 6) for folder in ("men", "sale")
+    }
+    pages |= {
+        "/men/classic-tee": page(6, "/men/classic-tee"),
+        "/women/classic-tee": page(7, "/women/classic-tee"),
+    }
+    pages["/sale/classic-tee"] = pages["/women/classic-tee"]
+    shop = serve(pages)
+    shop.routes["/products.xml"] = urlset(shop.url, *pages)
+    assert [record["price"] for record in catalog(shop, "/products.xml").records] == list(right(7).values())
+
+
+def test_a_combination_s_address_is_its_product_s(catalog, serve):
+    links = ["/men/1-40-tee.html#/1-size-s", "/men/2-50-ml-jar.html", "/men/3-41-cap.html"]
+    tiles = [tile(n).replace(f"/products/pan-{n}", link) for n, link in enumerate(links, 1)]
+    own = ["/men/1-tee.html", "/men/2-50-ml-jar.html", "/men/3-cap.html"]
+    pages = {path: f'<link rel="canonical" href="{path}">{product_page(n)}' for n, path in enumerate(own, 1)}
+    shop = serve(pages | {"/": grid(*tiles), links[2]: pages[own[2]]})
+    shop.routes["/sitemap.xml"] = urlset(shop.url, *own)
+    urls = [record["url"].removeprefix(shop.url) for record in catalog(shop).records]
+    assert urls == [*own[:2], links[2]]
