@@ -20,7 +20,8 @@ async function more() {
 }"""
 TRIGGERS = {
     "button": '<button onclick="more()">Load more</button>',
-    "scroll": "<p id=end>Loading</p><footer style=height:1500px></footer><script>new IntersectionObserver(seen => seen[0].isIntersecting && more()).observe(end)</script>",
+    "scroll": "<p id=end>Loading</p><footer style=height:1500px></footer>"
+    "<script>new IntersectionObserver(seen => seen[0].isIntersecting && more()).observe(end)</script>",
 }
 
 

@@ -105,7 +105,7 @@ class Bulk(PagedList):
             return page
         if not page.batch.urls and self.total and not page.batch.total:
             return Failure("fetch_error", "it is empty, and no longer states the total", transient=True)
-        return REPEATED if page.batch.urls and hash(frozenset(page.batch.urls)) in self._contents else page
+        return REPEATED if self._repeats(page.batch.urls) else page
 
     async def _page_again(self, url: str) -> list[Find] | Failure:
         page = await self._site.patiently(url, partial(self._page, url))

@@ -13,6 +13,7 @@ from cascade_cli.fetch.discover.site import Gap, Site
 from cascade_cli.fetch.messages import Failure
 
 MOST_PASSES = 3
+REPEAT_PROBES = 20
 REPEATED = Failure("fetch_error", "it repeats an earlier page", transient=True)
 
 _serials = count()
@@ -93,6 +94,12 @@ class PagedList(ABC):
                 return
             chosen, self._has_moved = pages, True
         self._fault(self.url, Failure("fetch_error", "its pages keep changing while they are read"))
+
+    def _repeats(self, urls: Sequence[str]) -> bool:
+        """Return whether a page is an earlier one again, but for a few products that have come or gone."""
+        probes = [urls[at] for at in spread(len(urls), REPEAT_PROBES)]
+        old = sum(f"{self._serial} {url}" in self._site.listed for url in probes)
+        return old > REPEAT_PROBES / 2 or (bool(urls) and hash(frozenset(urls)) in self._contents)
 
     def _note(self, urls: Sequence[str], total: int | None) -> int:
         """Return how many of a page's products are new to this list."""
