@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from cascade_cli.convert.portable import Inexpressible, LeftOut, named_locators, refuse
+from cascade_cli.convert.portable import Inexpressible, LeftOut, refuse, without_columns
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.maps import Template
 
@@ -30,7 +30,7 @@ def schema(templates: Sequence[Template], left_out: LeftOut) -> str:
     data = {
         "name": template.name,
         "baseSelector": base,
-        "fields": _fields(named_locators(template), left_out),
+        "fields": _fields(without_columns(template, left_out, TARGET), left_out),
     }
     return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
 
@@ -45,6 +45,8 @@ def _fields(locators: dict[str, Locator], left_out: LeftOut) -> list[dict[str, A
                 f"each further locator of {name}", f"in {TARGET} an empty list would replace a full one"
             )
             del rules[1:]
+        if name == "url" and rules and rules[0].get("selector") == "a":  # the row may be the link
+            rules.append({"name": name, "type": "attribute", "attribute": "href"})
         fields += reversed(rules)
     return fields
 

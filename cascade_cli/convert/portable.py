@@ -15,6 +15,7 @@ _ATTRIBUTE = re.compile(r"""([^,]*)::attr\(\s*["']?([\w:-]+)["']?\s*\)\s*""")
 _META = re.compile(r"""(?:.*[ >])?(?:meta\b\S*|\[property="(?:og|product):[\w:]+"\])""")
 _TAG = re.compile(r'"([\w:]+)"')
 _PROPERTIES = re.compile(r"[A-Za-z]+(?:\.[A-Za-z]+)*")
+_IN_A_CELL = re.compile(r"(?!tr$|article$|dl$)[a-z]+")
 _OF_ANY_ITEM = ("name", "url", "image", "description")
 _FEATURES = {
     "xpath": "XPath",
@@ -64,7 +65,31 @@ class LeftOut:
 def named_locators(template: Template) -> dict[str, Locator]:
     """Return a template's locators by the names that the output gives them."""
     own = {key: key.removeprefix(EXTRA) for key in template.locators}
-    return {key if own[key] in own else own[key]: locator for key, locator in template.locators.items()}
+    return {
+        key if own[key] in own else own[key]: _from_its_row(template.rows, locator)
+        if template.rows
+        else locator
+        for key, locator in template.locators.items()
+    }
+
+
+def without_columns(template: Template, left_out: LeftOut, target: str) -> dict[str, Locator]:
+    """Return `named_locators`, less the labels that may be the headings of a table's columns."""
+    locators, row = named_locators(template), (template.rows or "").split()[-1:]
+    for name, locator in list(locators.items()) if row and re.match(r"tr\b|\W", row[0]) else ():
+        if any(each.label and _IN_A_CELL.fullmatch(each.css or "") for each in locator.alternatives):
+            left_out.add(
+                f"{name} ({describe(locators.pop(name))})", f"{target} cannot find a column by its heading"
+            )
+    return locators
+
+
+def _from_its_row(rows: str, locator: Locator) -> Locator:
+    """In cascade a selector may match the row itself. Elsewhere that takes `:scope`."""
+    css, mark, rest = (locator.css or "").partition("::")
+    is_the_row = css in re.findall(r"^\w+|[.#][\w-]+", rows.split()[-1])
+    others = tuple(_from_its_row(rows, each) for each in locator.otherwise)
+    return replace(locator, css=f":scope{mark}{rest}" if is_the_row else locator.css, otherwise=others)
 
 
 def refuse(locator: Locator, target: str, lacking: Iterable[str]) -> None:

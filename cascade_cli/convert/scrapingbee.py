@@ -7,7 +7,7 @@ from typing import Any
 
 from cssselect import GenericTranslator
 
-from cascade_cli.convert.portable import Inexpressible, LeftOut, named_locators, refuse
+from cascade_cli.convert.portable import Inexpressible, LeftOut, refuse, without_columns
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.maps import Template
 from cascade_cli.core.maps.queries import css_query
@@ -22,7 +22,7 @@ def rules(templates: Sequence[Template], left_out: LeftOut) -> str:
     template = left_out.first(templates, TARGET)
     if template.when:
         left_out.add(f"when ({template.when})", f"{TARGET} has no conditions")
-    found = _rules(named_locators(template), left_out, is_nested=bool(template.rows))
+    found = _rules(without_columns(template, left_out, TARGET), left_out, is_nested=bool(template.rows))
     if template.rows:
         found = {"rows": {"selector": template.rows, "selector_type": "css", "type": "list", "output": found}}
         found |= _rules({"next": template.next} if template.next else {}, left_out, is_nested=False)

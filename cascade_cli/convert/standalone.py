@@ -83,6 +83,8 @@ def _matches(scope: Selector, rule: dict[str, Any]) -> Iterator[Any]:
             )
             values = found if isinstance(found, list) else [found]
             yield from (str(each) for each in values if isinstance(each, str | int | float))
+    elif "label" in rule and (cell := _cell_under(scope, rule["label"])) is not None:
+        yield from _matches(cell, {key: value for key, value in rule.items() if key != "label"})
     else:
         for each in _select(scope, rule["css"]) if "css" in rule else scope.xpath(rule["xpath"]):
             if not hasattr(each.root, "tag"):
@@ -91,6 +93,19 @@ def _matches(scope: Selector, rule: dict[str, Any]) -> Iterator[Any]:
                 yield from (
                     _labelled(each.root, rule["label"], "all" in rule) if "label" in rule else [each.root]
                 )
+
+
+def _cell_under(row: Selector, heading: str) -> Selector | None:
+    """In a table's row, a label may be a column's heading."""
+    headings = [
+        _plain(_text(each.root)) for each in row.xpath("self::tr/ancestor::table[1]/descendant::tr[1]/*")
+    ]
+    cells = row.xpath("*")
+    return (
+        cells[headings.index(_plain(heading))]
+        if _plain(heading) in headings and len(cells) == len(headings)
+        else None
+    )
 
 
 def _blobs(page: Selector, name: str) -> Iterator[Any]:

@@ -99,6 +99,14 @@ def test_the_parsel_module_takes_the_template_that_fits(convert):
     }
 
 
+def test_only_parsel_finds_a_column_by_its_heading(convert):
+    rows = {"rows": "tr.job", "fields": {"name": "b"}, "extra": {"pay": {"css": "td", "label": "Salary"}}}
+    table = "<table><tr><th>Job<th>Salary<tr class=job><td><b>Cook</b><td>£9</table>"
+    assert parsed(convert("parsel", rows).stdout, table)["rows"] == [{"name": "Cook", "pay": "£9"}]
+    for target in ("crawl4ai", "scrapingbee"):
+        assert "pay (td label=Salary) is left out" in convert(target, rows, status=1).stderr
+
+
 def test_a_selector_stays_data(convert):
     text = "\"\"\"'''\\\n); raise SystemExit # {0} \u2028"
     template = {

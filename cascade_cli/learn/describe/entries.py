@@ -8,6 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from cascade_cli.core.claims import Locator
+from cascade_cli.core.listing.rows import column_headings
 from cascade_cli.core.maps import Note
 from cascade_cli.core.maps.kinds import is_by_position, kind_of
 from cascade_cli.core.maps.locate import read_locator
@@ -187,7 +188,7 @@ def _places(
     key: str, field: CustomField, page: Analysis, entry: Element
 ) -> Iterator[tuple[float, Locator, list[str]]]:
     """Yield each way to read something of an entry, with the words that the page has for it."""
-    following = entry.getnext()
+    following, headings = entry.getnext(), column_headings(entry)
     is_paired = following is not None and (entry.tag, following.tag) in (
         ("dt", "dd"),
         ("h3", "p"),
@@ -198,7 +199,7 @@ def _places(
         *([following] if is_paired and following is not None else ()),
     ]:
         text, given = visible_text(node), list(names_in(node))
-        words = [*(name for _, name, _ in given), *words_for_tag(str(node.tag)), _heading_of(node)]
+        words = [*(name for _, name, _ in given), *words_for_tag(str(node.tag)), headings.get(node, "")]
         if node in (entry, following):
             ways, words = (
                 [(POSITION, ":scope" if node is entry else f"+ {xpath_step(node)}")],
@@ -272,21 +273,6 @@ def _keeps_its_place(locator: Locator, nodes: Sequence[Element | None], values: 
     }
     kinds = {kind_of(value) for value in values if isinstance(value, str)}
     return len(counts) <= 1 and (len(kinds) == 1 or not kinds & {"amount", "date"})
-
-
-def _heading_of(cell: Element) -> str:
-    """Return the heading of a cell's column."""
-    row, table = cell.getparent(), next(cell.iterancestors("table"), None)
-    top = (
-        next(table.iter("tr"))
-        if cell.tag == "td" and table is not None and row is not None and row.tag == "tr"
-        else None
-    )
-    return (
-        visible_text(top[row.index(cell)])
-        if top is not None and row is not None and len(top) == len(row)
-        else ""
-    )
 
 
 def _first(values: Sequence[Any]) -> Any:
