@@ -1,10 +1,8 @@
-"""The few slots that may hold each open field, as short lines for a model to choose from."""
+"""The slots that may hold each open field, the likeliest first."""
 
-import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import zip_longest
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from cascade_cli.core.claims import Claim
 from cascade_cli.core.maps import field_of
@@ -15,14 +13,12 @@ from cascade_cli.core.view.labels import labels_of
 from cascade_cli.learn.comparison import ancestor_path, is_label
 from cascade_cli.learn.describe.match import support
 from cascade_cli.learn.describe.slots import Slot
-from cascade_cli.learn.meanings import Fit, Meaning, meaning_of, terms_of
+from cascade_cli.learn.meanings import Fit, Meaning, meaning_of
 from cascade_cli.learn.model.fields import NOT_TEXT, described
 from cascade_cli.learn.samples import PRICES, Example, Sample
 
 MOST_CLAIMED = 4
-MOST_PAGES = 4
 LONGEST_SHOWN = 32
-LONGEST_OTHER = 20
 LONGEST_VALUE = 160
 WEIGHTS = {
     "support": 3.0,
@@ -36,27 +32,6 @@ WEIGHTS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Line:
-    """One slot in a prompt. `answer` is what the model says to choose it."""
-
-    slot: Slot
-    answer: str
-
-    def __str__(self) -> str:
-        """Quoted as JSON, so that nothing on the page can pass for a line of the prompt."""
-        names = (" ".join(terms_of(name)) for name in self.slot.names)
-        caption = self.slot.label or next(filter(None, names), "")
-        others = ", ".join(quoted(value, LONGEST_OTHER) for value in self.slot.values[1:MOST_PAGES])
-        parts = (
-            "-",
-            caption and f"{quoted(caption, LONGEST_SHOWN)}:",
-            quoted(self.answer),
-            others and f"({others})",
-        )
-        return " ".join(filter(None, parts))
-
-
 def candidates(key: str, about: str | None, slots: Sequence[Slot], samples: Sequence[Sample]) -> list[Slot]:
     """Best first. A record's own field gets only what has some sign of being it: a weak model picks anything."""
     if key in NOT_TEXT:
@@ -65,45 +40,26 @@ def candidates(key: str, about: str | None, slots: Sequence[Slot], samples: Sequ
     if key in PRICES:
         return claimed
     meaning = meaning_of(key, described(key, about), samples[0].kind)
-    is_open = key.startswith(EXTRA) or key == "name"
     fitting = [
         slot
         for slot in slots
-        if (support(meaning, slot) > 0 or (is_open and not _is_composite(slot))) and _can_be(key, slot)
+        if (support(meaning, slot) > 0 or (is_any_text(key) and not _is_composite(slot)))
+        and _can_be(key, slot)
     ]
     return [*claimed, *sorted(fitting, key=lambda slot: -promise(meaning, slot))]
+
+
+def is_any_text(key: str) -> bool:
+    """Return whether a field may be any text of the page, so that the model may be shown all of it."""
+    return key.startswith(EXTRA) or key == "name"
 
 
 def _can_be(key: str, slot: Slot) -> bool:
     return all(sample.parsed(key, example.value) is not None for sample, example in slot.examples.items())
 
 
-def lines_for(offered: Mapping[str, Sequence[Slot]], room: int) -> list[Line]:
-    """Each field's best slots in turn, within `room` bytes. Slots that read alike are shown once."""
-    lines: dict[tuple[str, ...], Line] = {}
-    answers = Counter[str]()
-    for slot in (slot for turn in zip_longest(*offered.values()) for slot in turn if slot):
-        if (values := values_of(slot)) in lines:
-            continue
-        answer = _cut(slot.values[0], LONGEST_SHOWN)
-        answers[answer] += 1
-        line = Line(slot, answer if answers[answer] == 1 else f"{answer} #{answers[answer]}")
-        if (room := room - len(str(line).encode()) - 1) < 0:
-            break
-        lines[values] = line
-    return list(lines.values())
-
-
 def values_of(slot: Slot) -> tuple[str, ...]:
     return tuple(map(letters, slot.values))
-
-
-def quoted(value: object, longest: int = 100) -> str:
-    return json.dumps(_cut(str(value), longest), ensure_ascii=False)
-
-
-def _cut(text: str, longest: int) -> str:
-    return text if len(text) <= longest else text[:longest].rstrip() + "…"
 
 
 def promise(meaning: Meaning, slot: Slot) -> float:

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from dataclasses import dataclass
+from math import inf
 from typing import Any
 
 import orjson
@@ -25,6 +26,7 @@ log = logging.getLogger(__name__)
 
 # Servers cannot count tokens for us. Small models' vocabularies spend one on every 2.4 bytes of markup.
 BYTES_PER_TOKEN = 2.2
+LEAST_ROOM = 2000
 
 _ROLE = (
     "You find values on web pages and answer in JSON. "
@@ -51,6 +53,7 @@ class Model:
         self.usage = Usage()
         self._server = server
         self._budget = budget
+        self._bytes_read = 0
         self._given_up: str | None = None
         self._turn = threading.Lock()
 
@@ -59,8 +62,14 @@ class Model:
         """The bytes that a prompt may have."""
         return int((self._server.context - ANSWER_TOKENS) * BYTES_PER_TOKEN) - len(_ROLE)
 
+    @property
+    def room_in_time(self) -> int:
+        """The bytes that a prompt may have to be answered in half of the timeout, at the pace so far."""
+        pace = self._bytes_read / self.usage.seconds if self._bytes_read else inf
+        return int(min(self.room, max(pace * self.settings.timeout / 2, LEAST_ROOM)))
+
     def ask(self, prompt: str, properties: dict[str, Schema]) -> dict[str, Any]:
-        """An object with these properties. Raises `BadAnswer` or `NoAnswer`.
+        """An object with these properties. Raises `BadAnswer`, `NoAnswer` or, under `always`, `ModelUnavailable`.
 
         Every prompt stands alone, because a server drops the early turns of a long conversation.
         """
@@ -83,12 +92,13 @@ class Model:
         started, tokens = time.monotonic(), 0
         try:
             completion = self._server.chat(messages, schema)
+            self._bytes_read += len(prompt.encode())
             tokens = completion.prompt_tokens + completion.answer_tokens
             return completion
         except (ModelUnavailable, NoAnswer) as error:
             self._given_up = str(error)
-            if isinstance(error, ModelUnavailable) and self.settings.mode == "always":
-                raise
+            if self.settings.mode == "always":
+                raise ModelUnavailable(self._given_up) from None
             log.warning("%s Going on without the model.", error)
             raise NoAnswer(self._given_up) from None
         finally:
@@ -124,6 +134,8 @@ def _conforming(completion: Completion, properties: dict[str, Schema]) -> dict[s
         ) from None
     for name, rule in properties.items():
         value = answer.get(name) if isinstance(answer, dict) else None
+        if value is None and rule["type"] == "string" and isinstance(answer, dict) and name in answer:
+            value = answer[name] = ""
         if type(value) is not _TYPES[rule["type"]]:
             raise BadAnswer(f'the answer has no {rule["type"]} "{name}"')
         if value not in rule.get("enum", [value]):

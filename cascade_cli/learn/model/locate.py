@@ -1,8 +1,12 @@
-"""The audit-repair loop: the model points at every open field at once, code audits, and the findings go back."""
+"""The model's loop: it copies out every open field's value, code finds and audits the locator, and findings go back.
+
+Each round shows the model more of the page, until every field is found or the page is used up.
+"""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from math import inf
 
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.maps import UNVERIFIED, describe, field_of
@@ -13,29 +17,27 @@ from cascade_cli.learn.describe.match import support
 from cascade_cli.learn.describe.slots import Slot, slots_of
 from cascade_cli.learn.draft.fields import Drafted, draft_field, examples_of
 from cascade_cli.learn.meanings import Meaning, meaning_of
-from cascade_cli.learn.model.candidates import Line, candidates, lines_for, promise, quoted, values_of
+from cascade_cli.learn.model.candidates import candidates, is_any_text, promise, values_of
 from cascade_cli.learn.model.client import Model
+from cascade_cli.learn.model.excerpts import CUT, quoted, short_list, wider_excerpts
 from cascade_cli.learn.model.fields import described
-from cascade_cli.learn.model.read import read_directly
 from cascade_cli.learn.model.server import BadAnswer, NoAnswer, PromptTooLong
 from cascade_cli.learn.samples import PRICES, Example, Sample
 
 log = logging.getLogger(__name__)
 
-NONE = "none"
 MOST_FIELDS = 10
 """In one question, so that the answer fits its limit."""
 MOST_FOR_A_SETTLED = 2
-LINES_BYTES = 500
-BYTES_A_FIELD = 90
-"""A longer prompt costs minutes on a CPU, and a small model reads it no better."""
-EXCERPT_BYTES = 1000
 MOST_FAULTS = 4
+MOST_WIDER = 40
+PATIENCE = 4
+"""The loop stops widening after this many times the timeout, so that a slow model stays usable."""
 
-_PICK = """Values on a {kind} page, with those at the same place on other pages in brackets:
-{lines}
-{faults}Answer in JSON with this page's value for each key, or "{none}" if it is not listed.
+_PROMPT = """{excerpt}
+{faults}Answer in JSON. For each key, copy just this page's value as it is written above, or give "" if it is not there.
 {keys}"""
+_NO_VALUE = frozenset({"", "none", "null", "na"})
 
 
 def locate_all(
@@ -65,7 +67,7 @@ class _Loop:
     ) -> None:
         self._model, self._fields, self._samples = model, fields, samples
         self._taken, self._settled = dict(settled), frozenset(settled)
-        self._faults: list[str] = []
+        self._kind, self._faults = samples[0].kind, list[str]()
         slots = slots_of(samples) if any(key not in PRICES for key in fields) else []
         read = {key: self._reads(key, locator) for key, locator in settled.items() if is_distinct(key)}
         self._offered = {
@@ -81,76 +83,116 @@ class _Loop:
         self.results = {key: _failed(key, "the pages show nothing that could be it") for key in fields}
 
     def run(self, keys: Sequence[str]) -> None:
-        """Each round is one call. The last is for copying out what no line showed."""
-        picking = [key for key in keys if self._offered[key]]
-        for _ in range(self._model.settings.max_repairs + 1):
-            unsettled = [key for key in keys if key not in self._taken]
+        """Ask until each key is found, has failed once more than `--max-repairs`, or is nowhere on the page."""
+        repairs, wider = self._model.settings.max_repairs, None
+        keys = [key for key in keys if self._offered[key] or self._may_widen(key)]
+        excerpt = short_list({key: self._offered[key] for key in keys}, self._kind, self._room(keys))
+        while keys:
             try:
-                if not picking:
-                    self._copy([key for key in unsettled if key.startswith(EXTRA)])
-                    return
-                picking = self._pick(picking)
+                failed, absent = self._ask(keys, excerpt) if excerpt else ([], list(keys))
             except (NoAnswer, PromptTooLong) as error:
-                self.results |= {key: _failed(key, str(error).removesuffix(".")) for key in picking}
+                self.results |= {key: _failed(key, str(error).removesuffix(".")) for key in keys}
                 return
             except BadAnswer as error:
-                self.results |= {key: _failed(key, str(error)) for key in picking}
+                self.results |= {key: _failed(key, str(error)) for key in keys}
                 self._faults.append(str(error))
-                picking = [key for key in picking if key not in self._settled]
+                repairs -= 1
+                keys = [key for key in keys if key not in self._settled and repairs >= 0]
+                continue
+            repairs -= bool(failed)
+            failed = [key for key in failed if key not in self._settled and repairs >= 0]
+            if sought := [key for key in keys if key in (*failed, *absent) and self._may_widen(key)]:
+                wider = wider or self._wider(sought)
+            following = next(wider, None) if wider and sought else None
+            keys = [key for key in keys if key in failed or (following and key in sought)]
+            excerpt = following or excerpt
 
-    def _pick(self, keys: Sequence[str]) -> list[str]:
-        """Ask once, and give the keys that are worth asking about again."""
-        chosen, again = self._chosen(keys), []
-        self.results |= {key: _failed(key, "the model finds no such value") for key in keys}
-        # Of two fields that are given one slot, it goes to the one that the page names.
-        for key in sorted(chosen, key=lambda key: -promise(self._meaning(key), chosen[key])):
-            slot = chosen[key]
-            sample, shown = next(iter(slot.examples.items()))
-            is_named = bool(slot.label or support(self._meaning(key), slot))
-            if not self._accept(key, sample, shown, is_named=is_named) and key not in self._settled:
-                self._offered[key] = [
-                    other for other in self._offered[key] if values_of(other) != values_of(slot)
-                ]
-                self._faults.append(str(self.results[key].findings[0]))
-                again += [key] if self._offered[key] else []
-        return again
+    def _may_widen(self, key: str) -> bool:
+        return is_any_text(key) and key not in self._settled
 
-    def _chosen(self, keys: Sequence[str]) -> dict[str, Slot]:
-        names = {key: key.removeprefix(EXTRA) for key in keys}
+    def _wider(self, keys: Sequence[str]) -> Iterator[str]:
+        model, offered = self._model, {key: self._offered[key] for key in keys}
+        deadline = model.usage.seconds + PATIENCE * model.settings.timeout
+        excerpts = wider_excerpts(
+            offered, self._samples[0].page, self._kind, lambda: self._room(self._fields)
+        )
+        for number, excerpt in enumerate(excerpts):
+            if number == MOST_WIDER or model.usage.seconds > deadline:
+                log.info(
+                    "The model has not read all of the page. Raise --num-ctx and --llm-timeout for that."
+                )
+                return
+            yield excerpt
+
+    def _room(self, keys: Iterable[str]) -> int:
+        """Return the bytes that are left for an excerpt."""
+        return self._model.room_in_time - len(self._prompt(list(keys)[:MOST_FIELDS], "").encode())
+
+    def _prompt(self, keys: Sequence[str], excerpt: str) -> str:
         faults = "".join(f"- {quoted(fault, 160)}\n" for fault in dict.fromkeys(self._faults[-MOST_FAULTS:]))
-        frame = {
-            "kind": self._samples[0].kind,
-            "faults": faults and f"Earlier answers failed these checks:\n{faults}",
-            "none": NONE,
-            "keys": "\n".join(f"{names[key]}: {described(key, self._fields[key])}" for key in keys),
-        }
-        left = self._model.room - len(_PICK.format(lines="", **frame).encode())
-        room = min(left, LINES_BYTES + BYTES_A_FIELD * len(keys))
-        lines = lines_for({key: self._offered[key] for key in keys}, room)
-        if not lines:
-            raise PromptTooLong("the prompt would overflow the model's context; raise --num-ctx")
-        choices = {key: self._choices(key, lines) for key in keys}
-        schema = {names[key]: {"type": "string", "enum": [*choices[key], NONE]} for key in keys}
-        answer = self._model.ask(_PICK.format(lines="\n".join(map(str, lines)), **frame), schema)
-        return {key: slot for key in keys if (slot := choices[key].get(answer[names[key]]))}
+        lines = (f"{key.removeprefix(EXTRA)}: {described(key, self._fields[key])}" for key in keys)
+        faults = faults and f"Earlier answers failed these checks:\n{faults}"
+        return _PROMPT.format(excerpt=excerpt, faults=faults, keys="\n".join(lines))
 
-    def _choices(self, key: str, lines: Sequence[Line]) -> dict[str, Slot]:
-        """The field's own slot for each line that it may take."""
-        own = {values_of(slot): slot for slot in reversed(self._offered[key])}
-        return {line.answer: own[values] for line in lines if (values := values_of(line.slot)) in own}
+    def _ask(self, keys: Sequence[str], excerpt: str) -> tuple[list[str], list[str]]:
+        """Return the keys whose answers fail the audits, and those that the model does not see in the excerpt."""
+        while self._faults and len(self._prompt(keys, excerpt).encode()) > self._model.room:
+            del self._faults[0]
+        schema = {key.removeprefix(EXTRA): {"type": "string"} for key in keys}
+        answer = self._model.ask(self._prompt(keys, excerpt), schema)
+        texts = {key: answer[key.removeprefix(EXTRA)].strip() for key in keys}
+        absent = [key for key in keys if letters(texts[key]) in _NO_VALUE]
+        slots = {key: self._slots_with(key, texts[key]) for key in keys if key not in absent}
+        self.results |= {key: _failed(key, "the model finds no such value") for key in keys}
+        failed = []
+        # Of two fields that are given one slot, it goes to the one that the page names.
+        promises = {key: promise(self._meaning(key), found[0][1]) for key, found in slots.items() if found}
+        for key in sorted(slots, key=lambda key: -promises.get(key, -inf)):
+            if not self._accept(key, texts[key], slots[key]):
+                self._faults.append(str(self.results[key].findings[0]))
+                failed.append(key)
+        return failed, absent
 
-    def _copy(self, keys: Sequence[str]) -> None:
-        """A value may be a part of a line, which the model can copy from the text by the title."""
-        sample, fields = self._samples[0], {key.removeprefix(EXTRA): self._fields[key] for key in keys}
-        texts = read_directly(self._model, sample, fields, most_bytes=EXCERPT_BYTES) if keys else None
-        for name, text in (texts or {}).items():
-            if (example := sample.example_of(EXTRA + name, text)).claims:
-                self._accept(EXTRA + name, sample, example, is_named=False)
+    def _slots_with(self, key: str, text: str) -> list[tuple[Sample, Slot]]:
+        """Return the offered slots that have a value, on the first page where any has. A long one was shown cut."""
 
-    def _accept(self, key: str, sample: Sample, shown: Example, *, is_named: bool) -> bool:
-        """Audit an answer, and keep its locator if it passes."""
-        result = self._drafted(key, sample, shown)
+        def is_it(sample: Sample, value: str) -> bool:
+            if key in PRICES:
+                return bool(sample.parsed(key, value) == sample.parsed(key, text))
+            return letters(value) == letters(text) or (
+                text.endswith(CUT) and letters(value).startswith(letters(text))
+            )
+
+        for sample in self._samples:
+            filled = (slot for slot in self._offered[key] if sample in slot.examples)
+            if found := [(sample, slot) for slot in filled if is_it(sample, slot.examples[sample].value)]:
+                return found
+        return []
+
+    def _example(
+        self, key: str, text: str, slots: Sequence[tuple[Sample, Slot]]
+    ) -> tuple[Sample, Example] | None:
+        """Return a page that shows the answer, and its places there, which may be parts of lines."""
+        if slots:
+            sample, value = slots[0][0], slots[0][1].examples[slots[0][0]].value
+            claims = tuple(slot.examples[sample].claims[0] for _, slot in slots[:MOST_FOR_A_SETTLED])
+            elsewhere = sample.example_of(key, value).claims if is_any_text(key) else ()
+            return sample, Example(value, claims + elsewhere)
+        found = ((sample, sample.example_of(key, text)) for sample in self._samples if is_any_text(key))
+        return next(
+            ((sample, Example(text, example.claims)) for sample, example in found if example.claims), None
+        )
+
+    def _accept(self, key: str, text: str, slots: Sequence[tuple[Sample, Slot]]) -> bool:
+        """Audit an answer, keep its locator if it passes, and return whether it does."""
+        shown = self._example(key, text, slots)
+        result = (
+            self._drafted(key, *shown)
+            if shown
+            else _failed(key, f"{quoted(text)} is no such value of the page")
+        )
         if result.locator and key not in self._settled:
+            is_named = any(slot.label or support(self._meaning(key), slot) for _, slot in slots)
             result = self._of_its_own(key, result.locator, is_named=is_named)
         self.results[key] = result
         if result.locator is None:
@@ -197,7 +239,7 @@ class _Loop:
         return tuple(letters(str(value[0] if isinstance(value, list) else value)) for value in values)
 
     def _meaning(self, key: str) -> Meaning:
-        return meaning_of(key, self._fields[key], self._samples[0].kind)
+        return meaning_of(key, self._fields[key], self._kind)
 
 
 def _failed(key: str, words: str) -> Drafted:

@@ -1,4 +1,4 @@
-"""The model's direct reading of a page: a second opinion or an example to learn from, never a record's value."""
+"""The model's direct reading of a page: a second opinion, and never a record's value."""
 
 import logging
 import unicodedata
@@ -24,9 +24,7 @@ Answer with a JSON object of strings, with these keys:
 {keys}"""
 
 
-def read_directly(
-    model: Model, sample: Sample, fields: Mapping[str, str | None], most_bytes: int | None = None
-) -> dict[str, str] | None:
+def read_directly(model: Model, sample: Sample, fields: Mapping[str, str | None]) -> dict[str, str] | None:
     """The text that the model reads for each field, given its description or None.
 
     What is not on the page is thrown out. None if the model gave no usable answer.
@@ -39,8 +37,8 @@ def read_directly(
     whole, title = markdown(page), page.view.title
     landmark = f"# {visible_text(title)[:20]}" if title is not None else ""
     room = model.room - len((_PROMPT + keys).encode())
-    part = excerpt(whole, landmark if landmark in whole else landmark[2:], min(room, most_bytes or room))
-    if len(part) < len(whole) and not most_bytes:
+    part = excerpt(whole, landmark if landmark in whole else landmark[2:], room)
+    if len(part) < len(whole):
         log.info(
             "%s: the model reads only the part by the title; --num-ctx sets how much.", page.document.url
         )

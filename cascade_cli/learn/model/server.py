@@ -2,8 +2,9 @@
 
 import os
 import re
-import time
+import threading
 from abc import ABC, abstractmethod
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -86,6 +87,7 @@ class Server(ABC):
         self.settings = settings
         self.url = settings.address()
         self.context = settings.num_ctx or self.default_context
+        self._discovery_seconds = min(DISCOVERY_SECONDS, max(settings.timeout, 1.0))
         self._installed: list[str] = []
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
@@ -94,7 +96,7 @@ class Server(ABC):
     def discover(self) -> None:
         """Raise `ModelUnavailable` unless something answers."""
         try:
-            listing = self._exchange(self.models_route, None, DISCOVERY_SECONDS)[1]
+            listing = self._exchange(self.models_route, None, self._discovery_seconds)[1]
         except NoAnswer:
             raise self._absent() from None
         self._installed = [str(name) for name in jmespath.search(self.model_names, listing) or []]
@@ -113,26 +115,42 @@ class Server(ABC):
         """Ask for an answer that is structured, repeatable and bounded, with no thinking before it."""
 
     def _exchange(self, route: str, body: dict[str, Any] | None, seconds: float) -> tuple[int, Any]:
-        """A reply's status and JSON, if any. httpx limits each wait alone, so the total is kept here."""
+        """Return a reply's status and JSON, if any, within `seconds`.
+
+        httpx limits each wait alone and a SOCKS handshake not at all, so it runs in a thread that can be left.
+        """
+        late = f"{self.url} gave no answer in {seconds:g} s. If the model is slow, raise --llm-timeout."
+        reply: Future[tuple[int, Any]] = Future()
+
+        def receive() -> None:
+            try:
+                reply.set_result(self._receive(client, route, body, seconds))
+            except Exception as error:  # noqa: BLE001
+                reply.set_exception(error)
+
+        with self._client() as client:
+            threading.Thread(target=receive, daemon=True).start()
+            try:
+                return reply.result(seconds)
+            except TimeoutError:
+                raise NoAnswer(late) from None
+
+    def _receive(
+        self, client: "httpx.Client", route: str, body: dict[str, Any] | None, seconds: float
+    ) -> tuple[int, Any]:
         import httpx
         from socksio import SOCKSError
 
-        deadline = time.monotonic() + seconds
-        late = f"{self.url} gave no answer in {seconds:g} s. If the model is slow, raise --llm-timeout."
         headers = {"Accept-Encoding": "identity"}
         headers |= {"Authorization": f"Bearer {self._key}"} if self._key else {}
         received = bytearray()
         try:
-            with (
-                self._client() as client,
-                client.stream(
-                    "POST" if body else "GET", self.url + route, json=body, headers=headers, timeout=seconds
-                ) as response,
-            ):
+            method = "POST" if body else "GET"
+            with client.stream(
+                method, self.url + route, json=body, headers=headers, timeout=seconds
+            ) as response:
                 for chunk in response.iter_raw():
                     received += chunk
-                    if time.monotonic() > deadline:
-                        raise NoAnswer(late)
                     if len(received) > MAX_REPLY_BYTES:
                         raise NoAnswer(f"{self.url} sent a reply of over {MAX_REPLY_BYTES >> 20} MB.")
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL):
@@ -140,7 +158,7 @@ class Server(ABC):
         except (httpx.ProxyError, SOCKSError):
             raise ModelUnavailable(f"The proxy did not let us reach {self.url}. {_PROXY_ADVICE}") from None
         except httpx.TimeoutException:
-            raise NoAnswer(late) from None
+            raise TimeoutError from None
         except httpx.HTTPError as error:
             raise NoAnswer(f"{self.url} broke off its reply ({type(error).__name__}).") from None
         with suppress(orjson.JSONDecodeError):
@@ -207,7 +225,7 @@ class Ollama(Server):
         """Also ask after the model, since Ollama lowers `num_ctx` to the model's limit without a word."""
         super().discover()
         with suppress(NoAnswer):
-            shown = self._exchange("/api/show", {"model": self.settings.name}, DISCOVERY_SECONDS)[1]
+            shown = self._exchange("/api/show", {"model": self.settings.name}, self._discovery_seconds)[1]
             if _NO_SUCH_MODEL.search(_error_in(shown)):
                 raise self._missing()
             match shown:
