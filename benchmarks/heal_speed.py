@@ -26,11 +26,11 @@ from redesigns import scrapling_fingerprint
 from scrapling.parser import Selector
 
 from cascade_cli.core.maps import Template
+from cascade_cli.core.maps.fingerprints import read_fingerprint
 from cascade_cli.core.maps.reconcile import check_template
 from cascade_cli.core.page import Document
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.learn.draft.fields import draft_field, examples_of, note_for
-from cascade_cli.learn.fingerprints import read_fingerprint
 from cascade_cli.learn.heal.relocate import relocate
 from cascade_cli.learn.heal.repair import heal_template
 from cascade_cli.learn.samples import Sample

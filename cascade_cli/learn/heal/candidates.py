@@ -6,6 +6,9 @@ from dataclasses import dataclass, replace
 
 from cascade_cli.core.claims import Claim, Locator
 from cascade_cli.core.maps import CONTAINERS, CORE_FIELDS, field_of
+from cascade_cli.core.maps.fingerprints import Fingerprint, TextContext
+from cascade_cli.core.maps.fingerprints.contexts import TITLE, markup_of
+from cascade_cli.core.maps.fingerprints.leftovers import Suspect
 from cascade_cli.core.page import Element
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.record import EXTRA
@@ -14,9 +17,9 @@ from cascade_cli.core.view import price_text
 from cascade_cli.learn.audit.checks import value_of
 from cascade_cli.learn.comparison import is_template, wording
 from cascade_cli.learn.draft.selectors import text_step
-from cascade_cli.learn.fingerprints import TITLE, Fingerprint, TextContext, context_of
-from cascade_cli.learn.heal.likeness import best_fit, edges, is_beside_a_gap
-from cascade_cli.learn.heal.stand_ins import has_moved_up, has_new_label, is_vouched_for
+from cascade_cli.learn.fingerprints import (
+    contexts_of,
+)
 from cascade_cli.learn.samples import Sample
 
 MOST_COMPARED = 80
@@ -40,6 +43,8 @@ class Candidate:
     fit: float
     must_vary: bool = False
     """It has a new label, a new place or no sign, so it is a price only if other pages have theirs there too."""
+    is_vouched_for: bool = False
+    """It is marked up as only the price was."""
 
 
 def candidates(
@@ -49,7 +54,7 @@ def candidates(
     if old.blob or old.value is not None:
         return []
     if key == "price" and not old.attr:
-        return [*_amounts(sample.page, known), *_unmarked(sample, old, known, pages)]
+        return [*_amounts(sample, known), *_unmarked(sample, old, known, pages)]
     return list(_texts(sample, key, old, known, pages))
 
 
@@ -61,18 +66,28 @@ def _refinements(old: Locator) -> Locator:
     )
 
 
-def _amounts(page: Analysis, known: Fingerprint) -> Iterator[Candidate]:
-    view = page.view
-    starts, _ = edges(page, known.places)
+def _amounts(sample: Sample, known: Fingerprint) -> Iterator[Candidate]:
+    page, view, contexts, trusted = (
+        sample.page,
+        sample.page.view,
+        contexts_of(sample.page),
+        sample.trusted("price"),
+    )
+    starts, _ = contexts.edges(known.places)
     among_words = (tag for tag in view.tags if tag.span.start in starts)
     tags = {tag.amount: tag for tag in (*view.near_tags, *among_words, *page.ranked_tags) if not tag.is_other}
+    marked_up = {place.markup for place in known.places}
     for tag in list(tags.values())[:MOST_COMPARED]:
-        fit = best_fit(page, tag.span, known.places)
-        if fit >= LEAST_FIT and not has_moved_up(page, tag, known):
-            place = context_of(page, tag.node, tag.span)
-            must_vary = has_new_label(tag, place, known) or is_beside_a_gap(page, tag.span, known.places)
-            must_vary = must_vary and not is_vouched_for(page, tag, known)
-            yield Candidate(tag.claim(), tag.node, tag.span, place, fit, must_vary)
+        if contexts.best_fit(tag.span, known.places) < LEAST_FIT and markup_of(tag.node) not in marked_up:
+            continue
+        one = Suspect(contexts, tag, known)
+        if (one.fit >= LEAST_FIT or one.is_vouched_for) and not one.has_moved_up:
+            has_moved = one.fit < LEAST_FIT or contexts.is_beside_a_gap(tag.span, known.places)
+            is_trusted = one.is_vouched_for and trusted is not None and trusted.value == tag.value
+            must_vary = (one.has_new_label or has_moved) and not is_trusted
+            yield Candidate(
+                tag.claim(), tag.node, tag.span, one.context, one.fit, must_vary, one.is_vouched_for
+            )
 
 
 def _unmarked(
@@ -99,10 +114,10 @@ def _texts(
     parts = _holders(page, own.attr, known) if is_in_attribute else _parts(page, key, known)
     for node, span in list(dict.fromkeys(parts))[: 3 * MOST_COMPARED]:
         whole = _with_its_peers(page, node, span) if old.all else span
-        fit = best_fit(page, whole, known.places)
-        if fit < LEAST_FIT or (whole and is_beside_a_gap(page, whole, known.places)):
+        fit = contexts_of(page).best_fit(whole, known.places)
+        if fit < LEAST_FIT or (whole and contexts_of(page).is_beside_a_gap(whole, known.places)):
             continue
-        place = context_of(page, node, span, own.attr)
+        place = contexts_of(page).of(node, span, own.attr)
         is_fixed = bool(span) and all(is_template(page.view.runs.texts[at], pages) for at in span)
         if not is_in_attribute and _is_no_value(key, place, known, is_fixed=is_fixed):
             continue
@@ -141,7 +156,7 @@ def _has_lost_its_label(place: TextContext, known: Fingerprint) -> bool:
 def _parts(page: Analysis, key: str, known: Fingerprint) -> Iterator[tuple[Element, range]]:
     """The runs and elements that begin after the old neighbours on one side, or end before those on the other."""
     view = page.view
-    runs, (starts, stops) = view.runs, edges(page, known.places)
+    runs, (starts, stops) = view.runs, contexts_of(page).edges(known.places)
     if key == "name" and view.title is not None:
         yield view.title, runs.span(view.title)
     for index in sorted(starts | {stop - 1 for stop in stops}):
@@ -156,7 +171,7 @@ def _parts(page: Analysis, key: str, known: Fingerprint) -> Iterator[tuple[Eleme
 
 def _holders(page: Analysis, attr: str | None, known: Fingerprint) -> Iterator[tuple[Element, range]]:
     """The elements among the old neighbours that could hold the value in an attribute."""
-    runs, (starts, stops) = page.view.runs, edges(page, known.places)
+    runs, (starts, stops) = page.view.runs, contexts_of(page).edges(known.places)
     for node in page.parsed.elements:
         if node.get(attr.lower()) if attr else node.tag == known.element.tag:
             span = runs.span(node)
@@ -185,7 +200,7 @@ def is_peer(page: Analysis, node: Element, other: Element) -> bool:
 def _read(sample: Sample, key: str, own: Locator, node: Element, span: range) -> Claim | None:
     """What the old locator's attribute and regex make of an element, or of one of its lines."""
     runs = sample.page.view.runs
-    path = _path(node)
+    path = path_of(node)
     if span != runs.span(node):
         path += f"/{text_step(sample.page, span.start)}"
     found = sample.read(key, replace(own, xpath=path))
@@ -194,8 +209,8 @@ def _read(sample: Sample, key: str, own: Locator, node: Element, span: range) ->
     return Claim(field_of(key), value, "visible", Locator() if key in CONTAINERS else own, node)
 
 
-def _path(node: Element) -> str:
-    """By position alone, since HTML allows tag names that XPath does not."""
+def path_of(node: Element) -> str:
+    """Return an element's XPath. It goes by position alone, since HTML allows tag names that XPath does not."""
     lineage = (node, *node.iterancestors())
     steps = [1 + sum(1 for _ in block.itersiblings(preceding=True)) for block in lineage]
     return "".join(f"/*[{step}]" for step in reversed(steps))

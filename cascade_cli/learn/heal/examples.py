@@ -3,37 +3,37 @@
 from dataclasses import replace
 
 from cascade_cli.core.claims import EMBEDDED, Claim, Locator
-from cascade_cli.core.maps import CORE_FIELDS, UNCONFIRMED, Note, field_of
+from cascade_cli.core.maps import UNCONFIRMED, Note, Template, field_of
+from cascade_cli.core.maps.fingerprints import read_fingerprint
+from cascade_cli.core.maps.fingerprints.leftovers import Suspect
+from cascade_cli.core.maps.marks import WEAK
+from cascade_cli.core.maps.reconcile import check_template
 from cascade_cli.core.view.places import Place
 from cascade_cli.learn.audit.checks import is_right, value_of
 from cascade_cli.learn.comparison import wording
-from cascade_cli.learn.fingerprints import Fingerprint
-from cascade_cli.learn.heal.candidates import Candidate
-from cascade_cli.learn.heal.stand_ins import is_a_stand_in
+from cascade_cli.learn.fingerprints import (
+    contexts_of,
+)
+from cascade_cli.learn.heal.candidates import Candidate, path_of
 from cascade_cli.learn.samples import Example, Sample
 
 
-def relocated(sample: Sample, key: str, old: Locator, moved: Candidate | None) -> Example | None:
-    """What stands where the value stood, unless the page's other claims speak against it.
-
-    A redesign that broke the map may mislead the readers too, so for the name and the price they outvote
-    the fingerprint only together with embedded data.
-    """
-    claim = _labelled(sample, key, old) or (moved.claim if moved else None)
+def relocated(sample: Sample, template: Template, key: str, moved: Candidate | None) -> Example | None:
+    """Return what stands where the value stood, unless the judge would not let a locator deliver it."""
+    claim = _labelled(sample, key, template.locators[key]) or (moved.claim if moved else None)
     if claim is None:
         return None
-    other = sample.trusted(key)
+    other = sample.example(key)
     if other and is_right(key, claim.value, other):
         shown = (own for own in other.claims if own.source == "visible" and own.node is not None)
         return Example(other.value, (claim, *shown), other.confidence)
-    if other and (key not in CORE_FIELDS or (is_confirmed(other) and other.is_shown)):
-        return None
-    return Example(claim.value, (claim,), UNCONFIRMED)
+    is_refused = _is_refused(sample, template, claim) if key == "price" else other and key != "name"
+    return None if is_refused else Example(claim.value, (claim,), UNCONFIRMED)
 
 
-def claimed(sample: Sample, key: str, old: Locator, known: Fingerprint | None) -> Example | None:
-    """What the judge trusts. A price that was shown must still be shown, and not be some other amount."""
-    example = sample.trusted(key)
+def claimed(sample: Sample, template: Template, key: str) -> Example | None:
+    """Return what the judge trusts. A price that was shown must still be shown, and not be some other amount."""
+    old, example = template.locators[key], sample.example(key)
     if example is None:
         return None
     shown = tuple(claim for claim in example.claims if claim.source == "visible" and claim.node is not None)
@@ -42,24 +42,38 @@ def claimed(sample: Sample, key: str, old: Locator, known: Fingerprint | None) -
         return replace(example, claims=(*stated, *shown) if old.blob else (*shown, *stated) or example.claims)
     if not shown:
         return None
-    if known and not is_confirmed(example):
-        tags = (tag for tag in sample.page.ranked_tags if tag.node is shown[0].node)
-        if any(is_a_stand_in(sample.page, tag, known) for tag in tags if tag.value == example.value):
+    note = template.note(key)
+    if (known := read_fingerprint(note)) and not is_confirmed(example, note):
+        tags = (
+            tag for tag in sample.page.ranked_tags if (tag.node, tag.value) == (shown[0].node, example.value)
+        )
+        if any(Suspect(contexts_of(sample.page), tag, known).may_be_left_over for tag in tags):
             return None
     return replace(example, claims=shown)
 
 
-def is_confirmed(example: Example) -> bool:
-    return any(claim.source in EMBEDDED for claim in example.claims)
+def is_confirmed(example: Example, note: Note | None) -> bool:
+    """Return whether embedded data gives the value. It must be a source that gave the old price too."""
+    return any(
+        claim.source in EMBEDDED and (not note or claim.source in note.agreed) for claim in example.claims
+    )
 
 
-def is_denied(sample: Sample, key: str, example: Example, note: Note | None) -> bool:
-    """Whether embedded data that agreed with the old locator gives another value, and nothing explains that."""
-    watched = EMBEDDED.intersection(note.agreed if note else ())
-    said = [claim.value for claim in sample.reading.claims if claim.field == key and claim.source in watched]
-    trusted = sample.trusted(key)
-    is_explained = trusted is not None and is_right(key, example.value, trusted)
-    return bool(said) and not is_explained and not any(is_right(key, value, example) for value in said)
+def inherited(new: Note, old: Note | None) -> Note:
+    """Return a repair's note. If a person chose the old value against the judge, the choice still stands."""
+    return replace(new, chosen_by="expect", overrules=True, marks=old.marks) if old and old.overrules else new
+
+
+def _is_refused(sample: Sample, template: Template, claim: Claim) -> bool:
+    """Return whether a price locator for just this element would drift, as a crawl decides that."""
+    if claim.node is None or not (old := template.note("price")):
+        return False
+    agreed = tuple(source for source in old.agreed if source != "visible")  # a redesign misleads the readers
+    marks = None if old.marks is None else (*old.marks, *WEAK)
+    locator = replace(claim.locator, xpath=path_of(claim.node))
+    note = inherited(Note(locator=locator, chosen_by="heal", agreed=agreed, marks=marks), old)
+    drift = check_template(sample.page, Template(template.name, {}).with_notes({"price": note})).drift
+    return any(each.kind in ("disagrees", "marked") for each in drift)
 
 
 def _labelled(sample: Sample, key: str, old: Locator) -> Claim | None:

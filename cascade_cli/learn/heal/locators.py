@@ -7,14 +7,19 @@ from difflib import SequenceMatcher
 from itertools import islice
 
 from cascade_cli.core.claims import Locator
+from cascade_cli.core.maps.fingerprints import Fingerprint
 from cascade_cli.core.maps.locate import hits
 from cascade_cli.core.page import Element
 from cascade_cli.learn.audit.checks import audit_locator
 from cascade_cli.learn.draft.fields import Drafted, draft_field
 from cascade_cli.learn.draft.selectors import selectors
-from cascade_cli.learn.fingerprints import MOST_ANCESTORS, Fingerprint, lineage_of, span_of_list
+from cascade_cli.learn.fingerprints import (
+    MOST_ANCESTORS,
+    contexts_of,
+    lineage_of,
+    span_of_list,
+)
 from cascade_cli.learn.heal.candidates import is_peer
-from cascade_cli.learn.heal.likeness import best_fit
 from cascade_cli.learn.samples import Example, Sample
 
 MOST_FOR_A_LIST = 40
@@ -100,7 +105,7 @@ def _whole_lists(locators: Sequence[Locator], known: Fingerprint | None, example
             nodes = [hit.node for hit in hits(page, locator) if hit.node is not None]
             if not nodes or not all(is_peer(page, nodes[0], node) for node in nodes[1:]):
                 break
-            fit += best_fit(page, span_of_list(page, locator), known.places) if known else 0
+            fit += contexts_of(page).best_fit(span_of_list(page, locator), known.places) if known else 0
             count += len(nodes)
         else:
             worth[locator] = (round(fit, 1), count)

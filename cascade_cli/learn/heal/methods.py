@@ -7,16 +7,18 @@ from typing import Literal
 
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.maps import CONTAINERS, CORE_FIELDS, UNCONFIRMED, Note, Template
+from cascade_cli.core.maps.fingerprints import Fingerprint, read_fingerprint
+from cascade_cli.core.maps.fingerprints.leftovers import Suspect
 from cascade_cli.learn.audit.checks import audit_locator, is_right
 from cascade_cli.learn.describe.match import draft_described
 from cascade_cli.learn.describe.slots import Slot
 from cascade_cli.learn.draft.fields import Drafted, note_for
-from cascade_cli.learn.fingerprints import Fingerprint, read_fingerprint
+from cascade_cli.learn.fingerprints import (
+    contexts_of,
+)
 from cascade_cli.learn.heal.candidates import Candidate
-from cascade_cli.learn.heal.examples import claimed, is_confirmed, is_denied, relocated
-from cascade_cli.learn.heal.likeness import left_a_gap
+from cascade_cli.learn.heal.examples import claimed, inherited, is_confirmed, relocated
 from cascade_cli.learn.heal.locators import Examples, new_locator
-from cascade_cli.learn.heal.stand_ins import is_a_stand_in
 from cascade_cli.learn.samples import Example, Sample
 from cascade_cli.learn.templates import is_unverified
 
@@ -47,15 +49,11 @@ def from_examples(
     if key == "price":
         why += ", so the price may have been removed"
     methods: dict[Method, Callable[[Sample], Example | None]] = {
-        "fingerprint": lambda sample: relocated(sample, key, old, moved.get(sample)),
-        "claims": lambda sample: claimed(sample, key, old, known),
+        "fingerprint": lambda sample: relocated(sample, template, key, moved.get(sample)),
+        "claims": lambda sample: claimed(sample, template, key),
     }
     for method, example_on in methods.items():
-        examples = {
-            sample: example
-            for sample in samples
-            if (example := example_on(sample)) and not is_denied(sample, key, example, note)
-        }
+        examples = {sample: example for sample in samples if (example := example_on(sample))}
         if not examples or (key in CORE_FIELDS and 2 * len(examples) < len(samples)):
             continue
         found = _drafted(key, old, known, examples, samples)
@@ -64,7 +62,9 @@ def from_examples(
             continue
         locator, served = found
         own = {sample: examples[sample] for sample in served if sample in examples}
-        if key == "price" and (doubt := _doubt(own, moved if method == "fingerprint" else {})):
+        if key == "price" and (
+            doubt := _doubt(template, own, moved if method == "fingerprint" else {}, samples)
+        ):
             why = doubt
             continue
         new = note_for(key, locator, served, "heal")
@@ -76,7 +76,9 @@ def from_examples(
         if any(guess and not is_right(key, example.value, guess) for guess, example in guesses):
             # The redesign misleads the readers, so their dissent on another page will be no sign of drift.
             new = replace(new, agreed=tuple(source for source in new.agreed if source != "visible"))
-        return Mend(method, new, served, unverified=key in template.unverified and not is_backed)
+        return Mend(
+            method, inherited(new, note), served, unverified=key in template.unverified and not is_backed
+        )
     return why
 
 
@@ -95,7 +97,9 @@ def from_description(
 def may_be_sought(template: Template, key: str, samples: Sequence[Sample]) -> bool:
     """Whether a search by words or by a model is safe. Either finds something where a value was taken away."""
     known = read_fingerprint(template.note(key))
-    is_gone = known is not None and all(left_a_gap(sample.page, known.places) for sample in samples)
+    is_gone = known is not None and all(
+        contexts_of(sample.page).has_a_gap(known.places) for sample in samples
+    )
     return key not in CONTAINERS and not is_gone
 
 
@@ -109,25 +113,33 @@ def from_answer(template: Template, key: str, answer: Drafted, samples: Sequence
         return Mend("model", note, samples, unverified=is_unverified(note))
     for sample in samples:
         tag = sample.read(key, note.locator).amount
-        if tag and known and is_a_stand_in(sample.page, tag, known):
+        if tag and known and Suspect(contexts_of(sample.page), tag, known).may_be_left_over:
             return f"the model chose {tag.value}, which stood beside the price before and is not it"
     values = audit_locator(key, note.locator, samples, {}).values
-    examples = {sample: example for sample in samples if (example := claimed(sample, key, old, known))}
-    is_doubted = _doubt(examples, {}) is not None
+    examples = {sample: example for sample in samples if (example := claimed(sample, template, key))}
+    is_doubted = _doubt(template, examples, {}, samples) is not None
     if is_doubted and len(set(values.values())) < 2:
         return f"the model chose {min(values.values())}, which nothing confirms and which varies on no other page"
     return Mend("model", note, samples, unverified=is_doubted)
 
 
-def _doubt(examples: Examples, moved: Mapping[Sample, Candidate]) -> str | None:
-    """Why these prices are too little to rest a repair on. Products that differ make the cross-page audit."""
-    values = {example.value for example in examples.values()}
+def _doubt(
+    template: Template, examples: Examples, moved: Mapping[Sample, Candidate], samples: Sequence[Sample]
+) -> str | None:
+    """Return why these prices are too little to rest a repair on. Products that differ make the cross-page audit."""
+    values, note = {example.value for example in examples.values()}, template.note("price")
     if len(values) != 1:
         return None if values else "nothing on the pages confirms it"
     trusted = [own for sample in examples if (own := sample.trusted("price")) and own.value in values]
-    fits = [moved[sample].fit for sample in examples if sample in moved]
-    least = LIKELY if trusted or len(fits) > 1 else UNMISTAKABLE
-    if any(map(is_confirmed, trusted)) or (fits and max(fits) >= least):
+    if any(is_confirmed(own, None) for own in trusted):
+        return None
+    known = read_fingerprint(note)
+    others = (sample for sample in samples if sample not in moved and not sample.trusted("price"))
+    if known and any(contexts_of(sample.page).has_a_gap(known.places) for sample in others):
+        return "its place is empty on another page, so the price may have been removed"
+    found = [moved[sample] for sample in examples if sample in moved]
+    least = LIKELY if trusted or len(found) > 1 else UNMISTAKABLE
+    if any(each.fit >= least or (trusted and each.is_vouched_for) for each in found):
         return None
     if len(examples) == 1:
         return "one page is too few, as nothing on it confirms the new price. Give two or more products"

@@ -11,15 +11,20 @@ from dataclasses import asdict
 from lxml.html import HtmlElement, html_parser
 
 from cascade_cli.core.maps import CORE_FIELDS, Template
+from cascade_cli.core.maps.fingerprints import Fingerprint, read_fingerprint
 from cascade_cli.core.page import Element
 from cascade_cli.core.values.names import likeness
 from cascade_cli.learn.audit.checks import is_distinct
-from cascade_cli.learn.fingerprints import Fingerprint, naming_attributes, read_fingerprint
+from cascade_cli.learn.fingerprints import (
+    naming_attributes,
+)
 from cascade_cli.learn.heal.candidates import Candidate, candidates
 from cascade_cli.learn.samples import PRICES, Sample
 
 WORDS, DISTANCE, ACROSS_PAGES, TEXT, ELEMENT = 0.6, 0.12, 0.1, 0.12, 0.06
 """What each kind of evidence adds to a candidate's score, at the most."""
+PRICE_MARKUP = 0.25
+"""Added for an amount that is marked up as only the price was, wherever it has moved to."""
 ALIKE = 0.4
 """The score from which a candidate may be the value."""
 SURE = 0.5
@@ -122,6 +127,7 @@ def _by_itself(
         + TEXT * _reads_alike(key, known, sample, candidate)
         + ELEMENT * _is_built_alike(known, candidate)
         + ACROSS_PAGES * varies
+        + PRICE_MARKUP * candidate.is_vouched_for
         for candidate, varies in varying.items()
         if varies > UNKNOWN or not candidate.must_vary
     }
@@ -145,19 +151,19 @@ def _varies_in_place(key: str, candidate: Candidate, others: Sequence[Sequence[C
     """From 0 to 1, how far the other pages have a candidate in the same markup, with a value of their own."""
     if not others:
         return UNKNOWN
-    markup, marks = _markup(candidate.node), []
+    markup, marks = _names_of(candidate.node), []
     for found in others:
         twin = max(
-            (other for other in found if _markup(other.node) == markup),
+            (other for other in found if _names_of(other.node) == markup),
             key=lambda other: other.fit,
             default=None,
         )
         is_constant = twin and twin.claim.value == candidate.claim.value and key in CORE_FIELDS
         marks.append(0.0 if twin is None else 0.3 if is_constant else 1.0)
-    return sum(marks) / len(marks)
+    return (max(marks) + sum(marks) / len(marks)) / 2
 
 
-def _markup(node: Element) -> list[tuple[object, ...]]:
+def _names_of(node: Element) -> list[tuple[object, ...]]:
     lineage = [node, *node.iterancestors()][:3]
     return [(block.tag, *block.get("class", "").split()[:1]) for block in lineage]
 

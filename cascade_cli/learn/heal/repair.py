@@ -104,7 +104,14 @@ def adopted(template: Template, samples: Sequence[Sample]) -> Template:
 
 
 def _of_its_kind(template: Template, samples: Sequence[Sample]) -> list[Sample]:
-    return [one if one.kind == template.kind else replace(one, kind=template.kind) for one in samples]
+    """Return the samples as the template sees them: of its kind, and with what a person has overruled."""
+    overruled = frozenset(key for key in template.locators if (note := template.note(key)) and note.overrules)
+    return [
+        one
+        if (one.kind, one.overruled) == (template.kind, overruled)
+        else replace(one, kind=template.kind, overruled=overruled)
+        for one in samples
+    ]
 
 
 def _by_code(template: Template, faults: Mapping[str, str], samples: Sequence[Sample]) -> Mends:

@@ -1,0 +1,138 @@
+"""The amounts that must not pass for a price that was taken away, neither in a repair nor in a record."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from cascade_cli.core.maps.fingerprints import Fingerprint, TextContext
+from cascade_cli.core.maps.fingerprints.contexts import CROSSING_OUT, Contexts, markup_of
+from cascade_cli.core.maps.marks import is_discount
+from cascade_cli.core.view import Mark, PriceTag
+from cascade_cli.core.view.marks import BESIDE, NEAR
+
+FAMILIAR = 0.4
+"""The fit from which an amount may be one that the old pages had."""
+FAR_BETTER = 0.25
+WRITTEN_OTHERWISE = 0.15
+"""Taken from the fit with an old amount that had other words in its own run."""
+
+
+class Suspect:
+    """One amount of a page, held against the fingerprint of the price and of the amounts that stood by it."""
+
+    def __init__(self, contexts: Contexts, tag: PriceTag, known: Fingerprint) -> None:
+        self._contexts, self._tag, self._known = contexts, tag, known
+        self.context = contexts.of(tag.node, tag.span)
+        self.fit = contexts.best_fit(tag.span, known.places)
+
+    @property
+    def is_surely_left_over(self) -> bool:
+        """Whether the price's place is empty, and the old pages had this amount as another."""
+        return not self.is_vouched_for and self._was_another and self._contexts.has_a_gap(self._known.places)
+
+    @property
+    def may_be_left_over(self) -> bool:
+        """Whether an amount that the judge or a model chose may be only the best of those that are left."""
+        return self._is_no_price(is_gone=self._contexts.has_a_gap(self._known.places))
+
+    @property
+    def has_moved_up(self) -> bool:
+        """Whether an amount among the price's old words is only its old neighbour."""
+        return self._is_no_price(is_gone=self._contexts.is_beside_a_gap(self._tag.span, self._known.places))
+
+    @property
+    def has_new_label(self) -> bool:
+        """New words that do not say "price" may say anything: "Gift box £4" has only taken the price's place."""
+        own, is_inside = self.context, any(map(str.isalpha, self._tag.amount.before))
+        return self._tag.has(Mark.UNKNOWN_LABEL) and not any(
+            old.text == own.text if is_inside else old.before[0] == own.before[0]
+            for old in self._known.places
+        )
+
+    @cached_property
+    def is_vouched_for(self) -> bool:
+        """Whether the markup says that this is the price: by its classes or, once they are renamed, by its build."""
+        known = self._known
+        own, others = ({old.classes for old in places} for places in (known.places, known.others))
+        if self.context.classes in own - others - {""}:
+            return True
+        if not self._has_old_classes:
+            return self._is_built_as_the_price
+        # After a sale the price stands where the former one stood, and the classes no longer mark it as that.
+        former = self._fit_as(self._tag, [other for other in known.others if other.is_former])
+        is_in_its_place = former >= max(self._fit_as(self._tag, known.others), FAMILIAR)
+        return is_in_its_place and self._tag.is_plain and not self._has_company(2)
+
+    def _is_no_price(self, *, is_gone: bool) -> bool:
+        return not self.is_vouched_for and (self._was_another or (is_gone and not self._has_moved_whole))
+
+    @property
+    def _is_built_as_the_price(self) -> bool:
+        """Where the former price was built alike, both must still be there, and the price is the lower."""
+        own, tag = self.context, self._tag
+        if not any((old.markup, old.text) == (own.markup, own.text) for old in self._known.places):
+            return False
+        twins = [other for other in self._known.others if other.markup == own.markup]
+        if not twins:
+            return True
+        alike = {other.value for other in self._around(NEAR) if markup_of(other.node) == own.markup}
+        is_one_pair = all(other.is_former for other in twins) and len({one.element for one in twins}) == 1
+        return is_one_pair and len(alike) == 1 and tag.value < min(alike)
+
+    @property
+    def _has_old_classes(self) -> bool:
+        known, node = self._known, self._tag.node
+        old = {name for place in (*known.places, *known.others) for name in place.classes.split(".")}
+        old |= set(known.element.parent_attribs.get("class", "").split())
+        blocks = [node, *node.iterancestors()][:3]
+        return any(name in old for block in blocks for name in block.get("class", "").split())
+
+    @property
+    def _was_another(self) -> bool:
+        """Whether the old pages had this amount too, beside the price: another seller's offer, say."""
+        if self._was_one_of_two and not self._has_company(BESIDE):
+            return True
+        return self._fit_as(self._tag, self._vacant) > max(self.fit, FAMILIAR)
+
+    @property
+    def _was_one_of_two(self) -> bool:
+        """A discount's badge came with two amounts. If it is still there beside one, that may be either."""
+        own = self.context
+        badges = set(filter(is_discount, (own.before[0], own.after[0])))
+        alike = (other for other in self._known.others if other.text == own.text)
+        return any(badges & {*other.before[:3], *other.after[:3]} for other in alike)
+
+    @cached_property
+    def _vacant(self) -> list[TextContext]:
+        """The other amounts' places that this one could hold: those that no other amount now holds."""
+        places = (
+            other for other in self._known.others if other.element.partition(".")[0] not in CROSSING_OUT
+        )
+        fits = ((place, self._fit_as(self._tag, [place])) for place in places)
+        rivals = self._around(NEAR)
+        return [
+            place
+            for place, fit in fits
+            if fit >= FAMILIAR and all(self._fit_as(rival, [place]) <= fit + FAR_BETTER for rival in rivals)
+        ]
+
+    @property
+    def _has_moved_whole(self) -> bool:
+        """Whether a plain amount by the title or button is written as the price was, and is like no old one."""
+        tag, known = self._tag, self._known
+        is_placed = tag.is_plain and tag.has(Mark.NEAR_TITLE, Mark.NEAR_BUTTON) and not tag.has(Mark.LINKED)
+        is_new = bool(known.lineage) and not self._vacant
+        return is_placed and is_new and any(old.text == self.context.text for old in known.places)
+
+    def _fit_as(self, tag: PriceTag, others: Sequence[TextContext]) -> float:
+        contexts = self._contexts
+        text = contexts.of(tag.node, tag.span).text
+        fits = (contexts.best_fit(tag.span, [one]) - WRITTEN_OTHERWISE * (one.text != text) for one in others)
+        return max(fits, default=0)
+
+    def _around(self, reach: int) -> list[PriceTag]:
+        """Return the amounts of another value within some runs of this one."""
+        span = range(self._tag.span.start - reach, self._tag.span.stop + reach)
+        return [other for other in self._contexts.view.tags_within(span) if other.value != self._tag.value]
+
+    def _has_company(self, reach: int) -> bool:
+        return any(other.is_plain or other.is_former for other in self._around(reach))
