@@ -24,6 +24,9 @@ from cascade_cli.core.judge.price import Verdict
 from cascade_cli.core.judge.price_features import Answer
 from cascade_cli.core.judge.vetoes import Effect, Veto, veto_of
 from cascade_cli.core.maps import CONTAINERS, CORE_FIELDS, Note, Template, marks
+from cascade_cli.core.maps.fingerprints import read_fingerprint
+from cascade_cli.core.maps.fingerprints.contexts import Contexts
+from cascade_cli.core.maps.fingerprints.leftovers import Suspect
 from cascade_cli.core.maps.kinds import unlike_samples
 from cascade_cli.core.maps.locate import Drift, Found, agrees, as_field, read_locator
 from cascade_cli.core.maps.reply import is_sold_out, read_reply, reply_product
@@ -139,6 +142,8 @@ def is_replaced(page: Analysis, drift: Drift, reading: Reading, template: Templa
     is_pinned = template.standing(drift.key) == "pinned"
     if own is None or (is_pinned and (drift.kind in ("struck", "marked") or (note and note.overrules))):
         return False
+    if drift.key == "price" and note and _is_left_over(page, own, note):
+        return False
     if own.confirmed_by or own.claim.from_platform or (drift.key == "name" and not is_pinned):
         return True
     # A judge that could not read the samples' prices is no stand-in. An example that confirmed it binds it no further.
@@ -167,6 +172,16 @@ def is_another_variants_price(page: Analysis, found: Found, *, by_url_only: bool
         return bool(selections)
     is_selected = "url" in selections if by_url_only else bool(selections)
     return is_selected and claim.value in page.evidence.variant_prices
+
+
+def _is_left_over(page: Analysis, price: Choice, note: Note) -> bool:
+    """Return whether the judge's price is an amount that stood by the price before, and no old witness gives it."""
+    tag = page.verdict.winner.tag if page.verdict.winner else None
+    witnesses = EMBEDDED.intersection(
+        note.agreed, (each.source for each in (price.claim, *price.confirmed_by))
+    )
+    known = None if witnesses or price.claim.from_platform else read_fingerprint(note)
+    return bool(tag and known and Suspect(Contexts(page.view), tag, known).is_left_over)
 
 
 def _read(page: Analysis, template: Template, key: str, currency: str | None) -> Found:

@@ -17,7 +17,7 @@ LONGEST_PRICE = 32
 RUNS_IN_A_BOX = 10
 MOST_BOXES = 12
 MOST_FOR_A_BOX = 8
-WORDED = 1.0
+WORDED = 0.2
 """For an element with a few words beside the price."""
 GARBLED = 2.5
 """For text that only cascade reads as the price: it has raised cents with no mark, or another number."""
@@ -44,7 +44,7 @@ def price_locators(page: Analysis, key: str, node: Element) -> Iterator[tuple[fl
         found = [*selectors(page, box, key, most=MOST_FOR_A_BOX), *by_whole_path(box)]
         yield from ((cost + extra + loose, Locator(css=css)) for cost, css in found)
         if box is node and loose >= BOX and sum(runs.holder(at) is node for at in runs.span(node)[:20]) == 1:
-            yield from ((cost + extra + WORDED, Locator(css=f"{css}::text")) for cost, css in found[:3])
+            yield from ((cost + extra + GARBLED / 2, Locator(css=f"{css}::text")) for cost, css in found[:3])
         for path in as_first(page, box) if len(runs.span(box)) > len(runs.span(node)) else ():
             yield FIRST_OFFER + extra + loose, Locator(xpath=path)
             yield from ((FIRST_OFFER + extra, Locator(xpath=inner)) for inner in below(path, node))

@@ -45,7 +45,7 @@ class Repair:
 
 @dataclass(frozen=True, slots=True)
 class Healing:
-    """If the name or the price is among the `refusals`, there are no repairs and the template is the old one."""
+    """If the price or a pinned name is among the `refusals`, there are no repairs and the template is the old one."""
 
     template: Template
     repairs: tuple[Repair, ...] = ()
@@ -73,7 +73,11 @@ def heal_template(template: Template, samples: Sequence[Sample], model: Ask = la
         for key, why in mends.items()
         if isinstance(why, str) and faults[key]
     }
-    if lost := next((key for key in refusals if key in CORE_FIELDS), None):
+    if "name" in refusals and isinstance(mends.get("price"), Mend) and template.standing("name") != "pinned":
+        refusals["name"] += ". Its locator is dropped, and the readers give it"
+        kept = {key: locator for key, locator in template.locators.items() if key != "name"}
+        template = replace(template, locators=kept)
+    if lost := next((key for key in refusals if key in CORE_FIELDS and key in template.locators), None):
         return Healing(template, refusals={lost: refusals[lost]})
     made = {
         key: mend
@@ -99,19 +103,17 @@ def adopted(template: Template, samples: Sequence[Sample]) -> Template:
     notes = {}
     for key, locator in template.locators.items():
         if template.note(key) is None and (read := working(template, key, samples)):
-            notes[key] = replace(note_for(key, locator, read, "user"), confidence=UNCONFIRMED)
+            note = note_for(key, locator, read, "user")
+            overrules = key == "price" and not note.agreed and all(each.trusted(key) for each in read)
+            notes[key] = replace(note, confidence=UNCONFIRMED, overrules=overrules)
     return template.with_notes(notes)
 
 
 def _of_its_kind(template: Template, samples: Sequence[Sample]) -> list[Sample]:
     """Return the samples as the template sees them: of its kind, and with what a person has overruled."""
     overruled = frozenset(key for key in template.locators if (note := template.note(key)) and note.overrules)
-    return [
-        one
-        if (one.kind, one.overruled) == (template.kind, overruled)
-        else replace(one, kind=template.kind, overruled=overruled)
-        for one in samples
-    ]
+    is_ready = all((one.kind, one.overruled) == (template.kind, overruled) for one in samples)
+    return [one if is_ready else Sample(one.page, {}, overruled, template.kind) for one in samples]
 
 
 def _by_code(template: Template, faults: Mapping[str, str], samples: Sequence[Sample]) -> Mends:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from cascade_cli.core.maps.fingerprints import Fingerprint, TextContext
-from cascade_cli.core.maps.fingerprints.contexts import CROSSING_OUT, Contexts, markup_of
+from cascade_cli.core.maps.fingerprints.contexts import CROSSING_OUT, Contexts
 from cascade_cli.core.maps.marks import is_discount
 from cascade_cli.core.view import Mark, PriceTag
 from cascade_cli.core.view.marks import BESIDE, NEAR
@@ -25,9 +25,9 @@ class Suspect:
         self.fit = contexts.best_fit(tag.span, known.places)
 
     @property
-    def is_surely_left_over(self) -> bool:
-        """Whether the price's place is empty, and the old pages had this amount as another."""
-        return not self.is_vouched_for and self._was_another and self._contexts.has_a_gap(self._known.places)
+    def is_left_over(self) -> bool:
+        """Whether the old pages had this amount as another than the price."""
+        return self._is_no_price(is_gone=False)
 
     @property
     def may_be_left_over(self) -> bool:
@@ -71,10 +71,10 @@ class Suspect:
         own, tag = self.context, self._tag
         if not any((old.markup, old.text) == (own.markup, own.text) for old in self._known.places):
             return False
-        twins = [other for other in self._known.others if other.markup == own.markup]
-        if not twins:
+        if not (twins := self._twins):
             return True
-        alike = {other.value for other in self._around(NEAR) if markup_of(other.node) == own.markup}
+        around = ((other.value, self._contexts.of(other.node, other.span)) for other in self._around(NEAR))
+        alike = {value for value, other in around if (other.text, other.markup) == (own.text, own.markup)}
         is_one_pair = all(other.is_former for other in twins) and len({one.element for one in twins}) == 1
         return is_one_pair and len(alike) == 1 and tag.value < min(alike)
 
@@ -89,12 +89,28 @@ class Suspect:
     @property
     def _was_another(self) -> bool:
         """Whether the old pages had this amount too, beside the price: another seller's offer, say."""
-        if self._was_one_of_two and not self._has_company(BESIDE):
+        if (self._has_a_badge and not self._has_company(BESIDE)) or (
+            self._had_a_twin and not self._around(2)
+        ):
             return True
         return self._fit_as(self._tag, self._vacant) > max(self.fit, FAMILIAR)
 
     @property
-    def _was_one_of_two(self) -> bool:
+    def _twins(self) -> list[TextContext]:
+        """The other amounts of the old pages that were written and built as this one is."""
+        own = self.context
+        return [other for other in self._known.others if (other.text, other.markup) == (own.text, own.markup)]
+
+    @property
+    def _had_a_twin(self) -> bool:
+        """Whether the price always stood right by such an amount, as with and without tax."""
+        twins = {other.below_title for other in self._twins if not other.is_former}
+        return all(
+            {old.below_title - old.runs, old.below_title + old.runs} & twins for old in self._known.places
+        )
+
+    @property
+    def _has_a_badge(self) -> bool:
         """A discount's badge came with two amounts. If it is still there beside one, that may be either."""
         own = self.context
         badges = set(filter(is_discount, (own.before[0], own.after[0])))
