@@ -5,6 +5,7 @@ A step of the script is an object for the model to say, its raw text, a `Reply`,
 """
 
 import json
+import re
 import time
 from dataclasses import dataclass
 
@@ -65,18 +66,21 @@ class ScriptedModel:
 
 
 def pick(*texts, **by_key):
-    """For each key, choose the first value on offer that holds one of its texts; failing that, none.
+    """For each key, answer with the first listed value that holds one of its texts; failing that, nothing."""
 
-    Asked to copy values from the page, copy the texts that are given by key.
-    """
-
-    def answer(key, rule):
-        if "enum" not in rule:
-            return by_key.get(key, "")
+    def answer(key, prompt):
         wanted = [by_key[key]] if key in by_key else texts
-        return next((value for value in rule["enum"] if any(text in value for text in wanted)), "none")
+        listed = re.findall(r'^- (?:"[^"]*": )?"(.*?)"(?: \(|$)', prompt, re.MULTILINE)
+        return next((value for value in listed if any(text in value for text in wanted)), "")
 
-    return lambda question: {key: answer(key, rule) for key, rule in question.properties.items()}
+    return lambda question: {key: answer(key, question.prompt) for key in question.properties}
+
+
+def copy(**by_key):
+    """Answer with each key's text whenever the prompt shows it, as a model that never errs would."""
+    return lambda question: {
+        key: text if (text := by_key.get(key, "")) in question.prompt else "" for key in question.properties
+    }
 
 
 def hang(question):

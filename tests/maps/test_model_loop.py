@@ -5,7 +5,7 @@ import pytest
 from tests.files import SAMPLES
 from tests.loopback import Reply
 from tests.maps.shop import BOOKS, UNCLEAR, crawl, map_path, save, templates, write_map
-from tests.scripted_model import CUT_OFF, ScriptedModel, hang, pick
+from tests.scripted_model import CUT_OFF, ScriptedModel, copy, hang, pick
 
 AUTHOR = ("--field", "author=the book's author")
 LENGTH = ("--field", "length=how long it is")
@@ -72,17 +72,34 @@ def test_what_another_field_holds_is_not_offered(genmap, tmp_path):
     assert list(templates(tmp_path)[0]["extra"]) == ["author"]
 
 
-def test_a_part_of_a_line_is_copied_out_when_no_line_is_it(genmap, cascade, tmp_path):
-    line = {"more": "<p>{stars} readers liked it, says {sku}X of the Gazette</p>"}
-    _, prompts = genmap(save(tmp_path, **line), "--field", "critic", script=[pick(), pick(critic="QB48210X")])
-    assert len(prompts) == 2
-    assert crawl(cascade, save(tmp_path, [3], **line))[0]["extra"] == {"critic": "QB48758X"}
+@pytest.mark.parametrize(
+    ("more", "value", "fourth"),
+    [
+        ("<p>{stars} readers liked it, says {sku}X of the Gazette</p>", "QB48210X", "QB48758X"),
+        ('<p class="judge"><b>Dr</b> <i>{sku}X</i></p>', "Dr QB48210X", "Dr QB48758X"),
+    ],
+    ids=["a part of a line", "several elements"],
+)
+def test_code_finds_the_locator_of_any_text(genmap, cascade, tmp_path, more, value, fourth):
+    genmap(save(tmp_path, more=more), "--field", "critic", script=[copy(critic=value)])
+    assert crawl(cascade, save(tmp_path, [3], more=more))[0]["extra"] == {"critic": fourth}
+
+
+def test_the_loop_widens_to_the_whole_page_within_the_context(genmap, cascade, tmp_path):
+    prose = "".join(f"<p>Chapter {n} tells of {{name}}. {'It goes on and on. ' * 9}</p>" for n in range(30))
+    more = prose + f'<p class="last">{"So it ends. " * 16}Praise from {{sku}}X.</p>'
+    script = [copy(critic="QB48210X")]
+    _, prompts = genmap(save(tmp_path, more=more), "--field", "critic", "--num-ctx", "1500", script=script)
+    assert len(prompts[0]) < 1000 < max(map(len, prompts)) < 1200 * 2.2
+    assert len(prompts) > 3
+    assert crawl(cascade, save(tmp_path, [3], more=more))[0]["extra"] == {"critic": "QB48758X"}
 
 
 @pytest.mark.parametrize("copied", ["Somebody Else", "Add to basket"], ids=["invented", "template text"])
 def test_a_copied_value_must_be_data_on_the_page(genmap, tmp_path, copied):
-    genmap(save(tmp_path), "--field", "critic", script=[pick(), pick(critic=copied)], status=1)
+    _, prompts = genmap(save(tmp_path), "--field", "critic", script=[{"critic": copied}], status=1)
     assert "extra" not in templates(tmp_path)[0]
+    assert len(prompts) == 4
 
 
 def test_repairs_are_bounded_and_a_failed_field_is_not_written(genmap, tmp_path):
@@ -142,12 +159,13 @@ def test_blocked_and_other_pages_never_reach_the_model(genmap):
     assert genmap(pages, *flags, script=[CUT_OFF], status=1)[1] == []
 
 
-def test_a_hang_costs_one_wait(genmap, tmp_path):
-    done, prompts = genmap(save(tmp_path), "--llm", "always", "--llm-timeout", "0.5", script=[hang])
+@pytest.mark.parametrize(("mode", "status"), [("auto", 1), ("always", 2)])
+def test_a_hang_costs_one_wait(genmap, tmp_path, mode, status):
+    flags = (*AUTHOR, "--llm", mode, "--llm-timeout", "0.5")
+    done, prompts = genmap(save(tmp_path), *flags, script=[hang], status=status)
     assert len(prompts) == 1
-    assert "without the model" in done.stderr
-    assert done.stderr.count("The model failed on") == 1
-    assert map_path(tmp_path).exists()
+    assert "--llm-timeout" in done.stderr
+    assert map_path(tmp_path).exists() == (mode == "auto")
 
 
 def test_always_says_how_to_get_a_model(genmap, cascade, tmp_path):

@@ -139,6 +139,13 @@ def test_a_hosted_server_is_sought_through_a_socks_proxy(monkeypatch):
     assert b"models.example" in wanted.result()
 
 
+def test_a_socks_proxy_that_stays_silent_is_not_waited_for(monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        monkeypatch.setenv("all_proxy", f"socks5h://127.0.0.1:{proxy.getsockname()[1]}")
+        with pytest.raises(ModelUnavailable, match="No model server answers"):
+            connect(ModelSettings("always", url="https://models.example/v1", timeout=0.5))
+
+
 def test_a_proxy_of_another_kind_is_named(monkeypatch):
     with refusing_port() as port:
         monkeypatch.setenv("all_proxy", f"socks4://127.0.0.1:{port}")
@@ -193,7 +200,7 @@ def test_no_prompt_is_truncated_in_silence(serve):
 @pytest.mark.parametrize("step", [hang, drip])
 def test_a_hang_ends_at_the_deadline_and_is_waited_for_once(serve, step):
     scripted = ScriptedModel(step)
-    model = connect(ModelSettings("always", url=serve(scripted).url, timeout=0.5))
+    model = connect(ModelSettings(url=serve(scripted).url, timeout=0.5))
     for _ in range(2):
         with pytest.raises(NoAnswer, match="--llm-timeout"):
             model.ask("Which?", CHOICE)

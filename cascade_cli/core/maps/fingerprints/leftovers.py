@@ -1,6 +1,7 @@
 """The amounts that must not pass for a price that was taken away, neither in a repair nor in a record."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 from functools import cached_property
 
 from cascade_cli.core.maps.fingerprints import Fingerprint, TextContext
@@ -73,8 +74,7 @@ class Suspect:
             return False
         if not (twins := self._twins):
             return True
-        around = ((other.value, self._contexts.of(other.node, other.span)) for other in self._around(NEAR))
-        alike = {value for value, other in around if (other.text, other.markup) == (own.text, own.markup)}
+        alike = self._built_alike(NEAR)
         is_one_pair = all(other.is_former for other in twins) and len({one.element for one in twins}) == 1
         return is_one_pair and len(alike) == 1 and tag.value < min(alike)
 
@@ -89,9 +89,7 @@ class Suspect:
     @property
     def _was_another(self) -> bool:
         """Whether the old pages had this amount too, beside the price: another seller's offer, say."""
-        if (self._has_a_badge and not self._has_company(BESIDE)) or (
-            self._had_a_twin and not self._around(2)
-        ):
+        if self._has_lost_its_twin or (self._has_a_badge and not self._has_company(BESIDE)):
             return True
         return self._fit_as(self._tag, self._vacant) > max(self.fit, FAMILIAR)
 
@@ -102,12 +100,11 @@ class Suspect:
         return [other for other in self._known.others if (other.text, other.markup) == (own.text, own.markup)]
 
     @property
-    def _had_a_twin(self) -> bool:
-        """Whether the price always stood right by such an amount, as with and without tax."""
+    def _has_lost_its_twin(self) -> bool:
+        """Whether the price always stood right by such an amount, as with and without tax, and one is left."""
         twins = {other.below_title for other in self._twins if not other.is_former}
-        return all(
-            {old.below_title - old.runs, old.below_title + old.runs} & twins for old in self._known.places
-        )
+        beside = ({old.below_title - old.runs, old.below_title + old.runs} for old in self._known.places)
+        return all(map(twins.intersection, beside)) and not self._built_alike(2)
 
     @property
     def _has_a_badge(self) -> bool:
@@ -149,6 +146,12 @@ class Suspect:
         """Return the amounts of another value within some runs of this one."""
         span = range(self._tag.span.start - reach, self._tag.span.stop + reach)
         return [other for other in self._contexts.view.tags_within(span) if other.value != self._tag.value]
+
+    def _built_alike(self, reach: int) -> set[Decimal]:
+        """Return the other amounts nearby that are written and built as this one is."""
+        own = self.context
+        around = ((other.value, self._contexts.of(other.node, other.span)) for other in self._around(reach))
+        return {value for value, other in around if (other.text, other.markup) == (own.text, own.markup)}
 
     def _has_company(self, reach: int) -> bool:
         return any(other.is_plain or other.is_former for other in self._around(reach))
