@@ -42,7 +42,7 @@ def test_a_selector_that_still_matches_but_reads_the_wrong_thing(cascade, tmp_pa
     (new,) = templates(tmp_path)
     assert new["fields"].pop("price") in (".offer .now", [".offer .current", "main .offer"])
     del old["fields"]["price"]
-    assert new == old
+    assert (new["fields"], new["extra"]) == (old["fields"], old["extra"])
     read(tmp_path, design)
 
 

@@ -109,9 +109,6 @@ def test_what_only_a_class_or_an_id_marked(heal, mapped, read, tmp_path, form):
     assert "old-price" in form.get("offer", "") or price_of(read(renamed(tool(UNSEEN, **gone)))) is None
 
 
-@pytest.mark.xfail(
-    strict=True, reason="the judge is 0.95 sure of a lone amount, as it is when a sale has ended"
-)
 def test_a_former_price_that_nothing_marks_does_not_replace_a_healed_price(heal, mapped, read):
     former = '<span class="old-price">${was}</span>'
     sale = former + ' <span id="price">${price}</span>'

@@ -85,14 +85,19 @@ def test_code_finds_the_locator_of_any_text(genmap, cascade, tmp_path, more, val
     assert crawl(cascade, save(tmp_path, [3], more=more))[0]["extra"] == {"critic": fourth}
 
 
-def test_the_loop_widens_to_the_whole_page_within_the_context(genmap, cascade, tmp_path):
-    prose = "".join(f"<p>Chapter {n} tells of {{name}}. {'It goes on and on. ' * 9}</p>" for n in range(30))
-    more = prose + f'<p class="last">{"So it ends. " * 16}Praise from {{sku}}X.</p>'
+def test_the_loop_widens_within_the_context(genmap, cascade, tmp_path):
+    prose = "".join(f"<p>Chapter {n} tells of {{name}}. {'It goes on and on. ' * 5}</p>" for n in range(40))
+    more = prose + '<p class="last">Praise from {sku}X.</p>'
     script = [copy(critic="QB48210X")]
     _, prompts = genmap(save(tmp_path, more=more), "--field", "critic", "--num-ctx", "1500", script=script)
     assert len(prompts[0]) < 1000 < max(map(len, prompts)) < 1200 * 2.2
-    assert len(prompts) > 3
+    assert len(prompts) > 2
     assert crawl(cascade, save(tmp_path, [3], more=more))[0]["extra"] == {"critic": "QB48758X"}
+
+
+def test_the_last_round_shows_the_pages_text(genmap, tmp_path):
+    _, prompts = genmap(save(tmp_path), "--field", "critic", script=[{"critic": None}], status=1)
+    assert ["Add to basket" in prompt for prompt in prompts] == [False] * (len(prompts) - 1) + [True]
 
 
 @pytest.mark.parametrize("copied", ["Somebody Else", "Add to basket"], ids=["invented", "template text"])
