@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
 from importlib import import_module
 from typing import Annotated, NoReturn, cast
@@ -15,7 +16,7 @@ from typing import Annotated, NoReturn, cast
 import typer
 from typer.core import TyperGroup
 
-from cascade_cli.cli.config import bind_variables, file_defaults
+from cascade_cli.cli.config import bind_variables, file_defaults, has_file
 from cascade_cli.cli.console import log, start_logging
 from cascade_cli.cli.options import SectionedCommand, as_command
 from cascade_cli.core.errors import CascadeError, Refused
@@ -70,20 +71,25 @@ def _cascade(
     context.default_map = file_defaults(context)
 
 
-def build() -> TyperGroup:
+def build(names: Iterable[str] = COMMANDS) -> TyperGroup:
     app = typer.Typer(
         callback=as_command(_cascade),
         no_args_is_help=True,
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
-    for name in COMMANDS:
+    for name in names:
         app.command(name, cls=SectionedCommand, short_help=COMMANDS[name])(
             as_command(import_module(f"cascade_cli.cli.{name}").command)
         )
     group = cast(TyperGroup, typer.main.get_command(app))
     bind_variables(group)
     return group
+
+
+def _commands_needed(args: list[str]) -> Iterable[str]:
+    """Return the one that is being run. The help needs them all, and so does checking a file of settings."""
+    return args[1:2] if args[1:] and args[1] in COMMANDS and not has_file() else COMMANDS
 
 
 def _with_render_mode(args: list[str]) -> list[str]:
@@ -137,7 +143,7 @@ def main() -> None:
     start_logging()
     atexit.register(gc.freeze)  # spares the last collection, of objects that are about to go anyway
     try:
-        build()(prog_name="cascade")
+        build(_commands_needed(sys.argv))(prog_name="cascade")
     except KeyboardInterrupt:
         _leave_at_once()
     except SystemExit as ending:

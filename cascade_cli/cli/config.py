@@ -64,6 +64,10 @@ def file_defaults(context: Context) -> dict[str, dict[str, Any]]:
     return defaults
 
 
+def has_file() -> bool:
+    return _path().exists() or bool(os.environ.get("CASCADE_CONFIG"))
+
+
 def host_tables() -> dict[str, dict[str, Any]]:
     """The `[hosts."NAME"]` tables."""
     hosts = _settings().get("hosts", {})
@@ -88,7 +92,7 @@ def _path() -> Path:
 @cache
 def _settings() -> dict[str, Any]:
     path = _path()
-    if not path.exists() and not os.environ.get("CASCADE_CONFIG"):
+    if not has_file():
         return {}
     import tomllib
 

@@ -61,6 +61,7 @@ def test_a_faulty_shop_crawled_through_repeated_kills(cascade, serve, tmp_path):
         expected.insert(place * 5, (path, status))
     listed = write_list(tmp_path, [shop.url + path for path, _ in expected])
     arguments = (listed, "-o", "out.jsonl", "--resume", "--frozen", "--delay", DELAY, "--timeout", 3)
+    arguments += ("--verify-every", 3)  # so that records are written all through so short a crawl
 
     for enough, how in ((4, signal.SIGKILL), (12, signal.SIGINT), (22, signal.SIGKILL)):
         with start(tmp_path, *arguments) as crawl:

@@ -140,5 +140,6 @@ def dask(stack, folder, *arguments):
 
 def comparable(path):
     return {
-        row["_meta"]["line"]: row | {"_meta": row["_meta"] | {"fetched_at": None}} for row in json_lines(path)
+        row["_meta"]["line"]: row | {"_meta": row["_meta"] | {"fetched_at": None, "fast": None}}
+        for row in json_lines(path)
     }
