@@ -1,9 +1,9 @@
 """Custom fields from their descriptions alone: genmap with no example on three pages a site, then the others.
 
-    python benchmarks/descriptions.py SET... [--sites WORD...] [--model NAME --llm-url URL ...]
+    python benchmarks/descriptions.py SET... [--sites WORD...] [--stand-in | --model NAME --llm-url URL ...]
 
 A SET is a folder with a truth.jsonl, whose rows name their `site`, `kind` and custom `fields`. Without --model
-there is none. Other options go to genmap.
+or --stand-in, a model that never errs, there is none. Other options go to genmap.
 """
 
 import argparse
@@ -14,8 +14,11 @@ import sys
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
+
+from stand_in import stand_in
 
 Row = dict[str, Any]
 
@@ -32,8 +35,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sets", nargs="+", type=Path)
     parser.add_argument("--sites", nargs="+", default=[""], help="only the sites with one of these words")
+    parser.add_argument("--stand-in", action="store_true", help="ask a stand-in that knows the labels")
     args, flags = parser.parse_known_args()
-    flags += [] if any(flag.startswith("--model") for flag in flags) else ["--llm", "never"]
+    flags += [] if args.stand_in or any(flag.startswith("--model") for flag in flags) else ["--llm", "never"]
     sites = defaultdict(list)
     for folder in args.sets:
         for row in map(json.loads, (folder / "truth.jsonl").read_text(encoding="utf-8").splitlines()):
@@ -42,8 +46,9 @@ def main() -> None:
     print(f"| site | {' | '.join(COLUMNS)} |\n|{'---|' * (len(COLUMNS) + 1)}")
     total = Counter[str]()
     for site, rows in sites.items():
-        with tempfile.TemporaryDirectory() as folder:
-            counts = measure(rows, Path(folder), flags)
+        served = stand_in(rows[:SAMPLES]) if args.stand_in else nullcontext()
+        with tempfile.TemporaryDirectory() as folder, served as url:
+            counts = measure(rows, Path(folder), [*flags, "--llm=auto", f"--llm-url={url}"] if url else flags)
         total += counts
         print(f"| {site} | {' | '.join(str(counts[column]) for column in COLUMNS)} |", flush=True)
     print(f"| all | {' | '.join(str(total[column]) for column in COLUMNS)} |")
