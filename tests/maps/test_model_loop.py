@@ -86,7 +86,9 @@ def test_code_finds_the_locator_of_any_text(genmap, cascade, tmp_path, more, val
 
 
 def test_the_loop_widens_within_the_context(genmap, cascade, tmp_path):
-    more = "".join(f"<p>Reader {n}: {{author}} of street {n}</p>" for n in range(60)) + "<div>Says {sku}X</div>"
+    more = (
+        "".join(f"<p>Reader {n}: {{author}} of street {n}</p>" for n in range(60)) + "<div>Says {sku}X</div>"
+    )
     script = [copy(critic="QB48210X")]
     _, prompts = genmap(save(tmp_path, more=more), "--field", "critic", "--num-ctx", "1500", script=script)
     assert len(prompts[0]) < 1000 < max(map(len, prompts)) < 1200 * 2.2

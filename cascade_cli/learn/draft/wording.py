@@ -31,6 +31,7 @@ SHAPED = 3.0
 HEADED = 2.5
 """For a cell under its column's heading, or a value after its icon."""
 ICON_WORDS = ("title", "aria-label", "alt")
+DIVIDERS = ";(|·•"
 FEWEST_GROUPS = 3
 A_STEP = 0.4
 A_RUN_BETWEEN = 0.8
@@ -206,6 +207,8 @@ def _closings(value: str, rest: str) -> Iterator[str]:
     mark = re.escape(after.split()[0] if after[0].isalnum() else after[0])
     if rest.startswith(",") and rest.count(",") == 1:  # names have commas of their own
         yield "(.+),"
+    if after[0] in DIVIDERS and not set(value) & set(DIVIDERS):  # another page may go on with another of them
+        yield rf"(.+?)(?:\s*[{DIVIDERS}]|$)"
     yield rf"(.+?)(?:{'' if rest[0] != ' ' else ' '}{mark}|$)"
     if after[0].isalnum() and len(after.split()) <= 3:
         yield f"(.+?){_shape(rest)}$"

@@ -6,6 +6,7 @@ Each round shows the model more of the page, until every field is found or the p
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from math import inf
 
 from cascade_cli.core.claims import Locator
@@ -13,7 +14,7 @@ from cascade_cli.core.maps import UNVERIFIED, describe, field_of
 from cascade_cli.core.record import EXTRA
 from cascade_cli.core.values.names import letters
 from cascade_cli.learn.audit.checks import Finding, audit_locator, is_distinct, is_right, shared_values
-from cascade_cli.learn.describe.match import support
+from cascade_cli.learn.audit.words import quoted_words
 from cascade_cli.learn.describe.slots import Slot, slots_of
 from cascade_cli.learn.draft.fields import Drafted, draft_field, examples_of
 from cascade_cli.learn.meanings import Meaning, meaning_of
@@ -29,6 +30,7 @@ log = logging.getLogger(__name__)
 MOST_FIELDS = 10
 """In one question, so that the answer fits its limit."""
 MOST_FOR_A_SETTLED = 2
+MOST_PLACES = 6
 MOST_FAULTS = 4
 MOST_WIDER = 40
 PATIENCE = 4
@@ -185,15 +187,11 @@ class _Loop:
 
     def _accept(self, key: str, text: str, slots: Sequence[tuple[Sample, Slot]]) -> bool:
         """Audit an answer, keep its locator if it passes, and return whether it does."""
-        shown = self._example(key, text, slots)
-        result = (
-            self._drafted(key, *shown)
-            if shown
-            else _failed(key, f"{quoted(text)} is no such value of the page")
-        )
-        if result.locator and key not in self._settled:
-            is_named = any(slot.label or support(self._meaning(key), slot) for _, slot in slots)
-            result = self._of_its_own(key, result.locator, is_named=is_named)
+        result = _failed(key, f"{quoted(text)} is no such value of the page")
+        if shown := self._example(key, text, slots):
+            result = self._drafted(key, *shown)
+        if shown and result.locator and key not in self._settled:
+            result = self._of_its_own(key, result, *shown)
         self.results[key] = result
         if result.locator is None:
             log.debug("the model's answer failed: %s", result.findings[0])
@@ -201,15 +199,28 @@ class _Loop:
         self._taken[key] = result.locator
         return True
 
-    def _of_its_own(self, key: str, locator: Locator, *, is_named: bool) -> Drafted:
-        """The locator, unless it reads another field's value or the template's own words."""
-        shared = shared_values(self._taken | {key: locator}, self._samples)
-        if findings := tuple(finding for finding in shared if finding.key == key):
-            return Drafted(None, findings)
-        values = self._reads(key, locator)
-        if key.startswith(EXTRA) and not is_named and len(values) > 1 == len(set(values)):
-            return _failed(key, f'"{describe(locator)}" reads the same on every page')
-        return Drafted(locator)
+    def _of_its_own(self, key: str, drafted: Drafted, sample: Sample, shown: Example) -> Drafted:
+        """Return the draft, unless it reads another field's value or the template's own words.
+
+        The samples may share a value by chance. It then counts at a place that the page calls by the field's words.
+        """
+        assert drafted.locator
+        values = self._reads(key, drafted.locator)
+        if key.startswith(EXTRA) and len(values) > 1 == len(set(values)):
+            places = (replace(shown, claims=(claim,)) for claim in shown.claims[:MOST_PLACES])
+            drafts = chain([drafted], (self._drafted(key, sample, place) for place in places))
+            constant = _failed(key, f'"{describe(drafted.locator)}" reads the same on every page')
+            drafted = next(
+                (each for each in drafts if each.locator and self._is_named(key, each.locator)), constant
+            )
+        shared = shared_values(self._taken | {key: drafted.locator}, self._samples) if drafted.locator else ()
+        findings = tuple(finding for finding in shared if finding.key == key)
+        return Drafted(None, findings) if findings else drafted
+
+    def _is_named(self, key: str, locator: Locator) -> bool:
+        """Return whether a locator goes by the field's words, or by a label of its own for one value."""
+        words = [locator.label or "", *quoted_words(locator), *(locator.css or locator.path or "").split()]
+        return bool(locator.label and not locator.all) or any(map(self._meaning(key).fit, words))
 
     def _drafted(self, key: str, sample: Sample, shown: Example) -> Drafted:
         """The answer is one more example, and the selector is code's work."""
