@@ -164,7 +164,10 @@ def generated(count: int, has_api: bool) -> Iterator[tuple[str, Callable[[], int
 
 def show(name: str, products: int, requests: int, cpu_ms: float, cost: Cost) -> None:
     print(f"{name:<18} {products:>6,} products {requests:>6,} requests {cpu_ms:6.2f} ms each", end=" ")
-    print(f"{cost.cpu_seconds:5.1f} s in all {cost.peak_mb:4.0f} MB", flush=True)
+    print(
+        f"{cost.cpu_seconds:5.1f} s in all {cost.peak_mb:4.0f} MB {products / requests:5.1f} a request",
+        flush=True,
+    )
 
 
 def catalog(name: str, url: str, served: Callable[[], int], folder: Path) -> tuple[int, float]:

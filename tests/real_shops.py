@@ -1,4 +1,4 @@
-"""A real WooCommerce and a real OpenCart on loopback, each with its database as the truth.
+"""Real shops on loopback, each with its database as the truth.
 
 Set CASCADE_TEST_SHOPS to the `shop` script that runs them, and import the fixtures by name. Each test module gets
 shops of its own, since `tuesday` and `net` cannot be undone.
@@ -39,7 +39,7 @@ class RealShop:
 
 
 @contextmanager
-def _started(name, folder):
+def started(name, folder):
     script = os.environ.get("CASCADE_TEST_SHOPS")
     if not script:
         pytest.skip("set CASCADE_TEST_SHOPS to the script that starts the real shops")
@@ -55,11 +55,11 @@ def _started(name, folder):
 
 @pytest.fixture(scope="module")
 def woocommerce(tmp_path_factory):
-    with _started("woocommerce", tmp_path_factory.mktemp("woocommerce")) as shop:
+    with started("woocommerce", tmp_path_factory.mktemp("woocommerce")) as shop:
         yield shop
 
 
 @pytest.fixture(scope="module")
 def opencart(tmp_path_factory):
-    with _started("opencart", tmp_path_factory.mktemp("opencart")) as shop:
+    with started("opencart", tmp_path_factory.mktemp("opencart")) as shop:
         yield shop

@@ -259,6 +259,21 @@ def test_wrong_usage(cascade, arguments):
     cascade("catalog", *arguments, status=2)
 
 
+def test_a_product_that_shopify_tags_as_a_pre_order_is_read_from_its_page(catalog, serve):
+    pans = Pans(40, "shopify", routes={"/products/pan-7": product_page(7).replace("InStock", "PreOrder")})
+
+    def routes(asked):
+        reply = pans(asked)
+        if asked.path.endswith("&page=1"):
+            reply["products"][6]["tags"] = ["steel", "Pre-Order"]
+        return reply
+
+    records = catalog(serve(routes), "/", "--check=1").records
+    assert [(each["price"], each["availability"]) for each in records if each["source"] != "api"] == [
+        (7.5, "preorder")
+    ]
+
+
 def test_wanted_fields_choose_the_source(catalog, serve):
     shop = serve(Pans(35))
     assert "--fields name,price,currency,availability" in catalog(shop).said

@@ -116,6 +116,15 @@ def test_a_button_for_more_that_no_address_answers_is_a_gap(catalog, serve):
     assert "--render" in gap["reason"]
 
 
+def test_a_guessed_page_that_is_another_list_adds_nothing(catalog, serve):
+    routes = {
+        "/category/pans": grid(*map(tile, range(1, 13))),
+        "/category/pans?page=2": grid(tile(20), tile(21)).replace("Pans", "You may like"),
+    }
+    found = catalog(serve(routes), "/category/pans", "--check=0")
+    assert (found.prices, found.rejects) == (right(12), [])
+
+
 def test_a_stale_sitemap_does_not_cut_a_listing_short(catalog, serve):
     pans = Pans(120, sitemap=120)
     pans.routes["/"] = '<a href="/category/pans">Pans</a><a href="/brand/acme">Acme</a>'

@@ -66,7 +66,7 @@ def test_a_saved_feed_that_is_out_of_date_is_dropped_for_the_pages(cascade, serv
         rss(listed[:20] + [item | {"price": "9.00 EUR"} for item in listed[20:]])
     )
     records = json_lines(cascade("catalog", "feed.xml", "--delay=0").stdout)
-    assert [(record["price"], record["source"]) for record in records] == [
+    assert sorted((record["price"], record["source"]) for record in records) == [
         (n + 0.5, "json-ld") for n in range(1, 41)
     ]
 

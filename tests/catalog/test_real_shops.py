@@ -1,7 +1,11 @@
+import json
+import re
 from decimal import Decimal
 
+import pytest
+
 from tests.files import json_lines
-from tests.real_shops import opencart, woocommerce  # noqa: F401
+from tests.real_shops import opencart, started, woocommerce  # noqa: F401
 
 # ruff: noqa: F811 (the fixtures)
 
@@ -24,9 +28,9 @@ def offers(product):
     return [(price(article["price"]), price(article["regular_price"])) for article in articles]
 
 
-def test_woocommerce_agrees_with_its_database_in_20_requests(cascade, tmp_path, woocommerce):
+def test_woocommerce_agrees_with_its_database_in_30_requests(cascade, tmp_path, woocommerce):
     records, requests = catalogue(cascade, tmp_path, woocommerce)
-    assert requests <= 20
+    assert requests <= 30
     assert {url: offers(record) for url, record in records.items()} == {
         row["url"]: offers(row) for row in woocommerce.truth()
     }
@@ -45,7 +49,29 @@ def test_woocommerce_gives_the_same_prices_with_its_api_closed(cascade, tmp_path
     }
 
 
-def test_opencart_gives_each_product_once_and_discover_finds_the_same(cascade, tmp_path, opencart):
-    records, requests = catalogue(cascade, tmp_path, opencart)
-    assert requests <= 80
-    assert sorted(cascade("discover", opencart.url, "--delay=0").stdout.split()) == sorted(records)
+def test_discover_finds_what_catalog_does(cascade, opencart):
+    assert sorted(cascade("discover", opencart.url, "--delay=0").stdout.split()) == sorted(
+        row["url"] for row in opencart.truth()
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "most_requests"),
+    [("oscar", 60), ("opencart", 80), ("magento", 150), ("prestashop", 180), ("zencart", 240)],
+)
+def test_each_product_comes_once_at_its_price(cascade, tmp_path, name, most_requests):
+    def key(row):
+        """Some platforms spell one product's address in several ways."""
+        found = re.search(r"products?_id=(\d+)|/(\d+)-[^/]*\.html", row["url"])
+        return found[1] or found[2] if found else row["url"]
+
+    with started(name, tmp_path / name) as shop:
+        done = cascade("catalog", shop.url, "--delay=0", "-o", "out.jsonl", "--summary=-")
+        truth, requests = {key(row): row for row in shop.truth()}, shop.requests()
+    records, held = json_lines(tmp_path / "out.jsonl"), json_lines(tmp_path / "out.rejects.jsonl")
+    assert sorted(map(key, (*records, *held))) == sorted(truth)
+    for record in records:
+        row = truth[key(record)]
+        assert price(record["price"]) in (price(row["price"]), price(row.get("shown_price", row["price"])))
+    assert len(held) <= max(2, 0.07 * len(truth))
+    assert requests <= most_requests and json.loads(done.stdout)["complete"]

@@ -232,7 +232,7 @@ def test_it_streams_into_crawl(serve, tmp_path):
     with subprocess.Popen([*command, "discover", shop.url, "--delay=0"], stdout=subprocess.PIPE) as finder:
         crawl = [*command, "crawl", "-", "--delay=0", "--workers=1"]
         records = subprocess.check_output(crawl, stdin=finder.stdout, cwd=tmp_path)
-    assert [json.loads(line)["price"] for line in records.splitlines()] == [1.5, 2.5]
+    assert sorted(json.loads(line)["price"] for line in records.splitlines()) == [1.5, 2.5]
 
 
 def test_the_books_mirror(discover, serve):

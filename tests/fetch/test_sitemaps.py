@@ -39,6 +39,7 @@ XML = urlset(SITE, "/café?a=1&amp;b=2")
         XML.replace(SITE, "").encode(),
         XML.replace("<loc>", "<image:title>Pan\v &nbsp;</image:title><loc>").encode(),
         f"{XML}<!-- cached -->".encode(),
+        XML.replace("<urlset", "<!-- not for <html> readers --><urlset").encode(),
         f"<rss><channel><link>{SITE}</link><item><link>{URL}</link></item></channel></rss>".encode(),
         f'<feed xmlns="a"><entry><link rel="edit" href="/x"/><link href="{URL}"/></entry></feed>'.encode(),
         f"\r\n{URL} \r\n".encode("utf-8-sig"),

@@ -87,7 +87,7 @@ def pager_of(view: View, products: Collection[str]) -> Pager:
         if _PAGE_KEY.fullmatch(name) and number:
             labels.append(number)
             further += [with_page(here, number, name)] if number > (page_number(here) or 1) else []
-        elif node.tag not in ("input", "option") and view.runs.span(node).start > end:
+        elif not further and node.tag not in ("input", "option") and view.runs.span(node).start > end:
             goes_on = goes_on or _adds_tiles(view, node)
             labels += [int(text)] if _in_pager(node) and (text := text_of(node)[:5]).isdecimal() else []
     stated = _PAGE_OF.search(" ".join(view.runs.texts))

@@ -19,9 +19,10 @@ _NONE, _OPEN, _CONFLICT = "", "open", "conflict"
 class Spool(Ledger):
     """In the order in which they came, each under the name of the source that vouches for its price."""
 
+    _TABLE = "CREATE TABLE finds (url TEXT UNIQUE, source TEXT, price TEXT, kinds TEXT, find BLOB)"
+
     def __init__(self) -> None:
         super().__init__()
-        self._run("CREATE TABLE finds (url TEXT UNIQUE, source TEXT, price TEXT, kinds TEXT, find BLOB)")
         self.given: dict[str, set[str]] = defaultdict(set)
         """For each source, the fields that some record of it has."""
 

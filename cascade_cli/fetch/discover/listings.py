@@ -19,6 +19,7 @@ LEAST_FULL_PAGE = 10
 """A listing that shows this many tiles, no pager and no total is asked once for a second page."""
 
 _NO_TILES = Failure("fetch_error", "it shows no products, and does not say that it has none", transient=True)
+_NO_SUCH_PAGE = Failure("gone", "it is no page of the listing")
 _HOLE = Failure("fetch_error", "it shows no products, though the listing goes on")
 _UNREACHED = Failure("fetch_error", "it has further pages that no link leads to; try --render auto")
 
@@ -77,15 +78,18 @@ class ListingPages(PagedList):
     async def _further(self, way: _Way) -> Survey | Failure:
         """A page with no tiles is a failure, unless it is plainly the listing's own empty page."""
         page = await self._site.page_once(way.url, "further")
-        if isinstance(page, Failure) or page.listing.tiles:
+        if isinstance(page, Failure):
             return page
+        is_same = page.heading.startswith(self._heading) or self._heading.startswith(page.heading or "?")
+        if page.listing.tiles:
+            return _NO_SUCH_PAGE if way.is_guess and page.heading and not is_same else page
         refusal = failure_of(page)
         if refusal and refusal.status == "blocked":
             return refusal
-        is_alike = page.heading == self._heading and (way.is_guess or len(self._sizes) >= self._promised)
+        is_alike = is_same and (way.is_guess or len(self._sizes) >= self._promised)
         if page.says_empty or (is_alike and not refusal) or (page.doubtful and not self._has_tiles):
             return page
-        return Failure("gone", "it is no page of the listing") if way.is_guess else refusal or _NO_TILES
+        return _NO_SUCH_PAGE if way.is_guess else refusal or _NO_TILES
 
     async def _page_again(self, url: str) -> list[Find] | Failure:
         page = await self._site.page(url, "further")
@@ -130,7 +134,7 @@ class ListingPages(PagedList):
         """A link that drops the listing's filter gets it back, and one that leaves the listing is not followed."""
         self._is_paged |= bool(page.pager.further)
         for link in map(self._site.in_market, page.pager.further):
-            url = with_filter(link, page.url)
+            url = with_filter(link, self.url)
             number, is_elsewhere = page_number(url), listing_of(url)[0] != listing_of(page.url)[0]
             if url != link and (self.has_total or listing_of(url) == listing_of(self.url)) and not number:
                 continue

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 from urllib.parse import quote, urljoin, urlsplit
@@ -21,6 +22,9 @@ NAME = "Shopify"
 PAGE_SIZE = 250
 LAST_PAGE = 100
 """Past the 25,000th product it answers HTTP 400."""
+DESCRIBED = 200
+"""How much of a description speaks of this product, before the shop's usual terms begin."""
+_WAIT = re.compile(r"\b(?:pre|back)[-_ ]?order|\bpre-?sale|vorbestell|précommande|preventa", re.IGNORECASE)
 _PRODUCT = re.compile(r"(/[a-z]{2}(?:-[a-zA-Z]{2})?)?(?:/collections/[^/]+)?/products/[^/]+/?")
 _MARKET = re.compile(r"/[a-z]{2}(?:-[a-zA-Z]{2,12})?")
 _COLLECTION = re.compile(r"(.*)/collections/[^/]+/?")
@@ -110,9 +114,19 @@ def _batch(shop: str, currency: str | None, data: Any, headers: Mapping[str, str
     currency = reply_currency(headers) or currency
 
     def complete(_: list[Any]) -> list[ApiProduct]:
-        return [_product(url, product, {}, currency) for url, product in zip(urls, products, strict=True)]
+        return [_listed(url, product, currency) for url, product in zip(urls, products, strict=True)]
 
     return Batch(urls, None, (), complete)
+
+
+def _listed(url: str, product: Data, currency: str | None) -> ApiProduct:
+    """`available` means only that it can be ordered, so one whose words hint at a wait is left to its page."""
+    found = _product(url, product, {}, currency)
+    described = found.fields.get("description", "")[:DESCRIBED]
+    words = f"{product.get('title')} {product.get('product_type')} {product.get('tags')} {described}"
+    if found.fields.get("availability") == "in_stock" and _WAIT.search(words):
+        return replace(found, doubt=found.doubt or "the API does not tell a pre-order from what is in stock")
+    return found
 
 
 def _product(url: str, product: Data, asked: Mapping[str, str], currency: str | None) -> ApiProduct:

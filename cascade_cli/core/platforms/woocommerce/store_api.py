@@ -108,7 +108,11 @@ def listing_catalogue(url: str, page: Page | None) -> Catalogue | None:
     is_whole = (
         dict(parse_qsl(urlsplit(url).query)).keys() <= {"product_cat"} and "paged" not in classes.split()
     )
-    return shop_catalogue(url, page, f"category={category[1]}&") if category and is_whole else None
+    return (
+        shop_catalogue(url, page, f"category={category[1]}&catalog_visibility=catalog&")
+        if category and is_whole
+        else None
+    )
 
 
 def _products_at(url: str, page: Page | None) -> str:
