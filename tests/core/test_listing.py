@@ -198,6 +198,12 @@ def test_the_stated_total(line, total):
     assert read_listing(page(line + cards(*PLAIN))).total == total
 
 
+def test_the_grid_is_the_group_that_the_page_counts():
+    news = cards(*PLAIN, *PLAIN, folder="/p/new").replace("li>", "div>").replace("ul>", "section>")
+    found = read_listing(page(f"<p>Displaying 11 to 13 (of 13 Products)</p>{cards(*PLAIN)}{news}"))
+    assert (paths(tile.url for tile in found.tiles), found.total) == (["/p/1", "/p/2", "/p/3"], 13)
+
+
 def test_a_page_that_is_no_listing():
     assert prices("<p>Our story</p>") == ["not_product"]
     (record,) = extract_listing(product_page(7) + cards(*PLAIN), url=f"{SITE}/pan")

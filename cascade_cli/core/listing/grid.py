@@ -7,6 +7,7 @@ from itertools import islice
 
 from cascade_cli.core.addresses import address_of, shape_of
 from cascade_cli.core.listing.cards import Card, card_groups, card_tags, link_weight
+from cascade_cli.core.listing.totals import stated_on_page
 from cascade_cli.core.page import Element
 from cascade_cli.core.view import Place, View
 from cascade_cli.core.view.elements import first, names_of
@@ -44,7 +45,9 @@ def grid_of(view: View) -> list[Card]:
         for card in group:
             parts.setdefault(_standing(view, places, card), []).append(card)
         groups += parts.items()
-    groups.sort(key=lambda group: (group[0], -len(group[1])))
+    # A short last page may stand beside a larger box of new products.
+    stated = stated_on_page(view) if sum(place == Standing.OPEN for place, _ in groups) > 1 else None
+    groups.sort(key=lambda group: (group[0], len(group[1]) != stated, -len(group[1])))
     best = next((at for at in range(len(groups)) if _may_be_grid(groups[at:], is_home)), None)
     if best is None:
         return []

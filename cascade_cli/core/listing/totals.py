@@ -50,6 +50,17 @@ def stated_total(view: View, cards: Sequence[Card]) -> int | None:
     return total if total and total >= len(cards) else None
 
 
+def stated_on_page(view: View) -> int | None:
+    """Return how many tiles the page says that it shows, as "21 to 24 of 24 products" does."""
+    text = " ".join(view.runs.texts)
+    spans = (
+        span
+        for span in _SPAN.finditer(text)
+        if phrase_in(text[span.start() :][:LONGEST_LINE], "listing_count")
+    )
+    return next((int(span["last"]) - int(span["first"]) + 1 for span in spans), None)
+
+
 def _fits(shown: int, cards: Sequence[Card]) -> bool:
     """A grid may hold a few advertised tiles, or some that are not read. Then the total tells of their loss."""
     return shown == len(cards) or (shown >= A_GRID and shown / 2 <= len(cards) <= shown + 4)

@@ -47,7 +47,11 @@ def test_woocommerce_is_asked_where_its_home_page_says():
     [
         ("collections/pans", "", "collections/pans/products.json?limit=250&page=1"),
         ("collections/pans?filter.v.price.gte=5", "", None),
-        ("c/pans/", "tax-product_cat term-pans term-30", "wp-json/wc/store/v1/products?category=30&catalog_visibility=catalog&"),
+        (
+            "c/pans/",
+            "tax-product_cat term-pans term-30",
+            "wp-json/wc/store/v1/products?category=30&catalog_visibility=catalog&",
+        ),
         ("c/pans/?min_price=5", "tax-product_cat term-pans term-30", None),
         ("c/pans/page/2/", "paged tax-product_cat term-pans term-30", None),
     ],

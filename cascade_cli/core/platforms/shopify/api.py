@@ -22,9 +22,6 @@ NAME = "Shopify"
 PAGE_SIZE = 250
 LAST_PAGE = 100
 """Past the 25,000th product it answers HTTP 400."""
-DESCRIBED = 200
-"""How much of a description speaks of this product, before the shop's usual terms begin."""
-_WAIT = re.compile(r"\b(?:pre|back)[-_ ]?order|\bpre-?sale|vorbestell|précommande|preventa", re.IGNORECASE)
 _PRODUCT = re.compile(r"(/[a-z]{2}(?:-[a-zA-Z]{2})?)?(?:/collections/[^/]+)?/products/[^/]+/?")
 _MARKET = re.compile(r"/[a-z]{2}(?:-[a-zA-Z]{2,12})?")
 _COLLECTION = re.compile(r"(.*)/collections/[^/]+/?")
@@ -120,13 +117,12 @@ def _batch(shop: str, currency: str | None, data: Any, headers: Mapping[str, str
 
 
 def _listed(url: str, product: Data, currency: str | None) -> ApiProduct:
-    """`available` means only that it can be ordered, so one whose words hint at a wait is left to its page."""
+    """One that is `available` with no known stock speaks of a pre-order, which only its page can settle."""
     found = _product(url, product, {}, currency)
-    described = found.fields.get("description", "")[:DESCRIBED]
-    words = f"{product.get('title')} {product.get('product_type')} {product.get('tags')} {described}"
-    if found.fields.get("availability") == "in_stock" and _WAIT.search(words):
-        return replace(found, doubt=found.doubt or "the API does not tell a pre-order from what is in stock")
-    return found
+    is_open = "availability" not in found.fields and any(
+        row.get("available") for row in rows(product.get("variants"))
+    )
+    return replace(found, doubt=found.doubt or "it may be a pre-order") if is_open else found
 
 
 def _product(url: str, product: Data, asked: Mapping[str, str], currency: str | None) -> ApiProduct:
