@@ -80,6 +80,8 @@ def selectors(
 
     With `among_others` it may match the element's siblings and cousins too, as in a list of authors.
     """
+    if (asked := (node, key, among_others, most)) in (known := _index(page).selectors):
+        return known[asked]
     runs, text = page.view.runs, visible_text(node)
     span, is_shown = runs.span(node), not runs.is_hidden(node)
     alike = {node: True}
@@ -109,7 +111,7 @@ def selectors(
             break
         if css not in found and all(map(is_harmless, islice(matches, MOST_CHECKED))):
             found[css] = cost
-    return [(cost, css) for css, cost in found.items()]
+    return known.setdefault(asked, [(cost, css) for css, cost in found.items()])
 
 
 def by_whole_path(node: Element) -> Iterator[tuple[float, str]]:
@@ -349,6 +351,7 @@ class _Index(dict[str, frozenset[Element]]):
 
     def __init__(self, page: Analysis) -> None:
         self.steps: dict[tuple[Element, frozenset[str]], list[_Step]] = {}
+        self.selectors: dict[tuple[object, ...], list[tuple[float, str]]] = {}
         self.inside: dict[str, dict[Element | None, bool]] = {}
         """For an anchor's selector, whether each element met so far is below it."""
         twins = defaultdict(list)

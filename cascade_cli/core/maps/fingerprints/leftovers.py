@@ -91,6 +91,9 @@ class Suspect:
         """Whether the old pages had this amount too, beside the price: another seller's offer, say."""
         if self._has_lost_its_twin or (self._has_a_badge and not self._has_company(BESIDE)):
             return True
+        is_the_higher = any(value < self._tag.value for value in self._built_alike(BESIDE))
+        if is_the_higher and self._twins and all(twin.is_former for twin in self._twins):
+            return True
         return self._fit_as(self._tag, self._vacant) > max(self.fit, FAMILIAR)
 
     @property
