@@ -104,8 +104,8 @@ class Suspect:
 
     @property
     def _has_lost_its_twin(self) -> bool:
-        """Whether the price always stood right by such an amount, as with and without tax, and one is left."""
-        twins = {other.below_title for other in self._twins if not other.is_former}
+        """Whether the price always stood right by such an amount, as one without tax, and only one is left."""
+        twins = {other.below_title for other in self._twins}
         beside = ({old.below_title - old.runs, old.below_title + old.runs} for old in self._known.places)
         return all(map(twins.intersection, beside)) and not self._built_alike(2)
 
