@@ -136,7 +136,7 @@ def _misfit(checked: Checked) -> tuple[object, ...]:
 
 
 def _with_no_template(page: Analysis, map: Map | None) -> Reading:
-    kinds = {template.kind for template in map.templates} if map else set()
+    kinds = {template.kind for template in map.templates if not template.rows} if map else set()
     if kinds and PRODUCT not in kinds:
         return Reading(refusal=refuse_any_kind(page) or NO_TEMPLATE)
     return read_page(page)

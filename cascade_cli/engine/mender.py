@@ -161,22 +161,25 @@ def templates_for(
     old: Template | None, documents: Sequence[Document], model: "Model | None" = None, *, always: bool = False
 ) -> Mended:
     """The old template, repaired for these pages; with none, what can be learned from them."""
+    from cascade_cli.learn.examples import with_example
     from cascade_cli.learn.heal.repair import heal_template
     from cascade_cli.learn.samples import Sample
     from cascade_cli.learn.templates import LearnOptions, learn_templates
 
     samples = [Sample(Analysis(document), kind=old.kind if old else PRODUCT) for document in documents]
+    pages = [sample.page for sample in samples]
     if old is None:
         learned = learn_templates(samples, LearnOptions(model=lambda: model, always=always, ask_lesser=False))
         whole = (layout.template for layout in learned if layout.is_whole and len(layout.samples) > 1)
-        return Mended([template.as_provisional() for template in whole if _is_worth_keeping(template)])
+        return Mended([with_example(each.as_provisional(), pages) for each in whole if _is_worth_keeping(each)])
     healing = heal_template(old, samples, lambda: model)
     new = healing.template.as_provisional() if old.is_provisional else healing.template
     # A lesser field that stays broken is left to the readers. A custom one has none, and stays.
     lost = {key for key in healing.refusals if not key.startswith(EXTRA)}
     new = replace(new, locators={key: locator for key, locator in new.locators.items() if key not in lost})
     is_of_its_kind = old.kind == PRODUCT or any(_has_half_its_fields(one.page, new) for one in samples)
-    return Mended([new] if healing.repairs and is_of_its_kind else [], list(healing.refusals.values()))
+    mended = [with_example(new, pages)] if healing.repairs and is_of_its_kind else []
+    return Mended(mended, list(healing.refusals.values()))
 
 
 def _has_half_its_fields(page: Analysis, template: Template) -> bool:
