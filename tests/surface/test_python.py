@@ -37,7 +37,7 @@ def test_the_names():
     ("function", "pinned"),
     [
         (extract, "(html, *, url=None, map=None, min_confidence=None)"),
-        (extract_listing, "(html, *, url=None, min_confidence=None)"),
+        (extract_listing, "(html, *, url=None, map=None, min_confidence=None)"),
         (load_map, "(path)"),
         (Extractor, "(*, maps=None, fields=None, min_confidence=None, verify_every=50)"),
         (Extractor.extract, "(self, html, *, url=None)"),
