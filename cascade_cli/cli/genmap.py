@@ -25,11 +25,18 @@ def command(
     kind: Annotated[
         str, Option("--kind", metavar="NAME", help="What the pages are about, if not products: job, film.")
     ] = PRODUCT,
+    rows: Annotated[
+        bool,
+        Option("--rows", help="The pages list many things: map the rows, for catalog. One page is enough."),
+    ] = False,
     field: Annotated[
         list[str] | None, Option("--field", metavar="NAME[:TYPE]=DESCRIPTION", help="Add a custom field.")
     ] = None,
     expect: Annotated[
-        list[str] | None, Option("--expect", metavar="FIELD=VALUE", help="A known value on the first page.")
+        list[str] | None,
+        Option(
+            "--expect", metavar="FIELD=VALUE", help="A known value on the first page, or in its first row."
+        ),
     ] = None,
     curl: Annotated[
         Path | None,
@@ -60,9 +67,11 @@ def command(
       cascade genmap https://shop.example/p/1
       cascade genmap a.html b.html c.html --field author="the book's author" --expect author="Ines Varga"
       cascade genmap https://jobs.example/1 --kind job --field company="the hiring company"
+      cascade genmap https://jobs.example/jobs --rows --kind job --field company --expect name=Deckhand
     """
     from cascade_cli.cli.genmap_screen import show, show_api
     from cascade_cli.cli.json_report import JsonReport
+    from cascade_cli.cli.rows import show_learned
     from cascade_cli.crawl.pages import by_host, load_pages
     from cascade_cli.engine.api.learner import ApiLearner, has_only_shells, with_api
     from cascade_cli.engine.changes import TrackedStore
@@ -72,8 +81,12 @@ def command(
     from cascade_cli.learn.api.curl import read_curl
 
     kind = read_kind(kind)
-    custom, expected = read_field_options(field or [], expect or [], kind)
-    if curl and kind != PRODUCT:
+    links = [text for text in expect or () if rows and text.startswith("url=")]
+    custom, expected = read_field_options(
+        field or [], [text for text in expect or () if text not in links], kind
+    )
+    expected |= {"url": links[0].removeprefix("url=")} if links else {}
+    if curl and (rows or kind != PRODUCT):
         raise CascadeError(
             "--curl is for a shop's products. Leave it out, and add --render if the pages need it."
         )
@@ -85,10 +98,10 @@ def command(
 
     async def load(fetcher: "Fetcher") -> tuple[dict[str, list["Document"]], dict[str, "LearnedApi | None"]]:
         documents = await load_pages(given.pages, given.listed, given.url, fetcher)
-        if len(documents) == 1 and documents[0].fetched_at:
+        if len(documents) == 1 and documents[0].fetched_at and not rows:
             documents += await siblings_of(documents[0], fetcher, kind)
         hosts = by_host(documents)
-        if kind != PRODUCT:
+        if rows or kind != PRODUCT:
             return hosts, {}
         return hosts, await ApiLearner(fetcher, allowed, custom).for_maps(hosts, expected, copied)
 
@@ -102,6 +115,10 @@ def command(
             refused |= not api.template.locators.keys() >= custom.keys()
             continue
         try:
+            if rows:
+                learned = job.run_rows(host, documents[0], {} if number else expected)
+                refused |= not show_learned(host, documents, learned, store, report)
+                continue
             result = job.run(host, documents, {} if number else expected)
             if result.written or not api:
                 show(result, store, report)

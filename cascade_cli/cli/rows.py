@@ -1,6 +1,6 @@
 """`genmap --rows` and `audit` on a listing, and a row template on the screen."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 from rich import box
 from rich.table import Column, Table
@@ -15,25 +15,18 @@ from cascade_cli.core.page import Document
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.record import EXTRA
 from cascade_cli.engine.changes import TrackedStore
-from cascade_cli.engine.rows import audit_rows, genmap_rows
+from cascade_cli.engine.rows import audit_rows
 from cascade_cli.learn.audit.checks import Finding
-from cascade_cli.learn.templates import LearnOptions
+from cascade_cli.learn.rows.template import LearnedRows
 
 MOST_VALUES = 3
 
 
-def write_rows(
-    host: str,
-    documents: Sequence[Document],
-    kind: str,
-    expected: Mapping[str, str],
-    options: LearnOptions,
-    store: TrackedStore,
-    report: JsonReport,
+def show_learned(
+    host: str, documents: Sequence[Document], learned: LearnedRows, store: TrackedStore, report: JsonReport
 ) -> bool:
-    """Learn from the first page, try the template on the others, and return whether every field was written."""
+    """Show a new template on its page, try it on the others, and return whether every field was written."""
     page, *others = map(Analysis, documents)
-    learned = genmap_rows(store, host, page, kind, expected, options)
     read = read_rows(page, learned.template)
     show_rows(host, page, read, learned.failed, report)
     for key, why in learned.failed.items():

@@ -13,13 +13,16 @@ from cascade_cli.core.page import Document
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.record import PRODUCT
 from cascade_cli.engine.api.learner import has_only_shells
+from cascade_cli.engine.rows import check_is_no_listing, genmap_rows
 from cascade_cli.engine.sampling import samples_of
 from cascade_cli.engine.store import MemoryStore
 from cascade_cli.learn.audit.checks import audit_locator
 from cascade_cli.learn.describe.custom import CustomField
 from cascade_cli.learn.describe.shaping import as_shown
+from cascade_cli.learn.examples import with_example
 from cascade_cli.learn.model.client import Model, Usage, connect
 from cascade_cli.learn.model.settings import ModelSettings
+from cascade_cli.learn.rows.template import LearnedRows
 from cascade_cli.learn.samples import Sample
 from cascade_cli.learn.templates import Learned, LearnOptions, learn_templates
 
@@ -64,6 +67,8 @@ class Genmap:
         custom, expected = self._fields(host), dict(expected)
         for key in (key for key in expected if documents and key in custom and custom[key].type):
             custom[key], expected[key] = as_shown(key, custom[key], expected[key], Analysis(documents[0]))
+        if documents:
+            check_is_no_listing(documents[0], self._kind, expected)
         samples = samples_of(documents, expected, kind=self._kind)
         if not samples and self._kind != PRODUCT:
             raise Refused(f"{host}: there is no {self._kind} page to learn from.")
@@ -74,7 +79,7 @@ class Genmap:
         if not samples:
             raise Refused(
                 f"{host}: there is no product page to learn from. `cascade discover` lists a shop's. "
-                "For pages about something else, add --kind NAME."
+                "For a listing, add --rows; for pages about something else, --kind NAME."
             )
         asked: list[tuple[Model | None, Usage]] = []
 
@@ -103,6 +108,11 @@ class Genmap:
         unserved = tuple(sample for each in learned if not each.is_whole for sample in each.samples)
         return Result(host, tuple(merged), True, usage, missed, unserved)
 
+    def run_rows(self, host: str, document: Document, expected: Mapping[str, str]) -> LearnedRows:
+        """Learn from one listing, and write its row template. `expected` has values in the first row, by key."""
+        options = LearnOptions(self._fields(host), self._connect, self._settings.mode == "always")
+        return genmap_rows(self._store, host, Analysis(document), self._kind, expected, options)
+
     def _fields(self, host: str) -> dict[str, CustomField]:
         templates = (self._store.get(host) or Map(host)).templates
         mapped = {key: CustomField.of(each) for one in templates for key, each in one.locators.items()}
@@ -116,6 +126,7 @@ def merge(map: Map, learned: Sequence[Learned], renewed: Iterable[str] = ()) -> 
     """
     renewed, merged, old = frozenset(renewed), [], list(map.templates)
     for each in learned:
+        pages = [sample.page for sample in each.samples]
         serving = next(
             (
                 template
@@ -127,9 +138,11 @@ def merge(map: Map, learned: Sequence[Learned], renewed: Iterable[str] = ()) -> 
         if serving:
             old.remove(serving)
             template = _updated(serving, each, renewed)
+            is_new = template.locators != serving.locators
+            template = with_example(template, pages) if is_new else template
             map = map.with_template(template)
         else:
-            map = map.adding(each.template)
+            map = map.adding(with_example(each.template, pages))
             template = next(t for t in reversed(map.templates) if t.locators == each.template.locators)
         failed = {key: why for key, why in each.failed.items() if key not in template.locators}
         merged.append(replace(each, template=template, failed=failed))

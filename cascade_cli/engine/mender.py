@@ -171,7 +171,9 @@ def templates_for(
     if old is None:
         learned = learn_templates(samples, LearnOptions(model=lambda: model, always=always, ask_lesser=False))
         whole = (layout.template for layout in learned if layout.is_whole and len(layout.samples) > 1)
-        return Mended([with_example(each.as_provisional(), pages) for each in whole if _is_worth_keeping(each)])
+        return Mended(
+            [with_example(each.as_provisional(), pages) for each in whole if _is_worth_keeping(each)]
+        )
     healing = heal_template(old, samples, lambda: model)
     new = healing.template.as_provisional() if old.is_provisional else healing.template
     # A lesser field that stays broken is left to the readers. A custom one has none, and stays.

@@ -111,6 +111,12 @@ def rows_of(nodes: Sequence[Element], *, is_double: bool) -> list[Row]:
     return [Row(node, None if after in own or after in around else after) for node, after in following]
 
 
+def is_advert(node: Element) -> bool:
+    """Return whether an element among the rows is called an advert, or is one cell across a table."""
+    cells = list(node.iterchildren("td"))
+    return bool(_ADVERT.search(names_of(node))) or (len(cells) == 1 and "colspan" in cells[0].attrib)
+
+
 def read_in_row(page: Analysis, row: Row, key: str, locator: Locator) -> Found:
     """Return what a locator gives within a row. In a table, its `label` may be a column's heading."""
     found = Found()
@@ -212,12 +218,18 @@ def _real(page: Analysis, template: Template, rows: Sequence[Row]) -> Iterator[R
         has_most = 2 * sum(key in row.choices for key in others) > len(others)
         is_nameless = "name" in template.locators and "name" not in row.choices
         is_header = row.node.tag == "tr" and row.node.find("td") is None
-        is_advert = bool(others) and _ADVERT.search(names_of(row.node)) is not None
         is_copy = is_hidden(row.node) and _values(row) in shown
-        if not (is_header or is_copy) and row.choices and (has_most or not (is_nameless or is_advert)):
-            row.doubt = row.doubt or (
-                f'its name is missing ("{describe(template.locators["name"])}")' if is_nameless else None
-            )
+        is_filler = not has_most and (is_nameless or (bool(others) and is_advert(row.node)))
+        if row.choices and not (is_header or is_copy or is_filler):
+            if is_nameless:
+                row.doubt = f'its name is missing ("{describe(template.locators["name"])}")'
+            elif (
+                len(others) > 1
+                and row.choices.keys().isdisjoint(others)
+                and not row.drift
+                and template.kind != PRODUCT
+            ):
+                row.doubt = "it has none of the template's fields but a name, so it may be an advert"
             yield row
 
 

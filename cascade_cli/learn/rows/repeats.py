@@ -6,7 +6,7 @@ from math import log2
 
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.listing.paging import further_pages
-from cascade_cli.core.listing.rows import Row, rows_of
+from cascade_cli.core.listing.rows import Row, is_advert, rows_of
 from cascade_cli.core.page import Element
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.values.names import letters
@@ -37,7 +37,7 @@ def repeated_rows(page: Analysis, texts: Collection[str] = ()) -> list[Row]:
         if parent is not None and node.tag not in _NO_ROWS and 0 < len(runs.span(node)) <= MOST_RUNS:
             groups[len(runs.path(node)), node.tag, parent.tag, _first_class(parent)].append(node)
     found = (rows for nodes in groups.values() if len(nodes) > 1 for rows in _alike(page, nodes))
-    holding = (rows for rows in found if any(holds(row, texts) for row in rows))
+    holding = (rows for rows in found if len(rows) > 1 and any(holds(row, texts) for row in rows))
     return max(holding, key=lambda rows: coverage(page, rows) * log2(len(rows)), default=[])
 
 
@@ -53,6 +53,15 @@ def holds(row: Row, texts: Collection[str]) -> bool:
     )
     hidden = letters(" ".join(value for node in parts for value in node.values()))
     return all(letters(text) in own or letters(text) in hidden for text in texts)
+
+
+def shape_of(page: Analysis, row: Row) -> frozenset[object]:
+    """Return the parts of a row that hold text. Those with no name are counted, unless they are a list's."""
+    nodes = (node for part in (row.node, row.rest) if part is not None for node in part.iterdescendants("*"))
+    parts = Counter((node.tag, _first_class(node)) for node in nodes if page.view.runs.span(node))
+    return frozenset(
+        (tag, name, 1 if name or tag in ("a", "li") else count) for (tag, name), count in parts.items()
+    )
 
 
 def coverage(page: Analysis, rows: Sequence[Row]) -> float:
@@ -105,9 +114,11 @@ def _alike(page: Analysis, nodes: Sequence[Element]) -> Iterator[list[Row]]:
         seconds = Counter(_parts(each) for each in after if each is not None and page.view.runs.span(each))
         if is_paired and 2 * max(seconds.values(), default=0) > max(len(twins), 2):
             own -= set(after)
-            yield rows_of([node for node in left if node in own], is_double=True)
+            rows = rows_of([node for node in left if node in own], is_double=True)
+            yield [row for row in rows if row.rest is not None]
         elif len(own) > 1:
-            yield rows_of([node for node in left if node in own], is_double=False)
+            real = [node for node in left if node in own and (parts[node] == usual or not is_advert(node))]
+            yield rows_of(real, is_double=False)
         left = [node for node in left if node not in own]
 
 

@@ -10,12 +10,15 @@ from lxml import etree
 
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.listing.rows import Row, column_headings
+from cascade_cli.core.maps.queries import css_query
+from cascade_cli.core.maps.select import select
 from cascade_cli.core.page import Document, Element
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.learn.draft.selectors import by_whole_path, selectors, xpath_step
 
 _FROM_THE_ROOT = re.compile(r"^(?:html > body > [\w*-]+(?::[\w-]+\(\d+\))?|body)")
 _PATH_FROM_THE_ROOT = re.compile(r"^/\*/body\[1\]/[\w*-]+\[\d\]")
+_ID = re.compile(r"#[\w-]+")
 _ANYWHERE = re.compile(r"(^|[(| ])//")
 
 
@@ -45,6 +48,9 @@ def in_row(row: Row, locator: Locator) -> Iterator[Locator]:
         yield from (replace(locator, css=css) for css in (("a", "li", "td") if locator.all else ("td",)))
     if css := locator.css or locator.each:
         below = _FROM_THE_ROOT.sub("", css).strip()
+        scope, _, within = below.partition(" ")
+        if within[:1] not in "+~" and scope != ">" and css_query(scope, "self::")(row.node):
+            below = within  # the row is scope enough
         ways = [below or xpath_step(row.node), *([f"{after} {below}".strip(), f"+ {below}"] if after else [])]
         yield from (
             replace(locator, each=way) if locator.each else replace(locator, css=way)
@@ -67,6 +73,8 @@ def selectors_in(page: Analysis, row: Row, node: Element, key: str) -> Iterator[
     for cost, css in (
         [*selectors(small, twin, key, most=12), *by_whole_path(twin)] if twin is not None else ()
     ):
+        if any(len(select(page.parsed, own_id)) == 1 for own_id in _ID.findall(css)):  # it names this one row
+            continue
         is_scoped = " " in css and ":" not in css  # the row is scope enough
         ways = list(in_row(row, Locator(css=css)))
         yield from ((cost + 0.8 * is_scoped, way) for way in (ways[1:] if is_in_rest else ways[:1]))

@@ -8,14 +8,17 @@ from cascade_cli.core.listing.grid import grid_of
 from cascade_cli.core.listing.row_prices import RowPrices
 from cascade_cli.core.listing.rows import Row, read_in_row, read_rows, rows_of
 from cascade_cli.core.maps import Note, Template
+from cascade_cli.core.maps.kinds import is_by_position, kinds_at
 from cascade_cli.core.page import Element
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.record import EXTRA, PRODUCT
 from cascade_cli.core.values.names import letters
+from cascade_cli.learn.describe.custom import CustomField
+from cascade_cli.learn.describe.shaping import as_shown
 from cascade_cli.learn.draft.rows import rows_selector
 from cascade_cli.learn.examples import example_of
-from cascade_cli.learn.rows.offers import draft_name, draft_price, draft_url, likely_name, link_of
-from cascade_cli.learn.rows.repeats import holds, next_locator, repeated_rows
+from cascade_cli.learn.rows.locators import draft_price, draft_text, draft_url, likely_name, link_of
+from cascade_cli.learn.rows.repeats import holds, next_locator, repeated_rows, shape_of
 from cascade_cli.learn.rows.small_pages import in_row, small_page
 from cascade_cli.learn.samples import Sample
 from cascade_cli.learn.templates import LearnOptions, learn_templates
@@ -59,7 +62,7 @@ def learn_rows(page: Analysis, kind: str, expected: Mapping[str, str], options: 
     prices = RowPrices(page, links) if listing.links or "price" in expected else None
     names = _names(listing, prices, expected.get("name"))
     notes = {}
-    if name := draft_name(page, listing.rows, names):
+    if name := draft_text(page, "name", listing.rows, names):
         notes["name"] = Note(locator=name, chosen_by="expect" if "name" in expected else "draft")
     asked = {key: text for key, text in expected.items() if key not in ("price", "url")}
     if options.custom or asked.keys() - {"name"} or not name:
@@ -71,9 +74,7 @@ def learn_rows(page: Analysis, kind: str, expected: Mapping[str, str], options: 
     if prices and (price := _price(listing, prices, expected.get("price"), notes)):
         notes["price"] = price
     elif "price" in expected:
-        raise Refused(
-            f"--expect price={expected['price']}: the first row does not show it. Copy it from that row."
-        )
+        raise Refused(_not_shown("price", expected["price"]))
     unverified = tuple(key for key, note in notes.items() if note.chosen_by == "model")
     rows = rows_selector(page, [row.node for row in listing.rows])
     template = Template(
@@ -117,9 +118,13 @@ def for_rows(key: str, note: Note, samples: Mapping[Row, Sample], page: Analysis
     wanted = {
         row: claim.value for row, sample in samples.items() if (claim := sample.read(key, note.locator).claim)
     }
-    for locator in in_row(next(iter(wanted)), note.locator) if wanted else ():
+    is_one_rows = len(wanted) == 1 < len(samples) and bool(note.locator.xpath)
+    for locator in in_row(next(iter(wanted)), note.locator) if wanted and not is_one_rows else ():
         read = {row: claim.value for row in samples if (claim := read_in_row(page, row, key, locator).claim)}
-        if read == wanted:
+        is_column = bool(read and locator.label) and all(
+            wanted.get(row) == value for row, value in read.items()
+        )
+        if read == wanted or is_column:  # on its small page, an empty cell is followed by the next heading
             return replace(note, locator=locator)
     return None
 
@@ -172,21 +177,59 @@ def _by_small_pages(
     listing: Listing, expected: Mapping[str, str], options: LearnOptions, settled: Mapping[str, Note]
 ) -> tuple[dict[str, Note], dict[str, str]]:
     """Return the notes with those of the fields that are learned as a page's are, and the fields that failed."""
-    samples = listing.samples(expected)
-    first = next(iter(samples.values()))
+    custom, expected = dict(options.custom), dict(expected)
+    for key in (key for key in expected if key in custom and custom[key].type):
+        custom[key], expected[key] = as_shown(
+            key, custom[key], expected[key], small_page(listing.page, listing.rows[0], 1)
+        )
+    first = Sample(small_page(listing.page, listing.rows[0], 1), kind=ROW)
     for key, text in expected.items():
         if key not in settled and text and not first.example_of(key, text).claims:
-            raise Refused(
-                f"--expect {key.removeprefix(EXTRA)}={text}: the first row does not show it. Copy it from that row."
-            )
-    learned = learn_templates(list(samples.values()), options)[0]
-    failed = {
-        key: findings[0].words if findings else "it is not found" for key, findings in learned.failed.items()
-    }
-    notes = dict(settled)
-    for key, note in learned.template.notes.items():
-        if key not in notes and (own := for_rows(key, note, samples, listing.page)):
-            notes[key] = own
-        elif key not in notes:
-            failed[key] = "no locator reads it within the row"
-    return notes, {key: why for key, why in failed.items() if key not in notes}
+            raise Refused(_not_shown(key, text))
+    notes, failed = dict(settled), {}
+    # A position says what a field is only among rows that have the same parts. The others may show further fields.
+    shape = shape_of(listing.page, listing.rows[0])
+    twins = [row for row in listing.rows if shape_of(listing.page, row) == shape]
+    for rows in (twins, listing.rows)[: 1 + (len(twins) < len(listing.rows))]:
+        samples = replace(listing, rows=rows).samples(
+            {key: text for key, text in expected.items() if key == "name" or key not in notes}
+        )
+        open_ = {key: field for key, field in custom.items() if key not in notes}
+        is_last = rows is not twins or len(twins) == len(listing.rows)
+        asking = replace(options, custom=open_, model=options.model if is_last else lambda: None)
+        learned = learn_templates(list(samples.values()), asking)[0]
+        failed = {
+            key: findings[0].words if findings else "it is not found"
+            for key, findings in learned.failed.items()
+        }
+        for key, note in ((key, note) for key, note in learned.template.notes.items() if key not in notes):
+            if (own := for_rows(key, note, samples, listing.page)) and (rows is twins or not own.kinds):
+                notes[key] = own
+            else:
+                failed[key] = "no locator reads it in every row that has it"
+        for key in failed.keys() & expected.keys() - notes.keys() if rows is twins else ():
+            if own := _by_its_element(replace(listing, rows=twins), key, expected[key], custom.get(key)):
+                notes[key] = own
+        if not (failed := {key: why for key, why in failed.items() if key not in notes}):
+            break
+    return notes, failed
+
+
+def _by_its_element(twins: Listing, key: str, text: str, asked: CustomField | None) -> Note | None:
+    """Return a note on the element whose whole text is the example, for where a page's drafting finds nothing."""
+    page, first = twins.page, twins.rows[0]
+    locator = (
+        None if asked and (asked.is_list or asked.keys) else draft_text(page, key, twins.rows, {first: text})
+    )
+    if locator is None:
+        return None
+    locator = replace(locator, about=asked.about, type=asked.type, order=asked.order) if asked else locator
+    claims = [claim for row in twins.rows if (claim := read_in_row(page, row, key, locator).claim)]
+    kinds = {kinds_at(page.view.runs, claim) for claim in claims if is_by_position(locator)}
+    return Note(locator=locator, chosen_by="expect", kinds=tuple(sorted(kinds))) if claims else None
+
+
+def _not_shown(key: str, text: str) -> str:
+    return (
+        f"--expect {key.removeprefix(EXTRA)}={text}: the first row does not show it. Copy it from that row."
+    )

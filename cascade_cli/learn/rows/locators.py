@@ -1,4 +1,4 @@
-"""The locators of a row's name, link and price. Each is tried on every row, against those whose value is known."""
+"""The locators of a row's name or other plain text, its link and its price. Each is tried on every row, against those whose value is known."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -28,8 +28,8 @@ Propose = Callable[[Row], Iterable[tuple[float, Locator]]]
 Read = Callable[[Row, Locator], object]
 
 
-def draft_name(page: Analysis, rows: Sequence[Row], known: Mapping[Row, str]) -> Locator | None:
-    """Return a locator for the rows' names. The first row of `known` must be read rightly."""
+def draft_text(page: Analysis, key: str, rows: Sequence[Row], known: Mapping[Row, str]) -> Locator | None:
+    """Return a locator for a text that is a whole element or attribute. The first row of `known` must be read rightly."""
 
     def propose(row: Row) -> Iterator[tuple[float, Locator]]:
         wanted = letters(known[row])
@@ -42,11 +42,11 @@ def draft_name(page: Analysis, rows: Sequence[Row], known: Mapping[Row, str]) ->
                 extra = 2.5 if attr else -1.0 * (node.tag in LESSER_HEADINGS)
                 yield from (
                     (cost + extra, replace(each, attr=attr))
-                    for cost, each in selectors_in(page, row, node, "name")
+                    for cost, each in selectors_in(page, row, node, key)
                 )
 
     def read(row: Row, locator: Locator) -> object:
-        value = _read(page, row, "name", locator)
+        value = _read(page, row, key, locator)
         return letters(value) if isinstance(value, str) else value
 
     return _covering(rows, {row: letters(name) for row, name in known.items()}, propose, read)
