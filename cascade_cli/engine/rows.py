@@ -15,7 +15,8 @@ from cascade_cli.core.record import EXTRA, PRODUCT
 from cascade_cli.core.values.names import letters
 from cascade_cli.engine.store import MemoryStore
 from cascade_cli.learn.audit.checks import Finding
-from cascade_cli.learn.rows.repeats import coverage, holds, repeated_rows
+from cascade_cli.learn.rows.locators import likely_name
+from cascade_cli.learn.rows.repeats import coverage, repeated_rows
 from cascade_cli.learn.rows.template import LearnedRows, learn_rows
 from cascade_cli.learn.templates import LearnOptions
 
@@ -100,30 +101,20 @@ def audit_rows(page: Analysis, read: Rows) -> Iterator[Finding]:
 
 
 def check_is_no_listing(document: Document, kind: str, expected: Mapping[str, str]) -> None:
-    """Raise `Refused` if the expected name is that of one of the page's rows, and warn if rows fill the page."""
+    """Warn if rows fill the page, and raise `Refused` if the expected name is also that of the first."""
     page, name = Analysis(document), expected.get("name", "")
     if kind == PRODUCT and not read_page(page).refusal:
         return
-    rows = repeated_rows(page)
-    if len(rows) < LEAST_ROWS:
+    rows, runs = repeated_rows(page), page.view.runs
+    linked = sum(next(row.node.iter("a"), None) is not None or row.node.tag == "tr" for row in rows)
+    below = set(runs.shown(range(page.view.start, len(runs))))
+    if len(rows) < LEAST_ROWS or 2 * linked <= len(rows) or 2 * coverage(page, rows) <= sum(map(len, below)):
         return
-    if (
-        name
-        and any(holds(row, [name]) for row in rows)
-        and letters(name) not in letters(page.parsed.title + page.view.title_text)
-    ):
-        raise Refused(
-            f"{document.url} has {len(rows)} rows, and {name!r} is one of them. For a record of each, add --rows."
-        )
-    texts = set(page.view.runs.shown(range(page.view.start, len(page.view.runs))))
-    if 2 * coverage(page, rows) > sum(map(len, texts)) and 2 * sum(
-        row.node.find(".//a") is not None for row in rows
-    ) > len(rows):
-        log.warning(
-            "%s looks like a listing, with %d rows. For a record of each, add --rows.",
-            document.url,
-            len(rows),
-        )
+    said = f"{document.url} looks like a listing, with {len(rows)} rows. For a record of each, add --rows."
+    is_titled = letters(name) in letters(page.parsed.title + page.view.title_text)
+    if not is_titled and letters(likely_name(page, rows[0]) or "") == letters(name):
+        raise Refused(said)
+    log.warning("%s", said)
 
 
 def _is_for_rows(page: Analysis, map_: Map, read: Rows) -> bool:

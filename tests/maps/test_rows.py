@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 from cascade_cli import extract_listing
-from tests.files import json_lines
+from tests.files import ROOT, SAMPLES, json_lines
 
 URL = "https://board.example/jobs"
 JOBS = [
@@ -242,3 +242,17 @@ def test_the_example_chooses_between_two_prices_in_every_row(run, read):
     run("genmap", both, "--rows", "--expect=name=Copper Pan 11", "--expect=price=11.00", url=SHELF)
     assert prices(read(both)) == [11, 12, 13, 14, 15]
     assert prices(read(shelf([NOW] * 3))) == ["review"] * 3
+
+
+def test_the_checked_in_map_is_what_genmap_writes(cascade, tmp_path):
+    page, name = SAMPLES / "crewlist" / "jobs.html", "crewlist.example.json"
+    fields = (
+        "--field=company",
+        "--field=salary:number",
+        "--expect=name=Deckhand",
+        "--expect=company=Tide Ltd",
+    )
+    cascade("genmap", page, "--rows", "--kind=job", "--llm=never", *fields)
+    records = json_lines(cascade("catalog", page).stdout)
+    assert [record["extra"]["salary"] for record in records] == [21000, 52000, None, 19250, 23400]
+    assert (tmp_path / "maps" / name).read_bytes() == (ROOT / "maps" / name).read_bytes()

@@ -4,14 +4,17 @@ import asyncio
 import logging
 from collections import defaultdict
 from collections.abc import Coroutine, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from cascade_cli.core.addresses import language_of
 from cascade_cli.core.assemble import Thresholds
+from cascade_cli.core.errors import CascadeError
 from cascade_cli.core.listing.alone import read_alone
 from cascade_cli.core.markets import market_of
+from cascade_cli.core.page import Page
 from cascade_cli.core.record import EXTRA, Outcome, Reject, record_in
 from cascade_cli.core.urls import host_of
 from cascade_cli.core.verifier import OFFER_FIELDS
@@ -110,7 +113,10 @@ class Run:
         document, plan = read_saved(entry), self._plan
         if isinstance(document, Reject):
             return await self._tally.reject(document)
-        outcomes = await self._workers.run(read_alone, document, plan.maps.get(entry.host), plan.thresholds)
+        host = entry.host
+        with suppress(CascadeError):  # a page past a limit is refused again below, as a reject
+            host = host or Page(document).host
+        outcomes = await self._workers.run(read_alone, document, plan.maps.get(host), plan.thresholds)
         if isinstance(outcomes, str):
             return await self._tally.reject(Reject(entry.given, None, "error", outcomes))
         self._tally.incomplete.update(host_of(outcome.url or "") for outcome in outcomes)

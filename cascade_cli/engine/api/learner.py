@@ -28,6 +28,7 @@ from cascade_cli.learn.api.fields import Trial, echo_paths, learn_fields
 from cascade_cli.learn.api.template import generalise
 from cascade_cli.learn.describe.custom import CustomField
 from cascade_cli.learn.draft.fields import draft_field, examples_of, note_for
+from cascade_cli.learn.examples import with_example
 from cascade_cli.learn.samples import Sample
 
 log = logging.getLogger(__name__)
@@ -253,7 +254,8 @@ class ApiLearner:
 
 def with_api(map: Map, learned: LearnedApi) -> Map:
     """The template takes the place of the one that had these URLs. A person's locators in that one stay."""
-    template, url = learned.template, learned.trials[0].witness.page.url
+    template = with_example(learned.template, [trial.reply for trial in learned.trials])
+    url = learned.trials[0].witness.page.url
     old = next((each for each in map.templates if each.request and is_meant(each.request, url)), None)
     if old is None:
         return map.adding(template)

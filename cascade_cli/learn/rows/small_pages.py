@@ -51,12 +51,10 @@ def in_row(row: Row, locator: Locator) -> Iterator[Locator]:
         scope, _, within = below.partition(" ")
         if within[:1] not in "+~" and scope != ">" and css_query(scope, "self::")(row.node):
             below = within  # the row is scope enough
-        ways = [below or xpath_step(row.node), *([f"{after} {below}".strip(), f"+ {below}"] if after else [])]
-        yield from (
-            replace(locator, each=way) if locator.each else replace(locator, css=way)
-            for way in ways
-            if way != "+ "
-        )
+        ways = [below or xpath_step(row.node)]
+        ways += [f"{after} {below}".strip()] if after else []
+        ways += [f"+ {below}"] if after and below[:1] not in ">+" else []
+        yield from (replace(locator, each=way) if locator.each else replace(locator, css=way) for way in ways)
     elif locator.xpath:
         for start in (".", "following-sibling::*[1]")[: 2 if after else 1]:
             path = _PATH_FROM_THE_ROOT.sub(start, locator.xpath)
