@@ -1,4 +1,4 @@
-"""The locators of a row's name or other plain text, its link and its price. Each is tried on every row, against those whose value is known."""
+"""The locators of a row's name, link and price. Each is tried on every row, against those whose value is known."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -29,7 +29,7 @@ Read = Callable[[Row, Locator], object]
 
 
 def draft_text(page: Analysis, key: str, rows: Sequence[Row], known: Mapping[Row, str]) -> Locator | None:
-    """Return a locator for a text that is a whole element or attribute. The first row of `known` must be read rightly."""
+    """Return a locator for a text that is a whole element or attribute."""
 
     def propose(row: Row) -> Iterator[tuple[float, Locator]]:
         wanted = letters(known[row])
