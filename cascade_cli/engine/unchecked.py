@@ -18,12 +18,14 @@ from cascade_cli.engine.waiting import Read, Waiting
 
 log = logging.getLogger(__name__)
 
-LONGEST_WAIT_SECONDS = 30.0
+WAIT_SECONDS = 30.0
+WAIT_FOR_EACH_PLAN, LONGEST_WAIT_SECONDS = 0.1, 300.0
+"""Among thousands of hosts each has few pages in 30 seconds, and a check for every few would undo the gain."""
 QUIET_SECONDS = 2.0
 """When no page has been read for so long, none may come that would bring a check."""
 REVIEW_SECONDS = 0.5
 BYTES_IN_MEMORY = 16 << 20
-"""Of the pages that wait. Further ones go to disk."""
+"""Of the pages that wait. Further ones go to disk, compressed."""
 MOST_BYTES = 512 << 20
 """Beyond this, the plans that have waited longest are checked early."""
 AT_ONCE = 8
@@ -96,14 +98,14 @@ class Unchecked:
             return self._confirmed(read)
         batch = self._batches.get(plan.id) or self._batches.setdefault(plan.id, _Batch(time.monotonic()))
         size = len(read.document.body)
-        batch.bytes += size
-        self._bytes += size
         if self._bytes_in_memory + size <= BYTES_IN_MEMORY:
             batch.in_memory.append(read)
             batch.bytes_in_memory += size
             self._bytes_in_memory += size
         else:
-            self._on_disk.put(batch, read)
+            size = self._on_disk.put(batch, read)
+        batch.bytes += size
+        self._bytes += size
         if plan.id in self._dropped or self._bytes > MOST_BYTES:
             self._wake.set()
         self._keeper = self._keeper or asyncio.create_task(self._keep())
@@ -132,11 +134,12 @@ class Unchecked:
     def _due(self) -> list[bytes]:
         """Return a few of the plans whose pages can wait no longer."""
         now = time.monotonic()
+        wait = min(max(WAIT_SECONDS, WAIT_FOR_EACH_PLAN * len(self._batches)), LONGEST_WAIT_SECONDS)
         is_pressed = self._is_finishing or self._bytes > MOST_BYTES or now > self._last_read + QUIET_SECONDS
         due = (
             plan
             for plan, batch in self._batches.items()
-            if is_pressed or plan in self._dropped or now > batch.since + LONGEST_WAIT_SECONDS
+            if is_pressed or plan in self._dropped or now > batch.since + wait
         )
         return list(islice(due, AT_ONCE))
 

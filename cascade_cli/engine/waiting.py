@@ -1,7 +1,8 @@
-"""Pages that wait for a map to be learned or repaired. They spill to disk, so memory stays flat."""
+"""Pages that wait for a map to be learned or repaired, or for a check. They spill to disk, so memory stays flat."""
 
 import pickle
 import sqlite3
+import sys
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,11 @@ from cascade_cli.core.extract import Extraction
 from cascade_cli.core.maps import CORE_FIELDS, Map, Template
 from cascade_cli.core.page import Document
 from cascade_cli.core.record import Reject, record_in
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
@@ -84,22 +90,24 @@ class Waiting:
     def count(self, key: Hashable) -> int:
         return self._queues.get(key, (0, 0))[1]
 
-    def put(self, key: Hashable, read: Read) -> None:
+    def put(self, key: Hashable, read: Read) -> int:
+        """Return the bytes that the page takes there."""
         queue, length = self._queues.get(key) or (next(self._numbers), 0)
-        row = queue, read.document.line or 0, pickle.dumps(read)
+        packed = zstd.compress(pickle.dumps(read), 1)
+        row = queue, read.document.line or 0, packed
         self._database.execute("INSERT INTO pages VALUES (?, ?, ?)", row)
         self._queues[key] = queue, length + 1
+        return len(packed)
 
     def first(self, key: Hashable, most: int) -> list[Read]:
         """A queue's first pages, which stay in it."""
         rows = self._database.execute(f"SELECT page {_FIRST}", (self._queues[key][0], most))
-        return [pickle.loads(page) for (page,) in rows]
+        return [_unpacked(page) for (page,) in rows]
 
     def last(self, key: Hashable) -> Read:
         """The page that was put in a queue last, which stays in it."""
         query = "SELECT page FROM pages WHERE rowid = (SELECT max(rowid) FROM pages WHERE queue = ?)"
-        read: Read = pickle.loads(self._database.execute(query, [self._queues[key][0]]).fetchone()[0])
-        return read
+        return _unpacked(self._database.execute(query, [self._queues[key][0]]).fetchone()[0])
 
     def first_lines(self, key: Hashable, most: int) -> list[int]:
         rows = self._database.execute(f"SELECT line {_FIRST}", (self._queues[key][0], most))
@@ -111,7 +119,7 @@ class Waiting:
         for _ in range(0, length, at_once):
             rows = self._database.execute(f"SELECT rowid, page {_FIRST}", (queue, at_once)).fetchall()
             self._database.executemany("DELETE FROM pages WHERE rowid = ?", (row[:1] for row in rows))
-            yield [pickle.loads(rows.pop(0)[1]) for _ in range(len(rows))]
+            yield [_unpacked(rows.pop(0)[1]) for _ in range(len(rows))]
 
     def close(self) -> None:
         if database := self.__dict__.pop("_database", None):
@@ -122,3 +130,8 @@ class Waiting:
         database = sqlite3.connect("", isolation_level=None)
         database.executescript(_SCHEMA)
         return database
+
+
+def _unpacked(packed: bytes) -> Read:
+    read: Read = pickle.loads(zstd.decompress(packed))
+    return read
