@@ -274,6 +274,14 @@ def test_a_product_that_shopify_tags_as_a_pre_order_is_read_from_its_page(catalo
     ]
 
 
+def test_the_filters_of_a_counted_listing_are_not_opened(catalog, serve):
+    pans = Pans(8, stated=8)
+    pans.routes["/category/pans"] = pans.listing(1) + '<a href="?cat=4">Small</a>'
+    shop = serve(pans)
+    assert catalog(shop, "/", "--check=0").prices == right(8)
+    assert "/category/pans?cat=4" not in shop.paths
+
+
 def test_wanted_fields_choose_the_source(catalog, serve):
     shop = serve(Pans(35))
     assert "--fields name,price,currency,availability" in catalog(shop).said

@@ -125,6 +125,25 @@ def test_a_guessed_page_that_is_another_list_adds_nothing(catalog, serve):
     assert (found.prices, found.rejects) == (right(12), [])
 
 
+@pytest.mark.parametrize(
+    ("notice", "is_gap"),
+    [
+        ("<h1>Pans</h1><p>No products were found. Try again with other filters.</p>", False),
+        ("<h1>Pans</h1><ul></ul>", False),
+        ("<h1>Pans</h1><p>SQLSTATE[HY000] [1040] Too many connections</p><p>0 products</p>", True),
+        ("<h1>Jokin meni pieleen</h1>", True),
+        ("", True),
+        (grid(tile(3), tile(4)) + "<b>Fatal error</b>: out of memory", True),
+    ],
+)
+def test_only_the_listing_s_own_empty_page_ends_it(catalog, serve, notice, is_gap):
+    first = grid(tile(1), tile(2)) + '<a href="?page=2">Next</a>'
+    found = catalog(
+        serve({"/category/pans": first, "/category/pans?page=2": notice}), "/category/pans", "--check=0"
+    )
+    assert (found.prices, bool(found.rejects)) == (right(2), is_gap)
+
+
 def test_a_stale_sitemap_does_not_cut_a_listing_short(catalog, serve):
     pans = Pans(120, sitemap=120)
     pans.routes["/"] = '<a href="/category/pans">Pans</a><a href="/brand/acme">Acme</a>'
@@ -154,7 +173,8 @@ def test_namesakes_stay_apart_after_many_true_duplicates(catalog, serve):
     pages["/sale/classic-tee"] = pages["/women/classic-tee"]
     shop = serve(pages)
     shop.routes["/products.xml"] = urlset(shop.url, *pages)
-    assert [record["price"] for record in catalog(shop, "/products.xml").records] == list(right(7).values())
+    prices = sorted(record["price"] for record in catalog(shop, "/products.xml").records)
+    assert prices == list(right(7).values())
 
 
 def test_a_combination_s_address_is_its_product_s(catalog, serve):

@@ -163,3 +163,19 @@ def test_a_page_store_is_revalidated(cascade, serve):
     options = ("--frozen", "--store=.", "--delay=0", "--proxy", proxy.url)
     done = cascade("crawl", "-", *options, stdin="http://inkwell.example/small-engines")
     assert prices(json_lines(done.stdout)).items() < ALL.items()
+
+
+def test_a_database_of_version_2_is_migrated_whole(cascade, tmp_path):
+    cascade(*REPLAY, "-o", "out.sqlite")
+    with closing(sqlite3.connect(tmp_path / "out.sqlite")) as database:
+        database.executescript(
+            """DROP VIEW current_products; DROP TABLE delisted; ALTER TABLE runs DROP COLUMN partial;
+            CREATE VIEW current_products AS SELECT * FROM products; PRAGMA user_version = 2"""
+        )
+    before = rows_in(tmp_path / "out.sqlite")
+    assert "Changes: none" in cascade("diff", "out.sqlite", "out.sqlite").stderr
+    cascade(*REPLAY, "-o", "out.sqlite")
+    assert rows_in(tmp_path / "out.sqlite")[: len(before)] == before
+    with closing(sqlite3.connect(tmp_path / "out.sqlite")) as database:
+        assert database.execute("SELECT run, partial FROM runs").fetchall() == [(1, 0), (2, 0), (3, 0)]
+        assert database.execute("SELECT count(*) FROM current_products").fetchone() == (3,)

@@ -5,13 +5,16 @@ import re
 from cascade_cli.core.view import View
 from cascade_cli.core.view.places import is_frame
 
-LONGEST_NOTICE = 600
+LONGEST_NOTICE = 200
 """A page with more text of its own is about something else, whatever words it has."""
 
-_CRASH = r"database (?:error|connection)|sqlstate|(?:sql|db|fatal) error|too many connections|uncaught \w*exception"
-_CRASHED = re.compile(_CRASH, re.IGNORECASE)
+_CRASHED = re.compile(
+    r"database (?:error|connection)|sqlstate|(?:sql|db|fatal) error|too many connections|uncaught \w*exception",
+    re.IGNORECASE,
+)
 _FAILED = re.compile(
-    rf"{_CRASH}|\berrors?\b|exception|went wrong|unavailable|try again|(?:under|for) maintenance|timed out"
+    r"\berror\b|exception\b|went wrong|(?:temporarily|service) unavailable|try again"
+    r"|(?:under|for) maintenance|timed out"
     r"|(?:could ?n[o']t|unable to|failed to|can ?not) (?:be )?(?:load|connect)|fehler|wartungsarbeiten|erreur"
     r"|errore|fout opgetreden|błąd|ошибка",
     re.IGNORECASE,
@@ -31,8 +34,10 @@ def says_it_failed(view: View, *, has_tiles: bool) -> bool:
         return bool(_CRASHED.search(" ".join(view.runs.texts[-6:])))
     text = _own_text(view)
     if len(text) > LONGEST_NOTICE:
-        return bool(_CRASHED.search(f"{view.page.title} {text[:200]}"))
-    return bool(_FAILED.search(text)) and not _MISSING.search(text)
+        return bool(_CRASHED.search(f"{view.page.title} {text[:LONGEST_NOTICE]}"))
+    return bool(
+        _CRASHED.search(text) or (_FAILED.search(text) and not (_MISSING.search(text) or _EMPTY.search(text)))
+    )
 
 
 def says_it_is_empty(view: View) -> bool:

@@ -106,6 +106,12 @@ def onward_links(view: View) -> list[str]:
     return list(dict.fromkeys(link.url for link in links if link.kind == "product" or _is_plain(link.url)))
 
 
+def narrows(url: str, listing: str) -> bool:
+    """Return whether an address only adds parameters to a listing's, as a filter's link does."""
+    (path, pairs), (own_path, own_pairs) = listing_of(url), listing_of(listing)
+    return path == own_path and own_pairs < pairs
+
+
 def page_number(url: str) -> int | None:
     """Return the page or the offset that an address names.
 

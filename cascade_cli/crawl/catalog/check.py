@@ -1,7 +1,6 @@
 """A bulk source, held against product pages: it may give net prices, another market's, or yesterday's stock."""
 
 import asyncio
-import logging
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
 from itertools import islice
@@ -18,14 +17,12 @@ STATED = 0.9
 
 _SAME_STOCK = (set(UNAVAILABLE), {"preorder", "backorder"})
 
-log = logging.getLogger(__name__)
-
 
 class Check:
-    """One source of one shop, which has `out_of` products. `called` names it in messages."""
+    """One source of one shop, which has `out_of` products."""
 
-    def __init__(self, called: str, out_of: int, wanted: frozenset[str]) -> None:
-        self._called, self._out_of, self._wanted = called, out_of, wanted
+    def __init__(self, out_of: int, wanted: frozenset[str]) -> None:
+        self._out_of, self._wanted = out_of, wanted
         self.verifier = Verifier()
         self._tried = 0
         self._currency: tuple[str, Provenance] | None = None
@@ -50,9 +47,7 @@ class Check:
                 if find.record and (page := record_in(outcome)):
                     self._weigh(find, find.record, page, is_sure=isinstance(outcome, Record))
             if verifier.is_withdrawn:
-                level = logging.INFO if finds[0].is_range else logging.WARNING
-                return log.log(level, "%s is dropped: %s.", self._called, verifier.disagreement)
-        return None
+                return
 
     def confirmed(self, find: Find, record: Record) -> Record:
         """Return the record with the confidence and the currency that the pages give it."""
@@ -89,7 +84,7 @@ def _objection(find: Find, said: Record, page: Record) -> Disagreement | None:
     if any({said.availability, page.availability} <= states for states in _SAME_STOCK):
         said = replace(said, availability=page.availability)
     if find.is_range and len({variant.price for variant in page.variants} - {None}) > 1:
-        return Disagreement(find.url, "one price for", "variants", "several")
+        return Disagreement(find.url, "price", said.price, "several")
     return difference(said, page, ("price",)) or contradiction(said, page)
 
 

@@ -48,8 +48,7 @@ class Settler:
         spool, demands = self._spool, self._demands
         for part in (source, source + RANGES):
             count, called = spool.count(part), _CALLED[source].format(self._host)
-            check = Check(called + " for ranges of prices" * (part != source), count, demands.fields)
-            self._checks[part] = check
+            check = self._checks[part] = Check(count, demands.fields)
             check.lacking |= (
                 demands.fields - spool.given[source] - _MAY_BE_EMPTY.get(source, {"regular_price"})
             )
@@ -59,6 +58,7 @@ class Settler:
             if check.is_unchecked and not self.is_small:
                 log.warning("%s could not be checked, so its records are held for review.", called)
             if part == source and check.verifier.is_withdrawn:
+                log.warning("%s is dropped: %s.", called, check.verifier.disagreement)
                 self._checks[source + RANGES] = check
                 spool.withdraw(source)
                 return check.verifier.disagreement

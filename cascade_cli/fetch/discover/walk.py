@@ -12,6 +12,7 @@ from cascade_cli.core.addresses import (
     product_address,
     without_tracking,
 )
+from cascade_cli.core.listing.paging import narrows
 from cascade_cli.core.markets import without_market
 from cascade_cli.core.urls import host_of
 from cascade_cli.fetch.discover.ledger import Ledger, Queue
@@ -79,9 +80,13 @@ class Walk:
             clicks, page = int(self._links.note(url) or 0), await self._open(url)
 
     def _remember(self, page: Survey, clicks: int, host: str | None, folder: str) -> None:
-        """Listings go first, since their tiles spare the opening of most other links."""
+        """Listings go first, since their tiles spare the opening of most other links.
+
+        A listing that is counted or paged has all that its filters have. Any other may show only a few.
+        """
         site = self._site
-        for link in page.onward:
+        is_whole = (page.listing.total or page.pager.further) and not address_of(page.url).is_home
+        for link in (link for link in page.onward if not (is_whole and narrows(link, page.url))):
             url = site.in_market(without_market(link, keep_language=True))
             is_near = clicks <= MAX_CLICKS or kind_of(url) == "listing"
             if is_near and host_of(url) == host and f"/{url.split('/', 3)[-1]}".startswith(folder):
