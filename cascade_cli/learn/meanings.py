@@ -17,11 +17,15 @@ WEBSITE = "website"
 
 _OWNER = re.compile(r"(\w+)['’]s\b")
 _ABBREVIATION = re.compile(r"\(([A-Z]{2,6})\)")
-_WORD = regex.compile(r"\p{Lu}?[\p{Ll}\p{M}]+|\p{Lu}+(?!\p{Ll})|[\p{Lo}\p{Lm}\p{M}]+|\d+")
+_WORD = regex.compile(r"\p{Lu}{3,}s\b|\p{Lu}?[\p{Ll}\p{M}]+|\p{Lu}+(?!\p{Ll})|[\p{Lo}\p{Lm}\p{M}]+|\d+")
 _SHAPES = {
     "phone": re.compile(r"(?=(?:\D*\d){9,15}\D*$)\+?\(?\d{1,5}(?:[ ()./-]{1,3}\d{1,8}){2,5}"),
     "email": re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"),
     WEBSITE: re.compile(r"(?:https?://|www\.)\S+"),
+}
+_CODES: dict[tuple[str, ...], str] = {
+    ("isbn", "13"): r"\b97[89](?:[ -]?\d){10}\b",
+    ("isbn", "10"): r"(?<![\d-])\d(?:-?\d){8}-?[\dXx]\b",
 }
 
 
@@ -58,6 +62,11 @@ class Meaning:
             return "name"
         is_counted = not {"count", "number", "total"}.isdisjoint(self.described)
         return "prose" if self.name[-1] in vocabulary.prose and not is_counted else None
+
+    @property
+    def code(self) -> str | None:
+        """A pattern for the field's value, if it is a code of a known form."""
+        return _CODES.get(self.name)
 
     @property
     def may_be_several(self) -> bool:
@@ -215,7 +224,7 @@ def _vocabulary() -> _Vocabulary:
         several,
         same,
         alone,
-        listed["editions"].split(),
+        listed["editions"].split(", "),
         in_an_entry,
         listed["tags"],
     )

@@ -11,7 +11,7 @@ from cascade_cli.core.maps import CORE_FIELDS, UNVERIFIED, Note, Template, field
 from cascade_cli.core.record import PRODUCT
 from cascade_cli.learn.audit.checks import Finding, has_field, shared_values
 from cascade_cli.learn.describe.custom import CustomField
-from cascade_cli.learn.describe.entries import entries_note, is_of_objects
+from cascade_cli.learn.describe.entries import draft_items, entries_note, is_of_objects
 from cascade_cli.learn.describe.match import NAMED, draft_described
 from cascade_cli.learn.describe.shaping import shaped
 from cascade_cli.learn.describe.slots import Slot, slots_of
@@ -175,7 +175,10 @@ def _drafted(
     if key == "currency":
         return _currency(samples, required), samples
     if key in options.custom and not examples_of(key, samples):
-        return draft_described(key, options.about(key), slots(), samples, options.custom[key].type), samples
+        asked = options.custom[key]
+        drafted = draft_described(key, asked.about, slots(), samples, asked.type)
+        items = draft_items(key, asked, samples) if asked.is_list and not drafted.locator else None
+        return Drafted(items) if items else drafted, samples
     for pages in [group] if key == "price" or len(group) == len(samples) else [samples, group]:
         examples = examples_of(key, pages)
         if _is_the_sites(key, examples):

@@ -332,3 +332,34 @@ def test_typed_values_go_through_every_output(cascade, tmp_path):
     for old in ("a.csv", "a.sqlite"):
         [change] = json_lines(cascade("diff", old, "b.jsonl").stdout)
         assert (change["change"], change["new"][2]["stars"]) == ("extra.reviews", 4)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"facts": "k1", "review": "k2", "author": "k3", "stars": "k4", "Reviews": "Opinions"},
+        {
+            "<dl": "<div",
+            "</dl": "</div",
+            "<dt>": "<p><b>",
+            "</dt><dd>": ":</b> ",
+            "</dd>": "</p>",
+            '"product"': '"item"',
+        },
+        {'"author"': '"reviewer"'},
+    ],
+    ids=["classes", "markup", "one key"],
+)
+def test_a_repair_keeps_types_and_lists(cascade, tmp_path, changes):
+    cascade("genmap", *SHOP, *FIELDS, "--llm=never")
+    path = map_path(tmp_path, "copperkin.example")
+    before = [extract(each.read_bytes(), map=path).extra for each in SHOP]
+    for each in SHOP:
+        html = each.read_text("utf-8")
+        for old, new in changes.items():
+            html = html.replace(old, new)
+        (tmp_path / each.name).write_text(html, "utf-8")
+    names = [each.name for each in SHOP]
+    cascade("audit", *names, status=1)
+    cascade("heal", *names, "--llm=never")
+    assert [extract((tmp_path / name).read_bytes(), map=path).extra for name in names] == before

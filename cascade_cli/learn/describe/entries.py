@@ -25,6 +25,7 @@ from cascade_cli.learn.comparison import shared_start
 from cascade_cli.learn.describe.custom import CustomField
 from cascade_cli.learn.describe.match import NAMED
 from cascade_cli.learn.describe.shaping import with_type
+from cascade_cli.learn.describe.slot_values import ComparedPage
 from cascade_cli.learn.draft.selectors import OTHER_TAG, POSITION, names_in, selectors, steps_down, xpath_step
 from cascade_cli.learn.draft.wording import CUT_OUT, LABELLED, cuts
 from cascade_cli.learn.meanings import Fit, calls_it, meaning_of, words_for_tag
@@ -92,10 +93,32 @@ def entries_note(
     return note, [Finding("value", f"{key}[].{name}", why) for name in lacking]
 
 
+def draft_items(key: str, field: CustomField, samples: Sequence[Sample]) -> Locator | None:
+    """Return a list of short values under the field's name. Lists may all begin alike, so no slot varies."""
+    meaning = meaning_of(key, field.about, samples[0].kind)
+    stored = (
+        replace(value.claim.locator, path=path.replace("[0]", "[]"), all=True)
+        for value in ComparedPage(samples[0].page, []).slot_values()
+        if "[0]" in (path := value.claim.locator.path or "") and meaning.fit(value.names[0]) == Fit.EXACT
+    )
+    shown = (
+        Locator(css=css, all=True)
+        for _, css, entries in _lists(key, field, samples, Fit.EXACT)
+        if all(
+            len(page.view.runs.span(node)) == 1 and not page.view.is_foreign(node) for page, node in entries
+        )
+    )
+    lists = {each: [sample.listed(key, each) for sample in samples] for each in (*shown, *stored)}
+    varied = [
+        each for each, own in lists.items() if len(set(map(str, filter(None, own)))) >= min(len(samples), 2)
+    ]
+    return max(varied, key=lambda each: sum(map(len, lists[each])), default=None)
+
+
 def _best_list(key: str, field: CustomField, samples: Sequence[Sample]) -> Locator | None:
     """Return the list whose entries give the most keys. Its locator lacks those that were not found."""
     best: tuple[tuple[float, ...], Locator] | None = None
-    for cost, css, entries in _lists(key, field, samples):
+    for cost, css, entries in _lists(key, field, samples, Fit.LOOSE):
         found = {name: _within(EXTRA + name, part, entries) for name, part in field.keys.items()}
         own = {locator: name for name, locator in reversed(found.items()) if locator}  # no two share a place
         locator = Locator(each=css, fields=tuple((name, part) for part, name in reversed(own.items())))
@@ -134,11 +157,13 @@ def _within(key: str, field: CustomField, entries: Sequence[Entry]) -> Locator |
 
 
 def _lists(
-    key: str, field: CustomField, samples: Sequence[Sample]
+    key: str, field: CustomField, samples: Sequence[Sample], least: Fit
 ) -> Iterator[tuple[float, str, list[Entry]]]:
     """Yield each set of entries once, with its cheapest selector."""
     seeds = (
-        (each.page, seed) for each in samples[:3] for seed in islice(_seeds(key, field, each), MOST_SEEDS)
+        (each.page, seed)
+        for each in samples[:3]
+        for seed in islice(_seeds(key, field, each, least), MOST_SEEDS)
     )
     found = {
         css: cost
@@ -151,13 +176,13 @@ def _lists(
         nodes = frozenset(node for _, node in entries)
         named = [set(node.get("class", "").split()) for node in nodes if node.get("class")]
         is_nested = any(not nodes.isdisjoint(node.iterancestors()) for node in nodes)
-        if nodes not in seen and not is_nested:
+        if nodes and nodes not in seen and not is_nested:
             seen.add(nodes)
             # Entries with no class in common have adverts among them, which only a key's own name keeps out.
             yield found[css] + POSITION * (len(named) > 1 and not set.intersection(*named)), css, entries
 
 
-def _seeds(key: str, field: CustomField, sample: Sample) -> Iterator[Element]:
+def _seeds(key: str, field: CustomField, sample: Sample, least: Fit) -> Iterator[Element]:
     """Yield the elements that may be an entry: around an example, or under the list's name or heading."""
     for text in sorted(filter(None, (part.expected for part in field.keys.values())), key=len)[-1:]:
         for claim in sample.example_of(key, text).claims[:3]:
@@ -166,10 +191,12 @@ def _seeds(key: str, field: CustomField, sample: Sample) -> Iterator[Element]:
             )
     meaning = meaning_of(key, field.about, sample.kind)
     for node in sample.page.parsed.elements:
-        if node.tag in (*LESSER_HEADINGS, "caption") and meaning.fit(visible_text(node)) >= Fit.LOOSE:
+        if node.tag in (*LESSER_HEADINGS, "caption") and meaning.fit(visible_text(node)) >= least:
             roots = [*islice(node.itersiblings(), 2)]
         else:
-            is_named = len(node) and any(meaning.fit(name) > Fit.LOOSE for name in names_of(node).split("|"))
+            is_named = len(node) and any(
+                meaning.fit(name) >= max(least, Fit.SHORTER) for name in names_of(node).split("|")
+            )
             roots = [node] if is_named else []
         for root in roots:
             yield from (root, *root[:2], *_repeated(root, DEPTH))

@@ -1,19 +1,20 @@
 """A custom field found by its name and description alone, with no example and no model."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import get_args
 
-from cascade_cli.core.claims import DateOrder, FieldType
+from cascade_cli.core.claims import DateOrder, FieldType, Locator
 from cascade_cli.core.maps.queries import regex_find
 from cascade_cli.core.maps.typed import typed_value
 from cascade_cli.core.record import EXTRA
 from cascade_cli.core.values.names import letters
 from cascade_cli.learn.audit.checks import Finding, audit_locator
-from cascade_cli.learn.describe.parts import may_be, name_pattern
-from cascade_cli.learn.describe.slot_values import ComparedPage
+from cascade_cli.learn.describe.parts import holds_more, may_be, pattern_for
 from cascade_cli.learn.describe.slots import Slot, slots_of
 from cascade_cli.learn.draft.fields import Drafted, draft_field
+from cascade_cli.learn.draft.wording import by_label
 from cascade_cli.learn.meanings import Fit, Meaning, meaning_of
 from cascade_cli.learn.samples import Sample
 
@@ -33,6 +34,8 @@ NAMED = 0.85
 MARGIN = 0.75
 """By which the best slot must lead one with other values. A field is better unwritten than wrong."""
 
+_STATED_IN = {"url": "href", "date": "datetime"}
+
 
 def draft_described(
     key: str,
@@ -43,11 +46,9 @@ def draft_described(
 ) -> Drafted:
     """The locator of the one slot that the page calls by the field's words."""
     meaning = meaning_of(key, about, samples[0].kind)
-    named = (
-        slot
-        for slot in (*slots, *(slots_of(samples, ComparedPage.links) if type == "url" else ()))
-        if support(meaning, slot)
-    )
+    attribute = _STATED_IN.get(type or "")
+    stated = slots_of(samples, lambda page: page.stated(attribute)) if attribute else ()
+    named = (slot for each in (*slots, *stated) if support(meaning, slot := _by_code(meaning, each)))
     fitting = (slot for slot in named if (_has_type(type, slot) if type else may_be(meaning, slot.values)))
     ranked = sorted(fitting, key=lambda slot: -support(meaning, slot))
     if not ranked or support(meaning, ranked[0]) < CONVINCING:
@@ -60,25 +61,47 @@ def draft_described(
         if support(meaning, rival) >= least and not _agree(best, rival):
             words = f'its words fit both "{best.values[0][:40]}" and "{rival.values[0][:40]}"'
             return Drafted(None, (Finding("value", key, words),))
-    drafted = draft_field(key, best.examples, samples, about=about)
-    return _name_alone(key, drafted, samples) if meaning.kind == "name" and not type else drafted
+    drafted = draft_field(
+        key, best.examples, samples, about=about, preferred=_by_its_label(best) if best in stated else ()
+    )
+    return drafted if type else _alone(key, meaning, drafted, samples)
 
 
-def _name_alone(key: str, drafted: Drafted, samples: Sequence[Sample]) -> Drafted:
-    """Return the draft less the date or the format that shares the name's line, or else no locator."""
+def _by_code(meaning: Meaning, slot: Slot) -> Slot:
+    """Return a slot that is labelled just "ISBN" as the 13-digit one, if its values are."""
+    is_it = (
+        meaning.code
+        and meaning.fit(slot.label)
+        and all(re.search(meaning.code, each) for each in slot.values)
+    )
+    return replace(slot, label=" ".join(meaning.name)) if is_it else slot
+
+
+def _by_its_label(slot: Slot) -> list[Locator]:
+    sample, example = next(iter(slot.examples.items()))
+    claim = example.claims[0]
+    span = sample.page.view.runs.span(claim.node) if claim.node is not None else ()
+    found = sorted(
+        (each for index in span[:1] for each in by_label(sample.page, index)), key=lambda each: each[0]
+    )
+    return [replace(locator, attr=claim.locator.attr) for _, locator in found if locator.label == slot.label]
+
+
+def _alone(key: str, meaning: Meaning, drafted: Drafted, samples: Sequence[Sample]) -> Drafted:
+    """Return the draft less the date or the format that shares the field's line, or else no locator."""
     if (locator := drafted.locator) is None or locator.all:
         return drafted
     lines = audit_locator(key, locator, samples, {}).values
-    if (pattern := name_pattern(list(lines.values()))) is None:
+    if (pattern := pattern_for(meaning, list(lines.values()))) is None:
         return drafted
-    names = {each: regex_find(pattern, line) or "" for each, line in lines.items()}
-    if not all(names.values()) or name_pattern(list(names.values())):
+    parts = {each: regex_find(pattern, line) or "" for each, line in lines.items()}
+    if not all(parts.values()) or holds_more(meaning, list(parts.values())):
         return Drafted(
             None, (Finding("value", key, f'"{next(iter(lines.values()))[:60]}" holds more than the field'),)
         )
     if not locator.regex:
         return Drafted(replace(locator, regex=pattern))
-    return draft_field(key, {each: each.example_of(key, name) for each, name in names.items()}, samples)
+    return draft_field(key, {each: each.example_of(key, part) for each, part in parts.items()}, samples)
 
 
 def _has_type(type: FieldType, slot: Slot) -> bool:

@@ -20,15 +20,31 @@ _ENDINGS = (
 _DIVIDER = re.compile(r"\s*[;(|·•]\s*| [-–—/] |, ")
 
 
-def name_pattern(lines: Sequence[str]) -> str | None:
+def pattern_for(meaning: Meaning, lines: Sequence[str]) -> str | None:
+    """Return a pattern for the field in lines that hold more. None if they hold just the field, as far as can be told."""
+    if meaning.code:
+        return None if all(re.fullmatch(meaning.code, line) for line in lines) else meaning.code
+    return _name_pattern(lines) if meaning.kind == "name" else None
+
+
+def holds_more(meaning: Meaning, parts: Sequence[str]) -> bool:
+    """Return whether what was cut out still is not just the field. A comma in every name may lead to a town."""
+    has_commas = len(parts) > 1 and all(re.search(r", (?!Inc|Ltd|LL[CP]|Co\b)", part) for part in parts)
+    return bool(pattern_for(meaning, parts)) or (has_commas and "publisher" in meaning.name)
+
+
+def _name_pattern(lines: Sequence[str]) -> str | None:
     r"""Return a pattern for the name in lines that also hold a date, a price or a format. None if they hold none.
 
-    >>> name_pattern(["Gannet Press (2019)", "Tide, Inc.; 2nd edition (2021)"])
+    >>> _name_pattern(["Gannet Press (2019)", "Tide, Inc.; 2nd edition (2021)"])
     '^(.+?)(?:\\s*[;(|·•]|$)'
     """
     edition = editions()
     is_other = re.compile(rf"\b(?:1[5-9]|20)\d\d\b|\d+[-/.]\d+[-/.]\d|[$£€]\d|\b{edition}\b")
-    if not any(is_other.search(line, 1) or re.match(rf"{edition}\b", line) for line in lines):
+    is_remarked = len(lines) > 1 and all(line.endswith(")") for line in lines)
+    if not is_remarked and not any(
+        is_other.search(line, 1) or re.match(rf"{edition}\b", line) for line in lines
+    ):
         return None
     firsts = [_DIVIDER.split(line)[0] for line in lines]
     leads = all(
@@ -45,9 +61,11 @@ def name_pattern(lines: Sequence[str]) -> str | None:
 
 def may_be(meaning: Meaning, values: Sequence[str]) -> bool:
     """Return whether values are of the field's kind: a publisher is no date, and "reviews" are no number."""
+    if meaning.code:
+        return all(re.search(meaning.code, value) for value in values)
     if meaning.kind not in ("name", "prose"):
         return True
-    pattern = name_pattern(values) if meaning.kind == "name" else None
+    pattern = _name_pattern(values) if meaning.kind == "name" else None
     kept = [regex_find(pattern, value) or "" for value in values] if pattern else values
     is_words = (kind_of(value) == "words" and not re.fullmatch(editions(), value) for value in kept)
     return 2 * sum(is_words) > len(values)

@@ -35,7 +35,11 @@ def as_shown(key: str, field: CustomField, typed: str, page: Analysis) -> tuple[
     meaning, compared = meaning_of(key, field.about, ""), ComparedPage(page, [page])
     ranked = sorted(
         compared.slot_values() if field.type not in (None, "url") else (),
-        key=lambda slot: (-max(map(meaning.fit, (slot.label, *slot.names))), compared.distance(slot)),
+        key=lambda slot: (
+            -max(map(meaning.fit, (slot.label, *slot.names))),
+            slot.claim.value not in page.view.runs.texts,
+            compared.distance(slot),
+        ),
     )
     texts = [str(slot.claim.value) for slot in ranked]
     for text in [*texts, *(word for line in texts for word in line.split())]:

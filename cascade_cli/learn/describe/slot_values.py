@@ -70,15 +70,16 @@ class ComparedPage:
         shown = (self._labelled(), self._named(), self._by_icon(), self._self_evident(), self._bare())
         return [*chain(*shown), *_stored(self._page)]
 
-    def links(self) -> list[SlotValue]:
-        """Return each link's address, with its label or else its caption."""
+    def stated(self, attribute: str) -> list[SlotValue]:
+        """Return each link's `href` or each `datetime`, with its label or else its caption."""
         found = []
         for index in self._fixed:
-            link = entry_of(self._runs.holder(index))
-            if link is not None and (claim := _claim(link.get("href"), link, Locator(attr="href"))):
-                label = self._runs.texts[index] if self._fixed[index] else ""
-                label = next(iter(labels_of(self._runs, index)), label) if self._has_a_label(index) else label
-                found.append(SlotValue((label, ancestor_path(link)), claim, label, _names(link), index))
+            around = self._runs.path(self._runs.holder(index))[:-3:-1]
+            node = next((each for each in around if each.get(attribute)), None)
+            if node is not None and (claim := _claim(node.get(attribute), node, Locator(attr=attribute))):
+                caption = self._runs.texts[index] if self._fixed[index] else ""
+                label = labels_of(self._runs, index)[0] if self._has_a_label(index) else caption
+                found.append(SlotValue((label, ancestor_path(node)), claim, label, _names(node), index))
         return found
 
     def distance(self, slot_value: SlotValue) -> int:

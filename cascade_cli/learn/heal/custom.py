@@ -31,8 +31,10 @@ def from_entries(template: Template, key: str, samples: Sequence[Sample]) -> Men
     return str(lacking[0])
 
 
-def as_before(template: Template, key: str, mend: Mend) -> Mend | str:
+def as_before(template: Template, key: str, mend: Mend | str) -> Mend | str:
     """Return a custom field's repair with its old type, and a list only if it was one."""
+    if isinstance(mend, str) or not key.startswith(EXTRA):
+        return mend
     result = shaped(key, CustomField.of(template.locators[key]), mend.note, mend.samples)
     return (
         replace(mend, note=result)

@@ -8,10 +8,12 @@ from cascade_cli.core.claims import Locator
 from cascade_cli.core.maps import CORE_FIELDS, UNCONFIRMED, Template, describe
 from cascade_cli.core.maps.locate import Drift
 from cascade_cli.core.maps.reconcile import check_template
+from cascade_cli.core.maps.typed import in_words
 from cascade_cli.core.record import EXTRA
 from cascade_cli.learn.audit.checks import shared_values, value_of
 from cascade_cli.learn.describe.slots import slots_of
 from cascade_cli.learn.draft.fields import note_for
+from cascade_cli.learn.heal.custom import as_before, from_entries, without_types
 from cascade_cli.learn.heal.faults import faults_of, is_redesigned, working
 from cascade_cli.learn.heal.methods import (
     UNMISTAKABLE,
@@ -64,9 +66,12 @@ def heal_template(template: Template, samples: Sequence[Sample], model: Ask = la
     """
     samples = _of_its_kind(template, samples)
     faults = faults_of(template, samples)
-    mends = _by_code(template, faults, samples)
+    lists, as_text = [key for key in faults if template.locators[key].each], without_types(template)
+    mends = _by_code(as_text, {key: why for key, why in faults.items() if key not in lists}, samples)
     served = mend.samples if isinstance(mend := mends.get("price"), Mend) else samples
-    mends |= _by_model(template, mends, [key for key in mends if faults[key]], served, model)
+    mends |= _by_model(as_text, mends, [key for key in mends if faults[key]], served, model)
+    mends = {key: as_before(template, key, mend) for key, mend in mends.items()}
+    mends |= {key: from_entries(template, key, served) for key in lists}
     mends |= _sharing(template, mends, served)
     refusals = {
         key: f"{key.removeprefix(EXTRA)}: {faults[key]}; {why}"
@@ -178,13 +183,9 @@ def _repair(template: Template, key: str, mend: Mend) -> Repair:
         if before.drift
         else value_of(sample, key, before)
     )
-    return Repair(key, mend.method, old, new, _in_words(was), _in_words(value_of(sample, key, after)))
-
-
-def _in_words(value: object) -> str:
-    if isinstance(value, dict):
-        value = [f"{label}: {text}" for label, text in value.items()]
-    return ("; ".join(map(str, value)) if isinstance(value, list) else str(value))[:120]
+    return Repair(
+        key, mend.method, old, new, in_words(was)[:120], in_words(value_of(sample, key, after))[:120]
+    )
 
 
 def _remarks(healed: Template, samples: Sequence[Sample]) -> Iterator[str]:
