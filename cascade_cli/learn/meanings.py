@@ -23,6 +23,8 @@ _SHAPES = {
     "email": re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"),
     WEBSITE: re.compile(r"(?:https?://|www\.)\S+"),
 }
+_BOUNDS = frozenset({"best", "worst", "max", "min", "average", "total"})
+"""The best rating is the end of a scale, and no entry's own."""
 _CODES: dict[tuple[str, ...], str] = {
     ("isbn", "13"): r"\b97[89](?:[ -]?\d){10}\b",
     ("isbn", "10"): r"(?<![\d-])\d(?:-?\d){8}-?[\dXx]\b",
@@ -132,6 +134,8 @@ def calls_it(key: str, about: str | None, text: str) -> int:
     """
     own, said = set(_words(key.removeprefix(EXTRA))), [word for word in _words(text) if word.isalpha()]
     alike = {word for group in _vocabulary().same_in_an_entry if own & group for word in group}
+    if not _BOUNDS.isdisjoint(set(said) - own):
+        return 0
     last = said[-2:] if said[-1:] in (["name"], ["value"]) else said[-1:]
     if (own | alike).isdisjoint(last) and meaning_of(key, about, "").fit(text) <= Fit.SHORTER:
         return 0

@@ -120,6 +120,9 @@ def learn(cascade, tmp_path):
             ["Fort William", "sea"],
         ),
         ("<ul class=crew><li>{year}</li><li>7</li><li>7</li></ul>", ["--field=crew[]:number"], [2011, 7, 7]),
+        ("<p class=tags><a>sea</a> <a>{town}</a></p>", ["--field=tags[]"], ["sea", "Fort William"]),
+        ("<p>Posted <time datetime={year}-03-04>today</time></p>", ["--field=posted:date"], "2011-03-04"),
+        ("<p>ISBN: 030726{year} / 978030726{year}</p>", ["--field=isbn_13"], "9780307262011"),
         ("<p>Town: {town}</p>", ["--field=town[]"], ["Fort William"]),
         (LINE, ["--field=company", "--expect=company=Tide Ltd"], "Kelp Works"),
         (LINE.replace("span", "a"), ["--field=company", "--expect=company=Tide Ltd"], "Kelp Works"),
@@ -145,6 +148,7 @@ def test_a_field_comes_as_it_was_asked_for(learn, markup, flags, value):
         "<a href=/p>{firm}</a> on 5/3/{year}",
         "{firm} / {year} / Paperback",
         "{firm} - Hardcover",
+        "{firm} (Audio CD)",
         "Paperback, {firm}, {year}",
     ],
 )
@@ -158,6 +162,12 @@ def test_a_described_publisher_comes_without_the_rest_of_its_line(learn, line):
     [
         ("<p>Posted: 04/03/{year}</p>", "posted:date", "can be read in only one way"),
         ("<p>Salary: see {firm}</p>", "salary:number", "holds a number"),
+        (
+            "<form id=reviews><p class=author>Name {year}</p></form>",
+            "reviews[].author",
+            "no repeated element",
+        ),
+        ("<p>Publisher: {firm}, {town}, {year}</p>", "publisher", "holds more than the field"),
         ("<p>Publisher: 3 May {year}</p>", "publisher", "clearly says publisher"),
         ("<table><tr><th>Reviews<td>{year}</table>", "reviews=what customers say", "clearly says reviews"),
         (
@@ -231,6 +241,13 @@ EXAMPLE = [
         (notes("<div class=r><i class=who>{who}</i><i class=stars>{n}</i><p>{text}</p></div>"), []),
         (
             notes(
+                "<div><p class=byline>{who} - 3 May 2020</p><p class=text>Fit {n}</p><p>{text}</p>"
+                "<meta itemprop=bestRating content=5><meta itemprop=ratingValue content={n}></div>"
+            ),
+            [],
+        ),
+        (
+            notes(
                 "<div class=r><cite>By {who}</cite><i>{stars}</i><p>{text}</p></div>",
                 between="<div class=ad><p>Buy!</p></div>",
             ),
@@ -271,6 +288,20 @@ def test_a_list_of_objects_keeps_its_order_and_its_repeats(learn, markup, flags)
         {"author": "Bo Fort William", "stars": 5, "text": "Long days."},
         {"author": "Cy Fort William", "stars": 2, "text": "Wet."},
     ]
+
+
+def test_an_entry_that_lacks_a_part_is_not_read_out_of_line(learn):
+    markup = notes("<li><span>{who}</span><span>{n}</span><span>{text}</span></li>", "<ul class=x>{}</ul>")
+    read = learn(
+        markup,
+        "--field=reviews[].author",
+        "--field=reviews[].stars:number",
+        "--field=reviews[].text",
+        *EXAMPLE,
+    )
+    record = read(markup.replace("<span>Bo {town}</span>", ""))
+    assert [entry["author"] for entry in record.extra["reviews"]] == ["Ann Fort William", "Cy Fort William"]
+    assert "Long days" in record.meta.warnings[0]
 
 
 def test_a_long_list_is_whole_and_an_unreadable_key_is_null(learn):
@@ -330,7 +361,7 @@ def test_typed_values_go_through_every_output(cascade, tmp_path):
     (tmp_path / "p.html").write_text(SHOP[1].read_text("utf-8").replace("3 out of", "4 out of"), "utf-8")
     cascade("crawl", "-", "--frozen", "-o", "b.jsonl", stdin="p.html\n")
     for old in ("a.csv", "a.sqlite"):
-        [change] = json_lines(cascade("diff", old, "b.jsonl").stdout)
+        [change] = json_lines(cascade("diff", old, "b.jsonl", "--json").stdout)
         assert (change["change"], change["new"][2]["stars"]) == ("extra.reviews", 4)
 
 

@@ -95,13 +95,18 @@ def read_locator(
 
 def _entries(page: Analysis, key: str, locator: Locator, within: Element | None) -> Found:
     """Return a list of objects. A key that is lacking is null; one that is unreadable is null, and drift too."""
-    entries, drifts = [], []
+    entries, drifts, blank = [], [], []
     for node in (hit.node for hit in hits(page, locator, within) if hit.node is not None):
         read = {name: read_locator(page, EXTRA + name, part, within=node) for name, part in locator.fields}
         entry = {name: found.claim.value if found.claim else None for name, found in read.items()}
         drifts += [found.drift for found in read.values() if found.drift and found.drift.kind != "no_match"]
         if any(value is not None for value in entry.values()):
             entries.append((node, entry))
+        elif node.find("th") is None and not page.view.runs.is_hidden(node) and visible_text(node):
+            blank.append(node)
+    classes = {node.get("class") for node, _ in entries}  # an advert among them has its own
+    for lost in (node for node in blank if node.get("class") in classes):
+        drifts.append(Drift("an entry", "unparsed", f'no key is found in "{visible_text(lost)[:60]}"'))
     shown = [entry for node, entry in entries if not page.view.runs.is_hidden(node)]
     kept = [entry for node, entry in entries if not (page.view.runs.is_hidden(node) and entry in shown)]
     drift = next((Drift(key, each.kind, str(each).removeprefix(EXTRA)) for each in drifts), None)

@@ -1,64 +1,38 @@
-"""A list of objects: the element that repeats, and each key's place within it."""
+"""A list of objects: the element that repeats. `keys.py` finds each key within it."""
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
-from statistics import fmean
 from typing import Any
 
 from cascade_cli.core.claims import Locator
-from cascade_cli.core.listing.rows import column_headings
-from cascade_cli.core.maps import Note
-from cascade_cli.core.maps.kinds import is_by_position, kind_of
-from cascade_cli.core.maps.locate import read_locator
+from cascade_cli.core.maps import Chooser, Note
+from cascade_cli.core.maps.kinds import is_by_position
+from cascade_cli.core.maps.locate import hits
 from cascade_cli.core.maps.select import select
 from cascade_cli.core.page import Element
-from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.record import EXTRA
-from cascade_cli.core.values.names import letters
 from cascade_cli.core.view import visible_text
 from cascade_cli.core.view.elements import LESSER_HEADINGS, names_of
-from cascade_cli.learn import names
 from cascade_cli.learn.audit.checks import Finding
-from cascade_cli.learn.comparison import shared_start
 from cascade_cli.learn.describe.custom import CustomField
+from cascade_cli.learn.describe.keys import MOST_NODES, Entry, draft_key
 from cascade_cli.learn.describe.match import NAMED
-from cascade_cli.learn.describe.shaping import with_type
 from cascade_cli.learn.describe.slot_values import ComparedPage
-from cascade_cli.learn.draft.selectors import OTHER_TAG, POSITION, names_in, selectors, steps_down, xpath_step
-from cascade_cli.learn.draft.wording import CUT_OUT, LABELLED, cuts
-from cascade_cli.learn.meanings import Fit, calls_it, meaning_of, words_for_tag
+from cascade_cli.learn.draft.selectors import POSITION, selectors
+from cascade_cli.learn.meanings import Fit, meaning_of
 from cascade_cli.learn.samples import Sample
 
 MOST_SEEDS = 30
-MOST_ENTRIES = 30
-"""That a key's locators are tried on."""
-MOST_NODES = 80
 DEPTH = 4
 """How far an entry may be below its list's name, or above one of its values."""
-AN_ATTRIBUTE = 1.0
-MISSING = 4.0
-CONSTANT = 4.0
-SHORT = 40
-
-Entry = tuple[Analysis, Element]
+MOST_RUNS = 150
+"""Of one entry."""
 
 _LISTS_KEYS = re.compile(
     r"(?:\bwith|\bincluding|\bhaving|[:(]) ?(?:(?:its|their|the|an?) )?(\w+)(?: \w+)?(?:,| and) \w"
 )
-_ATTRIBUTES = ("content", "datetime", "value", "title", "aria-label", "alt", "data-")
-_DRAWING = ("class", "style")
-_ADDRESSES = ("href", "src")
-
-
-@dataclass(frozen=True, slots=True)
-class _Option:
-    locator: Locator
-    cost: float
-    naming: int
-    """How plainly the page calls it by the key's words."""
-    values: list[Any]
 
 
 def is_of_objects(key: str, field: CustomField, samples: Sequence[Sample]) -> bool:
@@ -84,13 +58,31 @@ def entries_note(
         else "no repeated element of the pages clearly holds it"
     )
     lacking = [name for name in field.keys if not locator or name not in dict(locator.fields)]
-    is_shown = any(part.expected for part in field.keys.values())
-    note = (
-        Note(locator=locator, chosen_by="expect" if is_shown else "draft", confidence=NAMED)
-        if locator
-        else None
-    )
+    chooser: Chooser = "expect" if any(part.expected for part in field.keys.values()) else "draft"
+    note = None
+    if locator:
+        note = Note(
+            locator=locator, chosen_by=chooser, confidence=NAMED, fingerprint=_outline(locator, samples)
+        )
     return note, [Finding("value", f"{key}[].{name}", why) for name in lacking]
+
+
+def _outline(locator: Locator, samples: Sequence[Sample]) -> dict[str, Any] | None:
+    """Return the tags of an entry that has every key, and each key's place among them. They outlast its classes."""
+    for page, entry in (
+        (each.page, node) for each in samples for node in select(each.page.parsed, locator.each or "")
+    ):
+        nodes = list(entry.iter())
+        found = {
+            name: hit.node
+            for name, part in locator.fields
+            for hit in hits(page, part, entry)[:1]
+            if hit.node in nodes
+        }
+        if len(found) == len(locator.fields) and len(nodes) <= MOST_NODES:
+            places = {name: nodes.index(node) for name, node in found.items() if node is not None}
+            return {"entry": " ".join(str(node.tag) for node in nodes), "keys": places}
+    return None
 
 
 def draft_items(key: str, field: CustomField, samples: Sequence[Sample]) -> Locator | None:
@@ -119,41 +111,27 @@ def _best_list(key: str, field: CustomField, samples: Sequence[Sample]) -> Locat
     """Return the list whose entries give the most keys. Its locator lacks those that were not found."""
     best: tuple[tuple[float, ...], Locator] | None = None
     for cost, css, entries in _lists(key, field, samples, Fit.LOOSE):
-        found = {name: _within(EXTRA + name, part, entries) for name, part in field.keys.items()}
+        found = {name: draft_key(EXTRA + name, part, entries) for name, part in field.keys.items()}
         own = {locator: name for name, locator in reversed(found.items()) if locator}  # no two share a place
         locator = Locator(each=css, fields=tuple((name, part) for part, name in reversed(own.items())))
         lists = [each.listed(key, locator) for each in samples]
-        if 2 * len(own) >= len(found) and _begins_as_expected(field, lists[0], samples[0]):
-            filled = sum(value is not None for each in lists for entry in each for value in entry.values())
-            worth = (len(own), filled, -cost - sum(map(is_by_position, own)) * POSITION)
+        filled = [sum(value is not None for value in entry.values()) for each in lists for entry in each]
+        whole = sum(
+            count if 2 * count > len(own) else -len(own) for count in filled
+        )  # an advert has few keys
+        repeats = any(len(set(map(str, each))) > 1 for each in lists)
+        is_a_list = whole > 0 and (repeats or _is_one_entry(key, field, entries[0][1]))
+        if is_a_list and 2 * len(own) >= len(found) and _begins_as_expected(field, lists[0], samples[0]):
+            worth = (repeats, len(own), whole, -cost - sum(map(is_by_position, own)) * POSITION)
             best = max(best or (worth, locator), (worth, locator), key=lambda pair: pair[0])
     return replace(best[1], about=field.about) if best else None
 
 
-def _within(key: str, field: CustomField, entries: Sequence[Entry]) -> Locator | None:
-    """Return the locator of one field within repeated elements, by the first one's example or by the field's words."""
-    places: dict[Locator, tuple[float, int]] = {}
-    for page, entry in entries[:: max(len(entries) // 5, 1)]:
-        for cost, locator, words in _places(key, field, page, entry):
-            naming = max(calls_it(key, field.about, each) for each in words)
-            if field.expected or naming or field.type in ("date", "url", "money"):
-                places[locator] = max(places.get(locator, (cost, 0)), (cost, naming))
-    tried = (
-        _option(key, field, locator, *worth, entries[:MOST_ENTRIES]) for locator, worth in places.items()
-    )
-    options = [option for option in tried if option]
-    if field.expected:
-        first = entries[0][0].parsed
-        options = [each for each in options if field.is_same(_first(each.values), field.expected, first)]
-        return min(options, key=lambda each: each.cost - each.naming).locator if options else None
-    options.sort(key=lambda each: (-each.naming, each.cost))
-    rivals = [each for each in options if each.naming == options[0].naming and not _agree(each, options[0])]
-    if rivals and calls_it(key, field.about, "text"):
-        longest = max(
-            [options[0], *rivals], key=lambda each: fmean(len(str(value or "")) for value in each.values)
-        )
-        return longest.locator
-    return options[0].locator if options and not rivals else None
+def _is_one_entry(key: str, field: CustomField, node: Element) -> bool:
+    """Return whether an element that no sample repeats is an entry all the same, and no summary or form."""
+    singular = key.removeprefix(EXTRA).casefold().removesuffix("s")
+    is_named = any(name.split()[-1:] == [singular] for name in names_of(node).split("|"))
+    return is_named or node.tag in ("li", "tr") or all(part.expected for part in field.keys.values())
 
 
 def _lists(
@@ -176,7 +154,9 @@ def _lists(
         nodes = frozenset(node for _, node in entries)
         named = [set(node.get("class", "").split()) for node in nodes if node.get("class")]
         is_nested = any(not nodes.isdisjoint(node.iterancestors()) for node in nodes)
-        if nodes and nodes not in seen and not is_nested:
+        spans = ((page.view.start, page.view.runs.span(node)) for page, node in entries)
+        is_the_page = any(title in span or len(span) > MOST_RUNS for title, span in spans)
+        if nodes and nodes not in seen and not (is_nested or is_the_page):
             seen.add(nodes)
             # Entries with no class in common have adverts among them, which only a key's own name keeps out.
             yield found[css] + POSITION * (len(named) > 1 and not set.intersection(*named)), css, entries
@@ -209,108 +189,6 @@ def _repeated(node: Element, depth: int) -> Iterator[Element]:
         alike.setdefault((child.tag, *child.get("class", "").split()[:1]), []).append(child)
     for first, *others in alike.values():
         yield from [first] if others else _repeated(first, depth - 1)
-
-
-def _places(
-    key: str, field: CustomField, page: Analysis, entry: Element
-) -> Iterator[tuple[float, Locator, list[str]]]:
-    """Yield each way to read something of an entry, with the words that the page has for it."""
-    following, headings = entry.getnext(), column_headings(entry)
-    is_paired = following is not None and (entry.tag, following.tag) in (
-        ("dt", "dd"),
-        ("h3", "p"),
-        ("h4", "p"),
-    )
-    for node in [
-        *islice(entry.iter(), MOST_NODES),
-        *([following] if is_paired and following is not None else ()),
-    ]:
-        text, given = visible_text(node), list(names_in(node))
-        words = [*(name for _, name, _ in given), *words_for_tag(str(node.tag)), headings.get(node, "")]
-        if node in (entry, following):
-            ways, words = (
-                [(POSITION, ":scope" if node is entry else f"+ {xpath_step(node)}")],
-                words[len(given) :],
-            )
-        else:
-            path = " > ".join(
-                step.replace("[", ":nth-of-type(").replace("]", ")") for step in steps_down(entry, node)
-            )
-            ways = [(names.cost_of(name, names.cues_for(key)) + extra, css) for css, name, extra in given]
-            ways += [(OTHER_TAG, xpath_step(node)), (POSITION, f"> {path}")]
-            around = islice(node.iterancestors(), len(steps_down(entry, node)) - 1)
-            ways += [
-                (OTHER_TAG + 0.5, f"{css} {xpath_step(node)}")
-                for block in around
-                for css, _, _ in names_in(block)
-            ]
-        for extra, refined, said in _readings(field, node, text):
-            yield from ((cost + extra, replace(refined, css=css), [*words, said]) for cost, css in ways)
-        if len(node) and any((part or "").strip() for part in (node.text, *(child.tail for child in node))):
-            yield from ((cost + CUT_OUT, Locator(css=f"{css}::text"), words) for cost, css in ways)
-        label, colon, _ = (node.text or "").partition(":")
-        if colon and 1 < len(label.strip()) < SHORT:
-            yield LABELLED, Locator(css=":scope", label=label.strip()), [label]
-
-
-def _readings(field: CustomField, node: Element, text: str) -> Iterator[tuple[float, Locator, str]]:
-    """A number may say what it is, as "4 stars" does."""
-    is_number = field.type == "number"
-    if text or field.type in ("url", "date"):
-        yield 0.1 * len(node), Locator(), text.replace("★", " stars ")[:SHORT] * is_number
-    for pattern in cuts(text, field.expected) if field.expected and len(text) < 4 * SHORT else ():
-        yield CUT_OUT + 2 * bool(field.type) + 0.1 * len(node), Locator(regex=pattern), ""
-    wanted = _ADDRESSES if field.type == "url" else _ATTRIBUTES + _DRAWING * is_number
-    for name, value in node.items():
-        if name.startswith(wanted):
-            yield AN_ATTRIBUTE * (1 + (name in _DRAWING)), Locator(attr=name), f"{name} {value * is_number}"
-
-
-def _option(
-    key: str, field: CustomField, locator: Locator, cost: float, naming: int, entries: Sequence[Entry]
-) -> _Option | None:
-    """None if the locator gives several values in an entry, or may give different things in different ones."""
-    locator = with_type(field, locator, entries)
-    read = [read_locator(page, key, locator, within=entry) for page, entry in entries]
-    claims = [each.claim for each in read if each.claim]
-    faults = [each.drift.kind for each in read if each.drift and each.drift.kind != "no_match"]
-    if not claims or "several" in faults or 2 * len(faults) > len(claims):
-        return None
-    if is_by_position(locator) and not _keeps_its_place(
-        locator, [claim.node for claim in claims], [claim.value for claim in claims]
-    ):
-        return None
-    values = [each.claim.value if each.claim else None for each in read]
-    distinct = {str(claim.value) for claim in claims}
-    opening = shared_start([each.split() for each in distinct]) if len(distinct) > 1 else []
-    if not (field.type or field.expected or locator.regex) and [word.casefold() for word in opening] == [
-        "by"
-    ]:
-        locator = replace(locator, regex=rf"^{opening[0]}\s+(.+)")
-    cost += MISSING * (1 - len(claims) / len(entries)) + CONSTANT * (len(claims) > 2 and len(distinct) == 1)
-    return _Option(locator, cost, naming - (len(claims) > 3 and len(distinct) == 1), values)
-
-
-def _keeps_its_place(locator: Locator, nodes: Sequence[Element | None], values: Sequence[object]) -> bool:
-    """Where an entry lacks a part, the next one takes its position."""
-    placed = [node for node in nodes if node is not None and ":nth" in (locator.css or "")]
-    counts = {
-        len([*node.itersiblings(str(node.tag)), *node.itersiblings(str(node.tag), preceding=True)])
-        for node in placed
-    }
-    kinds = {kind_of(value) for value in values if isinstance(value, str)}
-    return len(counts) <= 1 and (len(kinds) == 1 or not kinds & {"amount", "date"})
-
-
-def _first(values: Sequence[Any]) -> Any:
-    """A table's first row may be its head."""
-    return next((value for value in values[:2] if value is not None), None)
-
-
-def _agree(one: _Option, other: _Option) -> bool:
-    pairs = zip(one.values, other.values, strict=True)
-    texts = ((letters(str(a)), letters(str(b))) for a, b in pairs if a is not None and b is not None)
-    return all(a in b or b in a for a, b in texts)
 
 
 def _begins_as_expected(field: CustomField, entries: Sequence[dict[str, Any]], sample: Sample) -> bool:

@@ -15,7 +15,7 @@ from cascade_cli.learn.describe.parts import holds_more, may_be, pattern_for
 from cascade_cli.learn.describe.slots import Slot, slots_of
 from cascade_cli.learn.draft.fields import Drafted, draft_field
 from cascade_cli.learn.draft.wording import by_label
-from cascade_cli.learn.meanings import Fit, Meaning, meaning_of
+from cascade_cli.learn.meanings import Fit, Meaning, meaning_of, terms_of
 from cascade_cli.learn.samples import Sample
 
 LABEL_SUPPORT = {Fit.EXACT: 4.0, Fit.LONGER: 2.5, Fit.SHORTER: 2.0, Fit.LOOSE: 1.0, Fit.NONE: 0.0}
@@ -68,12 +68,9 @@ def draft_described(
 
 
 def _by_code(meaning: Meaning, slot: Slot) -> Slot:
-    """Return a slot that is labelled just "ISBN" as the 13-digit one, if its values are."""
-    is_it = (
-        meaning.code
-        and meaning.fit(slot.label)
-        and all(re.search(meaning.code, each) for each in slot.values)
-    )
+    """Return a slot that is labelled "ISBN" or "EAN" as the 13-digit one, if its values are."""
+    is_named = meaning.fit(slot.label) or terms_of(slot.label)[:1] == ("ean",)
+    is_it = meaning.code and is_named and all(re.search(meaning.code, each) for each in slot.values)
     return replace(slot, label=" ".join(meaning.name)) if is_it else slot
 
 

@@ -21,7 +21,7 @@ _DIVIDER = re.compile(r"\s*[;(|·•]\s*| [-–—/] |, ")
 
 
 def pattern_for(meaning: Meaning, lines: Sequence[str]) -> str | None:
-    """Return a pattern for the field in lines that hold more. None if they hold just the field, as far as can be told."""
+    """Return a pattern for the field in lines that hold more. None if they seem to hold just the field."""
     if meaning.code:
         return None if all(re.fullmatch(meaning.code, line) for line in lines) else meaning.code
     return _name_pattern(lines) if meaning.kind == "name" else None
