@@ -21,8 +21,6 @@ from cascade_cli.core.judge.price_features import features_of, features_of_no_pr
 from cascade_cli.core.judge.weights import Weights
 from cascade_cli.core.pipeline import Analysis, read_fields
 from cascade_cli.core.scoring import Features
-from fitting.invented import FOLDER as INVENTED
-from fitting.invented import invented
 from fitting.pages import BARE, DELETED, RENAMED, SERVED, Example, labelled, shop_fold, with_copies
 from fitting.report import print_report
 from fitting.solver import Question, solve
@@ -30,10 +28,8 @@ from fitting.solver import Question, solve
 FOLDS = 5
 PRICE_SPREAD, GATE_SPREAD = 0.8, 0.4
 """How far, in log odds, a weight is expected to lie from its prior. Few real pages test the gate's."""
-WORTH = {SERVED: 1.0, BARE: 0.6, RENAMED: 0.6, DELETED: 0.6}
+WORTH = {SERVED: 1.0, BARE: 0.6, RENAMED: 0.6, DELETED: 0.25}
 """What a page counts for. Its copies are not new evidence, and few real pages lack their price."""
-INVENTED_WORTH = 3.0
-"""Each invented page stands for a whole kind of fault."""
 
 PRIORS = Weights(**tomllib.loads(Path(__file__).with_name("priors.toml").read_text(encoding="utf-8")))
 TARGET = Path(__file__).parent.parent / "cascade_cli" / "core" / "judge" / "weights.toml"
@@ -63,7 +59,7 @@ def _price_question(example: Example, evidence: Evidence) -> Question:
     if example.copy == DELETED:
         right = example.amounts("regular_price") - {tag.value for tag in evidence.tags if not tag.is_plain}
     rivals = [[features_of_no_price(evidence)], *by_value.values()]
-    return Question(rivals, [is_none, *(value in right for value in by_value)], _worth(example))
+    return Question(rivals, [is_none, *(value in right for value in by_value)], WORTH[example.copy])
 
 
 def _gate_question(example: Example, page: Analysis) -> Question | None:
@@ -72,11 +68,7 @@ def _gate_question(example: Example, page: Analysis) -> Question | None:
     if example.is_product and example.copy == BARE and not verdict.winner:
         return None  # all that it had was its data
     features = page_features(PageFacts(verdict, read_fields(page, verdict, even_if_refused=True).choices))
-    return Question([[features], [{}]], [example.is_product, not example.is_product], _worth(example))
-
-
-def _worth(example: Example) -> float:
-    return INVENTED_WORTH if example.folder == INVENTED else WORTH[example.copy]
+    return Question([[features], [{}]], [example.is_product, not example.is_product], WORTH[example.copy])
 
 
 def fit(asked: Sequence[Asked]) -> Weights:
@@ -87,10 +79,7 @@ def fit(asked: Sequence[Asked]) -> Weights:
 
 
 def without_each_fold(asked: Sequence[Asked]) -> list[Weights]:
-    def is_kept(example: Example, fold: int) -> bool:
-        return example.folder == INVENTED or shop_fold(example.shop, FOLDS) != fold
-
-    return [fit([one for one in asked if is_kept(one[0], fold)]) for fold in range(FOLDS)]
+    return [fit([one for one in asked if shop_fold(one[0].shop, FOLDS) != fold]) for fold in range(FOLDS)]
 
 
 def as_toml(weights: Weights) -> str:
@@ -112,7 +101,7 @@ def main() -> None:
     )
     args = parser.parse_args()
     examples = [copy for example in labelled(args.folders) for copy in with_copies(example)]
-    asked = [questions_of(example) for example in (*examples, *invented())]
+    asked = [questions_of(example) for example in examples]
     if args.write:
         args.write.write_text(as_toml(fit(asked)), encoding="utf-8", newline="\n")
     held_out = without_each_fold(asked)

@@ -49,7 +49,9 @@ def assemble(
     """`review` holds the record back whatever the thresholds, and gives the reason."""
     document, choices = page.document, reading.choices
     leading = next((field for field in ("price", "name") if field in choices), None)
-    if reading.refusal:
+    if reading.refusal and reading.refusal.status == "review" and leading:
+        review = reading.refusal.reason
+    elif reading.refusal:
         return Reject(document.url, document.line, reading.refusal.status, _reason(page, reading.refusal))
     if leading is None:
         return Reject(document.url, document.line, "not_product", "the page gives neither a name nor a price")

@@ -90,6 +90,8 @@ class Claim:
     doubts: tuple[Doubt, ...] = ()
     up_to: Any = None
     """Where the value is the low end of a range, the high end."""
+    others: tuple[tuple[Decimal, str | None], ...] = ()
+    """Where the value is the cheapest of several offers, each one's price and currency."""
     selection: Selection = "alone"
     """Why the variant that this is about stands for the product."""
     from_platform: bool = False

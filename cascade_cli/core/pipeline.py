@@ -171,7 +171,7 @@ def read_fields(
         refusal = platform_refusal(page.parsed) or refuse_page(
             PageFacts(verdict, choices), (weights or fitted()).gate
         )
-    if thorough or even_if_refused or not refusal:
+    if thorough or even_if_refused or not refusal or refusal.status == "review":
         choices = fields.choose(_needed_for(page.fields))
     return reading_of(verdict, choices, fields.claims(choices), refusal)
 

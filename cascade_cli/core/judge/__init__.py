@@ -6,7 +6,7 @@ Every function here is given its evidence, and calls no reader.
 from collections.abc import Mapping, Sequence
 from math import inf
 
-from cascade_cli.core.addresses import names_another_product
+from cascade_cli.core.addresses import address_of, names_another_product
 from cascade_cli.core.claims import Choice, Claim, Reading, Refusal
 from cascade_cli.core.judge.evidence import Evidence
 from cascade_cli.core.judge.price import Verdict
@@ -14,6 +14,7 @@ from cascade_cli.core.judge.price_features import answers, features_of
 from cascade_cli.core.page import Page
 from cascade_cli.core.record import UNAVAILABLE
 from cascade_cli.core.scoring import weigh
+from cascade_cli.core.values.names import words_of
 from cascade_cli.core.values.words import pattern
 from cascade_cli.core.view import PriceTag
 from cascade_cli.core.view.marks import BESIDE
@@ -83,7 +84,9 @@ def _moved(page: Page, choices: Mapping[str, Choice]) -> str | None:
     known = " ".join(
         str(choices[name].claim.value) for name in ("name", "sku", "gtin", "mpn") if name in choices
     )
-    for url, how in ((page.document.final_url, "was redirected to"), (page.canonical, "says that it is")):
+    # The server gave this page for the address, so a canonical link with a new slug proves little.
+    canonical = None if _is_spelled(asked, known) else page.canonical
+    for url, how in ((page.document.final_url, "was redirected to"), (canonical, "says that it is")):
         if (
             url
             and url != asked
@@ -92,3 +95,13 @@ def _moved(page: Page, choices: Mapping[str, Choice]) -> str | None:
         ):
             return f"the page {how} {url}, which looks like another product. Check the URL in the list"
     return None
+
+
+def _is_spelled(url: str, known: str) -> bool:
+    """Whether most of an address's words, and all its short numbers, are in the product's name or codes."""
+    slug, said = words_of(address_of(url).handle), words_of(known)
+    worded, numbers = (
+        set(filter(str.isalpha, slug)),
+        {word for word in slug if word.isdecimal() and len(word) < 5},
+    )
+    return 2 * len(worded & said) > len(worded) and numbers <= said

@@ -10,14 +10,20 @@ from cascade_cli.core.claims import Choice, Claim
 from cascade_cli.core.judge.confidence import Ground
 from cascade_cli.core.judge.evidence import Evidence
 from cascade_cli.core.values import currency_code, currency_of
-from cascade_cli.core.values.currency import countries_of_host, country_called, currency_in, sharing
+from cascade_cli.core.values.currency import (
+    countries_of_host,
+    country_called,
+    currencies_named,
+    currency_in,
+    sharing,
+)
+from cascade_cli.core.values.words import phrase_in
 from cascade_cli.core.view import PriceTag, View
 
-_NAMED = re.compile(
-    rb"""urrency(?:(?<=Shopify\.currency) ?= ?\{"active": ?"(?P<active>[A-Z]{3})["]"""
-    rb"""|(?:_?[cC]ode|_?[iI]so)?\\?["']?\s?[:=]\s?\\?["'](?P<code>[A-Z]{3})\\?["'])"""
-)
-_STATED = re.compile(r"rices (?:are )?(?:shown |listed |displayed |quoted )?in ([A-Z]{3})\b")
+_ACTIVE = re.compile(rb'Shopify\.currency ?= ?\{"active": ?"([A-Z]{3})"')
+_NAMED = re.compile(rb"""urrency(?:_?[cC]ode|_?[iI]so)?\\?["']?\s?[:=]\s?\\?["']([A-Z]{3})\\?["']""")
+_MAY_NAME_A_CURRENCY = re.compile(r"[A-Z][A-Z$](?:\b|[A-Z$]\b|\$)|ollar|ólar|eso|ron[eo]r|upee")
+_SHORTEST_NOTE, _LONGEST_NOTE = 10, 200
 _STOREFRONT = re.compile(r"/[a-z]{2}[-_]([a-z]{2})/|/(?:en/)?([a-z]{2})/")
 _CODE_BESIDE = re.compile(r"\(?([A-Z]{3})\b")
 _PHONE = re.compile(r"\+ ?\(?(\d{1,3})(?:[ ()\xa0-]{0,2}\d){7,11}")
@@ -32,9 +38,13 @@ def choose_currency(evidence: Evidence, price: Claim, tags: Sequence[PriceTag]) 
     """A sign that can mean one thing wins; `$`, `kr` and `руб.` need evidence, and so does no sign at all."""
     view, stated = evidence.view, evidence.said("currency")
     stated.sort(key=lambda claim: claim.source != price.source)
+    quoted = [code for claim in evidence.stated for amount, code in claim.others if amount == price.value]
+    stated = [claim for claim in stated if claim.value in quoted or not any(quoted)]
     signed = [tag for tag in tags if tag.value == price.value and tag.sign]
     signed.sort(key=lambda tag: not tag.is_plain)
     tag = next((tag for tag in signed if _own_code(tag)), signed[0] if signed else None)
+    if stated and tag and _is_a_templates_default(view, stated[0], tag):
+        stated = []
     if stated and price.source != "visible" and not (tag and _own_code(tag)):
         return Ground.CURRENCY_STATED.choice(stated[0])
     return currency_of_tag(view, tag, stated, {})
@@ -72,6 +82,29 @@ def may_mean(sign: str, code: str) -> bool:
     return not sign or currency_code(sign) == code or code in sharing(sign)
 
 
+def _is_a_templates_default(view: View, stated: Claim, tag: PriceTag) -> bool:
+    """Templates ship with USD in their markup, and the shop says in a note which dollar it charges."""
+    is_open = stated.value == "USD" and not stated.from_platform and not _own_code(tag)
+    return is_open and _noted(view, tag.sign) not in (None, "USD")
+
+
+def _noted(view: View, sign: str) -> str | None:
+    """Return the currency of a note such as "All prices are in Canadian dollars"."""
+    runs, found = view.runs, set[str | None]()
+    for at, text in enumerate(runs.texts):
+        if (
+            _SHORTEST_NOTE < len(text) < _LONGEST_NOTE
+            and _MAY_NAME_A_CURRENCY.search(text)
+            and phrase_in(text, "currency_note")
+        ):
+            is_a_choice = any(
+                node.tag in ("a", "option", "button") for node in runs.path(runs.holder(at))[-2:]
+            )
+            if not is_a_choice and not runs.is_hidden(runs.holder(at)) and not view.amounts.in_text(text):
+                found |= currencies_named(text, sign, view.page.lang)
+    return _only(found)
+
+
 def _own_code(tag: PriceTag) -> str | None:
     """What its sign means, or the code that follows a shared one: "$62.00 CAD"."""
     beside = _CODE_BESIDE.match(tag.after)
@@ -81,6 +114,8 @@ def _own_code(tag: PriceTag) -> str | None:
 def _implied(view: View, sign: str) -> tuple[str | None, str]:
     """What a sign of several currencies means on this page, and why."""
     tests = (
+        (_active_in_source, "the currency that the shop's platform says is active"),
+        (_noted, "a note on the page names it"),
         (_named_in_source, "the only currency that the page's source names for this sign"),
         (_of_address, f"what {sign} means in the country of the page's address"),
         (_shown_elsewhere, f"the page's other prices spell {sign} out"),
@@ -98,7 +133,9 @@ def _of_the_rest(view: View) -> tuple[str | None, str]:
     """For a price with no sign: the currency of nearly all other amounts, else the one in the source."""
     signs = _signs_shown(view)
     if not signs:
-        return _named_in_source(view, ""), "the only currency that the page's source names"
+        return _active_in_source(view, "") or _noted(view, "") or _named_in_source(
+            view, ""
+        ), "the only currency that the page's source names"
     codes: Counter[str | None] = Counter()
     for sign, count in signs.items():
         codes[currency_code(sign) or _implied(view, sign)[0]] += count
@@ -106,15 +143,14 @@ def _of_the_rest(view: View) -> tuple[str | None, str]:
     return code if count >= _MAJORITY * signs.total() else None, "the page's other amounts are in it"
 
 
+def _active_in_source(view: View, sign: str) -> str | None:
+    found = _ACTIVE.search(view.page.source)
+    return currency_code(found[1].decode()) if found else None
+
+
 def _named_in_source(view: View, sign: str) -> str | None:
     """Platforms and analytics tags state the shop's currency even where the product's data does not."""
-    mentions = list(_NAMED.finditer(view.page.source))
-    if active := next((found["active"] for found in mentions if found["active"]), None):
-        return currency_code(active.decode())
-    said = _STATED.search(" ".join(view.runs.texts))
-    if said and (code := currency_code(said[1])) and may_mean(sign, code):
-        return code  # "All prices are in CAD"
-    named = {currency_code(found["code"].decode()) for found in mentions}
+    named = {currency_code(code.decode()) for code in _NAMED.findall(view.page.source)}
     return _only({code for code in named if code and may_mean(sign, code)})
 
 

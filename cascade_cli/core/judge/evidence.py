@@ -13,6 +13,8 @@ from cascade_cli.core.values.names import UNLIKE, likeness
 from cascade_cli.core.values.price import to_cents
 from cascade_cli.core.view import Mark, PriceTag, View
 
+_OG_PRICE = "product:price:amount"
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -42,7 +44,10 @@ class Evidence:
     def stated(self) -> list[Claim]:
         """The embedded prices, as a shopper is charged them."""
         shown = {tag.value for tag in self.tags}
-        return [_as_charged(claim, shown) for claim in self.said("price")]
+        net = {tag.value for tag in self.tags if tag.has(Mark.NET_OF_NEIGHBOUR)}
+        stated = (_as_charged(claim, shown) for claim in self.said("price"))
+        # A variant's price before tax does not make its price with tax another variant's.
+        return [replace(claim, selection="alone") if claim.value in net else claim for claim in stated]
 
     @cached_property
     def offered(self) -> list[PriceTag]:
@@ -79,6 +84,7 @@ class Evidence:
     @cached_property
     def variant_prices(self) -> frozenset[Decimal]:
         listed = frozenset(variant.price for claim in self.said("variants") for variant in claim.value)
+        listed |= {price for claim in self.said("price") for price, _ in claim.others}
         return listed | self.offer.other_prices if self.offer else listed
 
     @cached_property
@@ -88,6 +94,8 @@ class Evidence:
             cursor = blob.product.offer.levels[0].cursor.field("price") if blob.product else None
             if cursor and (price := machine_price(cursor.value)) == 0:
                 return Claim("price", price, blob.source, Locator(blob=blob.name, path=cursor.path))
+        if machine_price(self.view.page.meta.get(_OG_PRICE)) == 0:
+            return Claim("price", Decimal(0), "opengraph", Locator(blob="opengraph", path=f'"{_OG_PRICE}"'))
         return None
 
     @property

@@ -6,7 +6,8 @@ from cascade_cli.core.addresses import address_of
 from cascade_cli.core.claims import Claim, Doubt
 from cascade_cli.core.judge.evidence import Evidence
 from cascade_cli.core.values import currency_code
-from cascade_cli.core.values.tax import adds_vat
+from cascade_cli.core.values.tax import adds_tax, adds_vat
+from cascade_cli.core.values.words import pattern
 from cascade_cli.core.view import Mark, PriceTag
 from cascade_cli.core.view.marks import ANOTHER_KIND, FOR_SOME
 
@@ -25,18 +26,31 @@ class Mismatch(StrEnum):
 
 def mismatch(evidence: Evidence, stated: Claim, shown: PriceTag) -> Mismatch | None:
     """What a stated price is, if the page gives the means to tell that the shown one is right."""
+    sightings = evidence.by_value.get(stated.value, ())
+    if any(
+        tag.is_offered and tag.has(Mark.NEAR_TITLE, Mark.FIRST) and not tag.has(Mark.FROM)
+        for tag in sightings
+    ):
+        return None  # whatever else is said of it, the page offers that amount too
     currencies = (claim for claim in evidence.said("currency") if claim.source == stated.source)
     currency, code = next((claim.value for claim in currencies), None), currency_code(shown.sign)
     tests = {
         Mismatch.SHOWN_AS_OTHER: _is_shown_as_other(evidence, stated, shown),
-        Mismatch.OTHER_UNITS: stated.value in (shown.value * 100, shown.value / 1000, shown.value * 1000),
+        Mismatch.OTHER_UNITS: stated.value in (shown.value * 100, shown.value / 1000, shown.value * 1000)
+        or (currency == "IRR" and stated.value == shown.value * 10),  # a toman is ten rials
         Mismatch.CUT_SHORT: stated.value in (int(shown.value), round(shown.value), shown.value // 1000),
         Mismatch.OTHER_CURRENCY: code and currency and code != currency,
-        Mismatch.BEFORE_TAX: currency not in _TAX_AT_THE_TILL and adds_vat(stated.value, shown.value),
+        Mismatch.BEFORE_TAX: currency not in _TAX_AT_THE_TILL and _adds_tax(stated, shown),
         Mismatch.NOT_ON_OFFER: {Doubt.EXPIRED, Doubt.RESTRICTED}.intersection(stated.doubts),
     }
     found = next((kind for kind, holds in tests.items() if holds), None)
     return found or (Mismatch.OTHER_VARIANT if _is_a_cheaper_variant(evidence, stated, shown) else None)
+
+
+def _adds_tax(stated: Claim, shown: PriceTag) -> bool:
+    """Any rate counts if the page speaks of tax, or if the data has the fractions of a cent that division leaves."""
+    is_evident = stated.value != round(stated.value, 2) or pattern("price_gross").search(shown.around)
+    return (adds_tax if is_evident else adds_vat)(stated.value, shown.value)
 
 
 def _is_shown_as_other(evidence: Evidence, stated: Claim, shown: PriceTag) -> bool:
@@ -46,7 +60,7 @@ def _is_shown_as_other(evidence: Evidence, stated: Claim, shown: PriceTag) -> bo
         if tag.value == stated.value and is_close and not tag.has(Mark.HIDDEN):
             if tag.is_former or tag.has(Mark.NAMED_FORMER):
                 return stated.value > shown.value and tag.is_beside(shown)
-            if tag.has(*ANOTHER_KIND, *FOR_SOME, Mark.RANGE_TOP):
+            if tag.has(*ANOTHER_KIND, *FOR_SOME, Mark.RANGE_TOP, Mark.OPTION):
                 return True
     return False
 

@@ -8,15 +8,18 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from math import log1p
 
 from cascade_cli.core.claims import Claim, Doubt
 from cascade_cli.core.judge.evidence import Evidence
 from cascade_cli.core.judge.mismatch import mismatch
+from cascade_cli.core.record import UNAVAILABLE
 from cascade_cli.core.scoring import Features
 from cascade_cli.core.values import find_amounts
+from cascade_cli.core.values.price import CENT
+from cascade_cli.core.values.tax import may_add_tax
 from cascade_cli.core.view import Mark, PriceTag
-from cascade_cli.core.view.cues import has_own_label, is_followed_by_words
+from cascade_cli.core.view.cues import has_own_label, is_followed_by_words, is_qualified
+from cascade_cli.core.view.elements import is_disabled
 from cascade_cli.core.view.marks import ANOTHER_KIND, ELSEWHERE, FORMER, NEAR
 
 NO_PRICE = "no_price"
@@ -24,12 +27,11 @@ NO_PRICE = "no_price"
 MARKS = {
     mark: mark.name.lower()
     for mark in Mark
-    if mark not in (Mark.NO_SIGN, Mark.PER_PIECE, Mark.RANGE_LOW, Mark.WITH_TAX)
+    if mark not in (Mark.ICON, Mark.NO_SIGN, Mark.PER_PIECE, Mark.RANGE_LOW, Mark.WITH_TAX)
 }
 """The marks that are features, with their ids. The others only serve further tests."""
 
 _PLACEHOLDER = re.compile(r"1(?:\.00?)?|9{5,}(?:\.(?:00?|99))?")
-_EMPHASIS = frozenset({"h1", "h2", "h3", "h4", "strong", "b", "big", "ins"})
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,11 @@ class Answer:
         evidence, tag = self.evidence, self.tag
         if tag is None or self.stated or self.value in evidence.variant_prices:
             return []
-        return [claim for claim in evidence.stated if not mismatch(evidence, claim, tag)]
+        return [
+            claim
+            for claim in evidence.stated
+            if claim.value != self.value and not mismatch(evidence, claim, tag)
+        ]
 
     @cached_property
     def rival(self) -> PriceTag | None:
@@ -91,9 +97,30 @@ class Answer:
 Test = Callable[[Answer, PriceTag], object]
 
 
-def _is_under_another_heading(answer: Answer, tag: PriceTag) -> bool:
-    heading = answer.evidence.view.next_heading
-    return heading is not None and tag.span.start >= max(heading.stop, heading.start + 1)
+def _follows_the_first(answer: Answer, tag: PriceTag) -> bool:
+    """What comes some lines after the price is mostly a charge, an extra or another offer."""
+    first = answer.evidence.first
+    return first is not None and first.value != tag.value and tag.span.start > first.span.stop + 2
+
+
+def is_borne_out(answer: Answer, tag: PriceTag) -> bool:
+    """Instalments add up to the price, a saving leads to it, and tax is added to reach it."""
+    close = (
+        [other for other in answer.evidence.tags if other.is_beside(tag) and other.value]
+        if tag.is_plain
+        else []
+    )
+    savings = {other.value for other in close if other.has(Mark.SAVING)}
+    return any(
+        (
+            other.has(Mark.INSTALMENT)
+            and 1 < (times := round(tag.value / other.value)) <= 24
+            and abs(tag.value / times - other.value) < CENT
+        )
+        or (other.is_former and other.value - tag.value in savings)
+        or (other.has(Mark.NET_OF_NEIGHBOUR) and may_add_tax(other.value, tag.value))
+        for other in close
+    )
 
 
 def _follows_a_refusal(answer: Answer, tag: PriceTag) -> bool:
@@ -105,7 +132,10 @@ def _follows_a_refusal(answer: Answer, tag: PriceTag) -> bool:
 
 def _is_dwarfed(answer: Answer, tag: PriceTag) -> bool:
     """An extra, a fee or an instalment is a fraction of the price, or of the former price."""
-    return answer.evidence.highest_price > 3 * tag.value
+    return (
+        answer.evidence.highest_price
+        > (10 if tag.has(Mark.REDUCED) and tag.has(Mark.FIRST) else 3) * tag.value
+    )
 
 
 def is_undercut(answer: Answer, tag: PriceTag) -> bool:
@@ -137,14 +167,31 @@ def _follows_a_gap(answer: Answer, tag: PriceTag) -> bool:
 
 
 def _is_free(answer: Answer, tag: PriceTag) -> bool:
-    """Shops also write 0 for "ask us", so it takes the word, or a former price beside it."""
-    if tag.value or tag.has(*ELSEWHERE, Mark.HIDDEN) or not answer.evidence.stated_zero:
+    """Shops also write 0 for "ask us". So it takes the word, a former price, or data and a live button that agree."""
+    evidence, view = answer.evidence, answer.evidence.view
+    if tag.value or tag.has(*ELSEWHERE, *ANOTHER_KIND, *FORMER, Mark.HIDDEN, Mark.FROM, Mark.OPTION):
         return False
-    is_reduced = any(other.is_former and other.is_beside(tag) for other in answer.evidence.tags)
-    return is_reduced or not tag.has(Mark.ZERO)
+    if not tag.has(Mark.ZERO):
+        return evidence.stated_zero is not None
+    others = [
+        other
+        for other in evidence.tags
+        if other.value and other.has(Mark.NEAR_TITLE) and not other.has(*ELSEWHERE)
+    ]
+    if evidence.stated or not tag.has(Mark.NEAR_TITLE) or not all(other.is_former for other in others):
+        return False
+    is_on_sale = (
+        view.buy_button is not None and not is_disabled(view.buy_button) and view.no_offer_notice is None
+    )
+    is_open = (
+        evidence.options
+        or evidence.said("variants")
+        or any(claim.value in UNAVAILABLE for claim in evidence.said("availability"))
+    )
+    return is_on_sale and not is_open and bool(others or evidence.stated_zero)
 
 
-def _is_in_the_head(answer: Answer) -> bool:
+def is_in_the_head(answer: Answer) -> bool:
     page = answer.evidence.view.page
     head = f"{page.title} {page.meta.get('description', '')[:300]}"
     return str(int(answer.value))[-3:] in head and any(
@@ -177,20 +224,36 @@ def _is_shown_only_as_former(answer: Answer) -> bool:
     return bool(shown) and all(tag.has(*FORMER) or is_undercut(answer, tag) for tag in shown)
 
 
+def _is_shown_only_as_other(answer: Answer) -> bool:
+    is_selected = any(claim.from_platform or claim.selection in ("url", "default") for claim in answer.stated)
+    return _shown_only(*ANOTHER_KIND, *(() if is_selected else (Mark.RANGE_TOP,)))(answer)
+
+
 def _is_explained_away(answer: Answer) -> bool:
     rival = answer.rival
     return rival is not None and all(mismatch(answer.evidence, claim, rival) for claim in answer.stated)
 
 
 SHOWN: dict[str, Test] = {
-    "runs_from_title": lambda answer, tag: log1p(abs(tag.below_title or 0) / 4),
+    "by_title": lambda answer, tag: tag.has(Mark.FIRST) and tag.below_title in range(5),
+    "no_title_to_go_by": lambda answer, tag: tag.below_title is None and tag.has(Mark.FIRST),
+    "label_apart": lambda answer, tag: tag.has(Mark.UNKNOWN_LABEL) and not is_qualified(tag),
+    "only_amount": lambda answer, tag: (
+        tag.has(Mark.FIRST)
+        and all(
+            other.value == tag.value or other.is_other
+            for other in answer.evidence.tags
+            if not other.has(Mark.FAR_FROM_TITLE)
+        )
+    ),
+    "first_at_a_distant_button": lambda answer, tag: (
+        tag.marks >= {Mark.FIRST, Mark.NEAR_BUTTON} and not tag.has(Mark.NEAR_TITLE)
+    ),
+    "in_button": lambda answer, tag: tag.above_button == 0 and tag.is_plain,
+    "after_the_first": _follows_the_first,
+    "borne_out": is_borne_out,
     "by_button": lambda answer, tag: tag.above_button is not None and 0 <= tag.above_button <= 8,
     "after_button": lambda answer, tag: 0 < -(tag.above_button or 0) < (tag.below_title or 0),
-    "under_other_heading": _is_under_another_heading,
-    "emphasised": lambda answer, tag: any(
-        node.tag in _EMPHASIS for node in answer.evidence.view.runs.path(tag.node)[-2:]
-    ),
-    "only_offer": lambda answer, tag: {other.value for other in answer.evidence.offered} == {tag.value},
     "repeated": lambda answer, tag: (
         sum(other.is_plain and not other.is_beside(tag) for other in answer.sightings) > 0
     ),
@@ -204,7 +267,9 @@ SHOWN: dict[str, Test] = {
     "free": _is_free,
     "confirmed": lambda answer, tag: answer.witnesses,
     "marked_up_here": lambda answer, tag: answer.stated and answer.is_plain and not answer.witnesses,
-    "variant_price": lambda answer, tag: not answer.stated and tag.value in answer.evidence.variant_prices,
+    "variant_price": lambda answer, tag: (
+        tag.is_plain and not answer.stated and tag.value in answer.evidence.variant_prices
+    ),
     "data_excused": lambda answer, tag: (
         answer.evidence.stated and tag.is_offered and not (answer.stated or answer.unexplained)
     ),
@@ -218,7 +283,7 @@ UNSHOWN: dict[str, Callable[[Answer], object]] = {
         tag.has(Mark.HIDDEN, Mark.IN_FRAME) and not tag.has(Mark.IN_TILE) for tag in answer.sightings
     ),
     "shown_as_former": _is_shown_only_as_former,
-    "shown_as_other": _shown_only(*ANOTHER_KIND),
+    "shown_as_other": _is_shown_only_as_other,
     "shown_for_some": _shown_only(Mark.CONDITIONAL, Mark.BULK),
     "shown_before_tax": _shown_only(Mark.BEFORE_TAX, Mark.NET_OF_NEIGHBOUR),
     "plain_rival": lambda answer: answer.plain_rival,
@@ -235,7 +300,7 @@ EITHER: dict[str, Callable[[Answer], object]] = {
     "from_platform": lambda answer: any(claim.from_platform for claim in answer.stated),
     "url_selects": lambda answer: any(claim.selection == "url" for claim in answer.stated),
     "other_agreed": lambda answer: answer.evidence.agreed not in (None, answer.value),
-    "in_head": _is_in_the_head,
+    "in_head": is_in_the_head,
     "placeholder": _is_a_placeholder,
     "data_several": _doubted(Doubt.SEVERAL),
     "data_in_cents": _doubted(Doubt.UNKNOWN_UNITS),
@@ -262,7 +327,8 @@ def answers(evidence: Evidence) -> Iterator[Answer]:
     for tag in evidence.tags:
         is_near = abs(tag.below_title or 0) <= NEAR and not evidence.is_agreed
         if is_near or not tag.has(*ELSEWHERE):
-            yield Answer(evidence, tag.value, tag, stated.get(tag.value, ()))
+            # The data is no witness for an amount that the page marks as something else.
+            yield Answer(evidence, tag.value, tag, stated.get(tag.value, ()) if tag.is_plain else ())
 
 
 def features_of(answer: Answer) -> Features:
@@ -272,6 +338,8 @@ def features_of(answer: Answer) -> Features:
         found += [(feature, test(answer, tag)) for feature, test in SHOWN.items()]
     else:
         found += [(feature, test(answer)) for feature, test in UNSHOWN.items()]
+    if ("free", True) in found:
+        found = [pair for pair in found if pair[0] not in ("zero", "dwarfed", "after_lone_former")]
     return {feature: result if isinstance(result, float) else 1.0 for feature, result in found if result}
 
 

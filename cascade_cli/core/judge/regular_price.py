@@ -7,8 +7,9 @@ from cascade_cli.core.claims import Choice, Claim
 from cascade_cli.core.judge.confidence import Ground
 from cascade_cli.core.judge.evidence import Evidence
 from cascade_cli.core.view import Mark, PriceTag
-from cascade_cli.core.view.cues import has_own_label
-from cascade_cli.core.view.marks import ANOTHER_KIND, BESIDE, FOR_SOME
+from cascade_cli.core.view.cues import ends_with, is_captioned, is_named_makers
+from cascade_cli.core.view.marks import ANOTHER_KIND, BESIDE, FOR_SOME, NEAR
+from cascade_cli.core.view.runs import Runs
 
 _RECOMMENDED = re.compile(r"\b(?:msrp|rrp|srp|uvp|pvpr?)\b", re.IGNORECASE)
 
@@ -30,34 +31,51 @@ def choose_regular_price(evidence: Evidence, price: Claim, tags: Sequence[PriceT
 
 
 def _former_tags(evidence: Evidence, price: Claim, tags: Sequence[PriceTag]) -> list[PriceTag]:
-    """Those that are struck through first. One that goes with a price per kilo is that price's."""
-    runs = evidence.view.runs
+    """Return the price's former prices: the shop's own before the maker's, then those that are struck through."""
     places = [
         tag
         for tag in tags
         if tag.value == price.value and not tag.has(Mark.IN_TILE, Mark.IN_STRIP, Mark.OPTION)
     ]
-    units = [tag for tag in tags if tag.has(Mark.UNIT_PRICE) and tag.value > price.value]
-    found = []
-    for tag in tags:
-        beside = [place for place in places if abs(place.span.start - tag.span.start) <= BESIDE + 2]
-        is_in_the_name = runs.texts[tag.span.start] == evidence.view.title_text
-        if tag.value > price.value and beside and not is_in_the_name and _is_former(tag, beside):
-            depth = max(runs.shared_depth(tag.node, place.node) for place in beside)
-            if not any(
-                unit.value < tag.value and runs.shared_depth(tag.node, unit.node) > depth for unit in units
-            ):
-                found.append(tag)
-    return sorted(found, key=lambda tag: (not tag.has(Mark.STRUCK), not tag.is_former, _is_the_makers(tag)))
+    found = [
+        tag for tag in tags if tag.value > price.value and _goes_with(evidence.view.runs, tag, places, tags)
+    ]
+    return sorted(
+        found,
+        key=lambda tag: (
+            tag.has(Mark.HIDDEN),
+            _is_the_makers(tag),
+            not tag.has(Mark.STRUCK),
+            not tag.is_former,
+        ),
+    )
+
+
+def _goes_with(runs: Runs, tag: PriceTag, places: Sequence[PriceTag], tags: Sequence[PriceTag]) -> bool:
+    """Whether an amount is the former price of the one in these places, and not of a kilo or an extra."""
+    is_labelled = ends_with(tag.before, "price_was", 2)
+    reach = NEAR if is_labelled and not tag.has(Mark.IN_PROSE) else BESIDE + 2
+    beside = [place for place in places if abs(place.span.start - tag.span.start) <= reach]
+    if not beside or tag.below_title == 0 != beside[0].below_title or not _is_former(tag, beside):
+        return False
+    depth = max(runs.shared_depth(tag.node, place.node) for place in beside)
+    between = (other for other in tags if beside[0].value < other.value < tag.value and not other.is_former)
+    others = (other for other in between if other.has(Mark.UNIT_PRICE, Mark.REDUCED, Mark.RANGE_TOP))
+    return not any(runs.shared_depth(tag.node, other.node) > depth for other in others)
 
 
 def _is_the_makers(tag: PriceTag) -> bool:
-    """A recommended price gives way to the one that the shop itself asked before the sale."""
-    return bool(_RECOMMENDED.search(f"{tag.before} {tag.names}"))
+    return (
+        ends_with(tag.before, "price_makers")
+        or is_captioned(tag, "price_makers")
+        or bool(is_named_makers(tag))
+    )
 
 
 def _is_former(tag: PriceTag, places: Sequence[PriceTag]) -> bool:
     """By a mark, by its name, or as the higher of two bare prices. A struck one that is hidden may be over."""
+    if tag.has(Mark.NAMED_OTHER, Mark.FROM) and not tag.has(Mark.STRUCK, Mark.LABELLED_FORMER, Mark.ALONE):
+        return False
     if tag.is_former:
         return True
     if tag.has(*ANOTHER_KIND, *FOR_SOME, Mark.IN_TILE, Mark.OPTION, Mark.RANGE_TOP):
@@ -69,4 +87,4 @@ def _is_former(tag: PriceTag, places: Sequence[PriceTag]) -> bool:
         place.has(Mark.LOWER_TWIN) and tag.span.start in (place.span.stop, place.span.start - len(tag.span))
         for place in places
     )
-    return tag.has(Mark.ALONE) and (is_twin or (tag.has(Mark.NAMED_FORMER) and not has_own_label(tag)))
+    return (is_twin and tag.has(Mark.ALONE)) or (tag.has(Mark.NAMED_FORMER) and not tag.has(Mark.IN_PROSE))

@@ -51,7 +51,10 @@ def _winner(
     # live button it counts only in the place that would otherwise say "In stock".
     if gone and not offered and not gone[0].doubts and (gone[0].locator.label or not stated):
         return gone[0], "the page says so, though it still has a buy button"
-    if offered and not offered[0].doubts and not (stated and gone):
+    is_awaited_alone = (
+        [line.value for line in lines] == ["backorder"] and stated and stated.value == "in_stock"
+    )
+    if offered and (is_awaited_alone or not offered[0].doubts) and not (stated and gone):
         is_exact = stated and stated.value in ("in_stock", "preorder") and offered[0].value == "in_stock"
         return (stated, None) if is_exact else (offered[0], "the page says so, and offers the product")
     return stated or next(iter(offered), button), None

@@ -1,13 +1,18 @@
 """The rules that no score outweighs. Each either rules an answer out, or holds a winner for a person to check."""
 
+import re
 from collections.abc import Callable
+from decimal import Decimal
 from enum import Enum, StrEnum, auto
 
 from cascade_cli.core.addresses import address_of
 from cascade_cli.core.claims import Doubt
-from cascade_cli.core.judge.price_features import Answer, is_undercut
-from cascade_cli.core.view import Mark
-from cascade_cli.core.view.cues import has_unknown_label
+from cascade_cli.core.judge.price_features import Answer, is_borne_out, is_in_the_head, is_undercut
+from cascade_cli.core.values.words import pattern
+from cascade_cli.core.view import Mark, PriceTag, View
+from cascade_cli.core.view.cues import discount_of, has_unknown_caption, has_unknown_label
+from cascade_cli.core.view.elements import names_of
+from cascade_cli.core.view.marks import ELSEWHERE, FOR_SOME
 
 
 class Effect(Enum):
@@ -18,10 +23,15 @@ class Effect(Enum):
 class Veto(StrEnum):
     OTHER_VARIANT = "it is the price of another variant than the one selected"
     VOID = "the platform says that no such amount is to be paid"
+    ENDED = "nothing is on offer, and the amount is only in the page's state"
+    UNTIED = "the amount is only in the page's state, and nothing there ties it to this product"
     VARIANT = "the address selects a variant, and the page gives only the lowest price"
     CONFLICT = "the page and its embedded data disagree"
     UNITS = "the data gives a whole number that may be in cents, and nothing on the page says"
     TWINS = "the page shows two prices side by side, and nothing tells them apart"
+    MARKED = "the likeliest amount is not what any shopper pays, or goes with a link"
+    TERMS = "the lower of two prices has an icon or words of its own, so it may not be for everyone"
+    DISCOUNT = "a badge announces a discount, and the page shows one price, which may be the former"
 
 
 def veto_of(answer: Answer, effect: Effect) -> Veto | None:
@@ -63,33 +73,129 @@ def _may_be_in_cents(answer: Answer) -> bool:
     return is_unshown and all(Doubt.UNKNOWN_UNITS in claim.doubts for claim in answer.stated)
 
 
+def _is_untied(answer: Answer) -> bool:
+    """The state of an ended listing is full of similar items, under similar names."""
+    named = {claim.locator.blob for claim in answer.evidence.said("name")}
+    is_unshown = bool(answer.stated) and not answer.own_sightings
+    return is_unshown and all(
+        claim.source == "hydration" and Doubt.UNMATCHED in claim.doubts and claim.locator.blob in named
+        for claim in answer.stated
+    )
+
+
+def _has_ended(answer: Answer) -> bool:
+    return _is_untied(answer) and answer.evidence.view.no_offer_notice is not None
+
+
+def _touching(answer: Answer, tag: PriceTag, gap: int) -> list[PriceTag]:
+    """Return the other amounts in the same currency that stand at most `gap` runs away."""
+    alike = (other for other in answer.evidence.tags if other.sign == tag.sign and other.value != tag.value)
+    return [
+        other
+        for other in alike
+        if max(other.span.start - tag.span.stop, tag.span.start - other.span.stop) <= gap
+    ]
+
+
 def _has_a_twin(answer: Answer) -> bool:
-    """Another bare amount in the same currency stands at most one run away, and no label or sale sets them apart."""
+    """Another bare amount stands right by it, and no label, sale or second mention sets them apart."""
     tag = answer.tag
     if tag is None or is_undercut(answer, tag):
         return tag is not None
     is_the_price = answer.stated or (tag.has(Mark.LABELLED_PRICE) and not has_unknown_label(tag))
-    if is_the_price or not tag.has(Mark.ALONE) or tag.has(Mark.REDUCED, Mark.LOWER_TWIN, Mark.WITH_TAX):
+    if is_the_price or not tag.has(Mark.ALONE, Mark.LOWER_TWIN) or tag.has(Mark.WITH_TAX):
         return False
-    alike = (other for other in answer.evidence.tags if other.sign == tag.sign and other.value != tag.value)
-    close = (
+    twins = [
         other
-        for other in alike
-        if max(other.span.start - tag.span.stop, tag.span.start - other.span.stop) < 2
-    )
-    return any(
-        other.is_plain
+        for other in _touching(answer, tag, 1)
+        if other.is_plain
         and other.has(Mark.ALONE)
         and not other.has(Mark.QUALIFIED, Mark.FROM, Mark.PER_OTHER, Mark.BRACKETED, Mark.LINKED)
-        for other in close
+        and (other.has(Mark.REDUCED) or not tag.has(Mark.REDUCED))
+    ]
+    return bool(twins) and not (tag.has(Mark.LOWER_TWIN) and _is_the_sale_price(answer, tag, twins))
+
+
+def _is_the_sale_price(answer: Answer, tag: PriceTag, twins: list[PriceTag]) -> bool:
+    """The lower of two takes evidence of its own: more mentions, sums that fit it, or a badge that says "Sale"."""
+    by_value, runs = answer.evidence.by_value, answer.evidence.view.runs
+    mentions = [
+        sum(not other.has(*ELSEWHERE, *FOR_SOME, Mark.FAR_FROM_TITLE) for other in by_value[each.value])
+        for each in (tag, *twins)
+    ]
+    badges = runs.shown(range(tag.span.start - 3, tag.span.stop + 3))
+    has_a_badge = any(pattern("price_sale", "price_saving").fullmatch(text.strip("!* ")) for text in badges)
+    return (
+        mentions[0] > max(mentions[1:]) or has_a_badge or is_borne_out(answer, tag) or is_in_the_head(answer)
     )
+
+
+def _is_marked(answer: Answer) -> bool:
+    return answer.tag is not None and not answer.stated and answer.tag.has(*FOR_SOME, Mark.LINKED)
+
+
+def _has_terms(answer: Answer) -> bool:
+    """Wallets, store cards and clubs mark their price by a logo, or by a name that no word list has."""
+    tag = answer.tag
+    if tag is None:
+        return False
+    for other in _touching(answer, tag, 2):
+        is_unstruck = other.is_plain or (
+            other.is_former and not other.has(Mark.STRUCK, Mark.LABELLED_FORMER, Mark.NAMED_FORMER)
+        )
+        if is_unstruck and tag.value < other.value < 2 * tag.value and other.has(Mark.ALONE):
+            if (
+                tag.has(Mark.ICON)
+                and not other.has(Mark.ICON)
+                and not (answer.stated and (other.is_former or other.has(Mark.QUALIFIED)))
+            ):
+                return True
+            is_a_sale = answer.stated or (other.is_former and "%" in tag.around)
+            if not is_a_sale and _has_own_words(tag) and not _has_own_words(other):
+                return True
+    return False
+
+
+def _has_own_words(tag: PriceTag) -> bool:
+    return has_unknown_label(tag) or has_unknown_caption(tag)
+
+
+def _may_be_before_the_discount(answer: Answer) -> bool:
+    """A badge such as "30% off" tells of two prices. If the page shows one, a script may be about to add the other."""
+    tag, view = answer.tag, answer.evidence.view
+    if tag is None or tag.has(Mark.REDUCED, Mark.LOWER_TWIN) or "%" not in tag.around:
+        return False
+    around = range(max(tag.span.start - 2, 0), tag.span.stop + 2)
+    rate = next(filter(None, map(discount_of, (tag.after, *view.runs.shown(around)))), None)
+    if not rate or any(other.value > tag.value and other.is_beside(tag) for other in answer.evidence.tags):
+        return False
+    if not answer.stated:
+        return bool(view.page.tagged("script"))
+    former = answer.evidence.said("regular_price")
+    block = view.runs.path(tag.node)[-3:][0]
+    has_a_gap = any(
+        not view.runs.span(node) and not len(node) and " price " in names_of(node)
+        for node in block.iter("span", "div", "p")
+    )
+    return not former and (has_a_gap or _is_in_a_script(view, tag.value * (100 - rate) / 100))
+
+
+def _is_in_a_script(view: View, amount: Decimal) -> bool:
+    number = f"{amount:.2f}".rstrip("0").rstrip(".")
+    given = re.compile(rf"""rice\w*["']? ?[:=] ?["']?{re.escape(number)}\.?0*(?![\d.])""".encode())
+    return bool(given.search(view.page.source))
 
 
 VETOES: dict[Veto, tuple[Effect, Callable[[Answer], bool]]] = {
     Veto.OTHER_VARIANT: (Effect.RULES_OUT, _is_another_variants),
     Veto.VOID: (Effect.RULES_OUT, _is_void),
+    Veto.ENDED: (Effect.RULES_OUT, _has_ended),
+    Veto.UNTIED: (Effect.HOLDS, _is_untied),
     Veto.VARIANT: (Effect.HOLDS, _is_only_the_lowest),
     Veto.CONFLICT: (Effect.HOLDS, _is_contradicted),
     Veto.UNITS: (Effect.HOLDS, _may_be_in_cents),
     Veto.TWINS: (Effect.HOLDS, _has_a_twin),
+    Veto.MARKED: (Effect.HOLDS, _is_marked),
+    Veto.TERMS: (Effect.HOLDS, _has_terms),
+    Veto.DISCOUNT: (Effect.HOLDS, _may_be_before_the_discount),
 }

@@ -10,6 +10,7 @@ from cascade_cli.core.platforms import magento, magento_api, opencart, oscar, pr
 from cascade_cli.core.platforms.catalogue import ApiProduct, Catalogue
 from cascade_cli.core.platforms.shopify import api as shopify_api
 from cascade_cli.core.platforms.shopify import pages as shopify
+from cascade_cli.core.platforms.shown import as_shown
 from cascade_cli.core.platforms.woocommerce import pages as woocommerce
 from cascade_cli.core.platforms.woocommerce import store_api
 from cascade_cli.core.request import Endpoint
@@ -30,7 +31,7 @@ READERS: tuple[Callable[[Page, View], Offer | None], ...] = (
 
 def platform_offer(page: Page, view: View) -> Offer | None:
     """What the state of the page's platform says is on offer, if it says anything."""
-    return next(filter(None, (read(page, view) for read in READERS)), None)
+    return as_shown(next(filter(None, (read(page, view) for read in READERS)), None), view.near_tags)
 
 
 def platform_refusal(page: Page) -> Refusal | None:

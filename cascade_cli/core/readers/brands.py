@@ -1,14 +1,17 @@
 """The brand, where no row gives it."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import islice
 from urllib.parse import unquote
 
-from cascade_cli.core.claims import Claim, Doubt
+from cascade_cli.core.claims import Claim, Doubt, Locator
 from cascade_cli.core.values import parse_field
 from cascade_cli.core.values.names import letters
-from cascade_cli.core.values.words import words
+from cascade_cli.core.values.words import pattern, words
 from cascade_cli.core.view import View, visible_text
+from cascade_cli.core.view.elements import first
 from cascade_cli.core.view.title import is_shop_name
 
 MOST_WORDS = 4
@@ -18,6 +21,7 @@ _BRAND_PAGE = re.compile(
     r"(?:[/=]|\?q=)\w",
     re.IGNORECASE,
 )
+_TRACKED = re.compile(rb"""rand["']?: ?["']([^"'\\]{2,40})["']""")
 _WORDS_BEFORE = re.compile(r"(?:([\w&'’-]+) )?([A-Z][\w&'’-]+)[®™]? \Z")
 
 
@@ -36,16 +40,37 @@ def named_brand_claims(view: View) -> Iterator[Claim]:
 
 
 def linked_brand_claims(view: View) -> Iterator[Claim]:
-    """A link by the title to the brand's page in the shop."""
-    runs = view.runs
-    for index in range(max(view.start - _REACH // 2, 0), min(view.start + _REACH, len(runs))):
-        link = next((each for each in runs.path(runs.holder(index))[-3:] if each.tag == "a"), None)
-        if link is not None and _BRAND_PAGE.search(link.get("href", "")) and view.shows(link):
-            text = visible_text(link)
+    """A link by the title to the brand's page in the shop, or one that the product's name opens with."""
+    runs, links = view.runs, view.page.tagged("a")
+    edges = (view.start - _REACH // 2, view.start + _REACH)
+    start, stop = (bisect_left(links, at, key=lambda link: runs.span(link).start) for at in edges)
+    for link in links[start:stop]:
+        if view.leads_away(link) and view.shows(link):
+            logo = None if runs.span(link) else first(link, "img")
+            caption, href = visible_text(link) if logo is None else logo.get("alt", ""), link.get("href", "")
+            text = pattern("brand_link").sub("", caption).strip(" -:")
+            if not 0 < len(text.split()) <= MOST_WORDS:
+                continue
             # The address spells the brand, where "More from this brand" is only a caption.
-            spelled = letters(text) if len(text.split()) <= MOST_WORDS else ""
-            if spelled and spelled in letters(unquote(link.get("href", ""))):
-                yield Claim("brand", text, "visible", node=link)
+            is_spelled = letters(text) and letters(text) in letters(unquote(href))
+            opens_the_name = (
+                view.title_text.casefold().startswith(f"{text.casefold()} ")
+                and runs.span(link).start > view.start
+            )
+            if (is_spelled and _BRAND_PAGE.search(href)) or (
+                opens_the_name and (is_spelled or text != caption)
+            ):
+                locator = Locator(attr=None if logo is None else "alt")
+                node = link if logo is None else logo
+                yield Claim("brand", text, "visible", locator, node if text == caption else None)
+
+
+def tracked_brand_claims(view: View) -> Iterator[Claim]:
+    """A brand in the page's scripts, as analytics has it, if the product's name opens with it."""
+    for found in islice(_TRACKED.finditer(view.page.source), _MOST_MENTIONS):
+        text = found[1].decode(errors="replace")
+        if view.title_text.casefold().startswith(f"{text.casefold()} "):
+            yield Claim("brand", text, "visible", doubts=(Doubt.OWN_BRAND,))
 
 
 def own_brand_claims(view: View) -> Iterator[Claim]:

@@ -11,7 +11,7 @@ from cascade_cli.core.page import Element
 from cascade_cli.core.readers.rows import COUPON, is_code, row_claims
 from cascade_cli.core.values import parse_gtin
 from cascade_cli.core.values.identifiers import parse_code
-from cascade_cli.core.values.words import pattern, words
+from cascade_cli.core.values.words import pattern, phrase_in, words
 from cascade_cli.core.view import View, visible_text
 from cascade_cli.core.view.marks import FAR_APART
 
@@ -40,8 +40,14 @@ def shown_codes(view: View, *, thorough: bool) -> Codes:
 def with_unseen_codes(view: View, codes: Codes) -> Codes:
     """Return the codes with those in the page's forms, attributes and address."""
     own = codes.in_address and codes.in_address.value
-    # A code under the label "UPC" that is no barcode is the shop's own.
+    # A code under the label "UPC" that is no barcode is the shop's own. So is a model number, where it has no other.
     miscalled = [claim for claim in row_claims(view, "sku", "gtin") if not _is_barcode(claim.value)]
+    numbers = row_claims(view, "sku", "mpn")
+    miscalled += [
+        claim
+        for claim in numbers
+        if phrase_in(claim.locator.label or "", "model_label") and " " not in claim.value
+    ]
     unseen = [*miscalled, *control_claims(view), *filter(None, [codes.in_address])]
     unseen.sort(
         key=lambda claim: (claim not in miscalled, Doubt.INTERNAL in claim.doubts, claim.value != own)

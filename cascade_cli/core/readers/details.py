@@ -9,6 +9,7 @@ from cascade_cli.core.readers.brands import (
     linked_brand_claims,
     named_brand_claims,
     own_brand_claims,
+    tracked_brand_claims,
 )
 from cascade_cli.core.readers.ratings import rating_claims, review_count_claims
 from cascade_cli.core.readers.rows import row_claims
@@ -27,7 +28,13 @@ Reader = Callable[[View], Iterable[Claim]]
 READERS: dict[str, tuple[Reader, ...]] = {
     "gtin": (partial(row_claims, field="gtin"),),
     "mpn": (partial(row_claims, field="mpn"),),
-    "brand": (partial(row_claims, field="brand"), named_brand_claims, linked_brand_claims, own_brand_claims),
+    "brand": (
+        partial(row_claims, field="brand"),
+        named_brand_claims,
+        linked_brand_claims,
+        own_brand_claims,
+        tracked_brand_claims,
+    ),
     "rating": (rating_claims,),
     "review_count": (review_count_claims,),
     "category": (category_claims, partial(row_claims, field="category")),

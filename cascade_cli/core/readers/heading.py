@@ -24,7 +24,7 @@ _NOTE = re.compile(r"(?<=[^\s\0])\s*\0[\s\0]*(?:[(\[]\D|[-:] |by\b)")
 # A badge in the name's own text is set off from it: "NEW! Milk Pan", "Milk Pan [Sale]".
 _SET_OFF = (
     re.compile(r"^[\[(【*]*([^\[\]()【】*!:|]{2,20}?)(?:[\])】*!:]+| [-–|] )\s*"),
-    re.compile(r"(?:\s*[\[【*]+| [-–|] )([^\[\]【】*!|–-]{2,20}?)[\]】*!]*$"),
+    re.compile(r"\s*[\[【*]+([^\[\]【】*!|–-]{2,20}?)[\]】*!]*$"),
 )
 
 

@@ -13,6 +13,7 @@ from cascade_cli.core.view import View, visible_text
 from cascade_cli.core.view.elements import names_of
 from cascade_cli.core.view.labels import ROW_REACH, spec_rows
 
+_BACKGROUND = re.compile(r"""url\(["']?([^"')]+)""")
 _MOST_IMAGES, _MOST_TABLES = 30, 12
 _SHORTEST_DESCRIPTION, _MOST_RUNS = 30, 250
 _NAMED_PICTURE = re.compile(
@@ -44,6 +45,10 @@ def image_claims(view: View) -> Iterator[Claim]:
             if is_it and (url := view.page.absolute(image.get(attribute or "", ""))):
                 yield Claim("image", url, "visible", Locator(attr=attribute), image)
                 return
+    for block in view.named("image"):
+        found = _BACKGROUND.search(block.get("style", ""))
+        if found and is_picture(found[1]) and view.is_own(block) and (url := view.page.absolute(found[1])):
+            yield Claim("image", url, "visible", Locator(attr="style", regex=_BACKGROUND.pattern), block)
 
 
 def description_claims(view: View) -> Iterator[Claim]:

@@ -11,17 +11,28 @@ from cascade_cli.core.record import UNAVAILABLE, Availability
 from cascade_cli.core.values import parse_availability, parse_stock_count
 from cascade_cli.core.values.words import pattern, phrase_in
 from cascade_cli.core.view import View, visible_text
+from cascade_cli.core.view.button import REACH
 from cascade_cli.core.view.elements import is_disabled, lineage, names_of
 from cascade_cli.core.view.labels import labelled
 from cascade_cli.core.view.marks import FAR_APART
 from cascade_cli.core.view.roles import roles_of
 
 _LONGEST_LINE = 110
-_LONGEST_LOOSE_LINE = 60
+_LONGEST_LOOSE_LINE = 70
+_MOST_CONTROLS = 200
 _COUNTS = ("in_stock", "stock_count", "stock_label", "stock_left")
 _PHRASES = (
     *_COUNTS,
-    *("out_of_stock", "preorder", "backorder", "discontinued", "notify", "stock_due", "date_unknown"),
+    *(
+        "out_of_stock",
+        "preorder",
+        "backorder",
+        "discontinued",
+        "notify",
+        "stock_due",
+        "date_unknown",
+        "lead_time",
+    ),
 )
 # `size-small` and `color-price` are styling, so those words count only as the name of a control.
 _NAMED_ASIDE = re.compile(
@@ -50,7 +61,7 @@ def button_claim(view: View, lines: Sequence[Claim]) -> Claim | None:
     """A disabled "Add to cart" says nothing: many shops enable it once a size is chosen."""
     button = view.buy_button
     if button is None:
-        return _pictured(view)
+        return _pictured(view) or _offer_to_notify(view)
     shown = visible_text(button)
     if state := parse_availability(shown or button.get("value")):
         return Claim("availability", state, "visible", Locator(attr=None if shown else "value"), button)
@@ -66,6 +77,26 @@ def _pictured(view: View) -> Claim | None:
         says_so = len(caption) <= 20 and pattern("out_of_stock").fullmatch(caption)
         if says_so and view.shows(image) and view.runs.span(image).start - view.start in range(FAR_APART):
             return Claim("availability", "out_of_stock", "visible", Locator(attr="alt"), image)
+    return None
+
+
+def _offer_to_notify(view: View) -> Claim | None:
+    """A form that offers to write when the product is back stands in the place of the button."""
+    for form in islice(view.page.tagged("button", "input", "form"), _MOST_CONTROLS):
+        span = view.runs.span(form)
+        if span.start - view.start in range(REACH // 2) and len(span) <= 3:
+            caption = form.get("value", "") if form.tag == "input" else " ".join(view.runs.shown(span))
+            is_offer = phrase_in(caption[:_LONGEST_LINE], "notify") and not phrase_in(
+                caption[:_LONGEST_LINE], "stock_elsewhere"
+            )
+            if is_offer and view.shows(form) and not _is_among_sizes(view, form):
+                return Claim(
+                    "availability",
+                    "out_of_stock",
+                    "visible",
+                    Locator(attr="value" if form.tag == "input" else None),
+                    form,
+                )
     return None
 
 
@@ -100,6 +131,7 @@ def _lines(view: View) -> Iterator[Claim]:
         text = runs.texts[index]
         if len(text) > (_LONGEST_LINE if index in marked else _LONGEST_LOOSE_LINE):
             continue
+        text = text[::2] if text[1:2] == " " and not text[1::2].strip() else text  # "S O L D"
         if is_number := text.isdecimal():  # "Only <b>3</b> left"
             text = " ".join(runs.texts[max(index - 1, 0) : index + 2])[:_LONGEST_LINE]
         if not (found := phrase_in(text, *(_COUNTS if is_number else _PHRASES))):
@@ -147,13 +179,18 @@ def _is_aside(view: View, holder: Element, line: str) -> bool:
             break
         if block.tag in ("option", "select") or block.get("role") in ("option", "radio", "listbox"):
             return True
-        if block.tag == "label" and not pattern("stock_label").match(line):
+        if block.tag == "label" and not (pattern("stock_label").match(line) or phrase_in(line, "notify")):
             return True
         if block.tag in ("li", "button") and _is_among_sizes(view, block):
             return True
         if block.tag == "a" and view.leads_away(block) and "stock" not in roles_of(block):
             return True
-        if _NAMED_ASIDE.search(names_of(block)) and not _holds_button(view, block):
+        is_all_the_form_has = block.tag == "form" and len(view.runs.span(block)) == 1
+        if (
+            _NAMED_ASIDE.search(names_of(block))
+            and not _holds_button(view, block)
+            and not is_all_the_form_has
+        ):
             return True
     return False
 

@@ -20,6 +20,9 @@ _BY_TERM = {term: state for state, terms in _TERMS.items() for term in terms.spl
 _PUNCTUATION = re.compile(r"[\s_-]")
 _STATES: tuple[Availability, ...] = ("discontinued", "preorder", "backorder", "out_of_stock")
 _LONGEST_TEXT = 300
+_SPACED_OUT = re.compile(r"(?:\w ){3,}\w")
+_DAYS = re.compile(r"\d+")
+_LONG_WAIT = 10
 _LOWER_BOUND = re.compile(r"\d\+|[>≥] ?\d")
 _COUNTED = ("in_stock", "stock_label", "stock_left")
 _NUMBER = re.compile(r"(?<![\d.,/$£€-])\d{1,6}(?:[., ]\d{3})*(?![.,/-]?\d)\+?")
@@ -57,6 +60,12 @@ def is_awaited(text: str) -> bool:
     clauses = _CLAUSE_END.split(text)
     rest = [clause for clause in clauses if not _is_for_later(clause)]
     return len(rest) < len(clauses) and all(_state(clause) != "in_stock" for clause in rest)
+
+
+def names_a_first_day(text: str) -> bool:
+    """Whether a text says "from" and a date."""
+    words = pattern("stock_from").finditer(text) if any(map(str.isdecimal, text)) else ()
+    return any(_starts_with_a_date(text[word.end() :]) for word in words)
 
 
 def _is_for_later(clause: str) -> bool:
@@ -106,6 +115,9 @@ def _number_left(text: str) -> int | None:
 
 @lru_cache(maxsize=2048)
 def _state(text: str) -> Availability | None:
+    text = text[::2] if _SPACED_OUT.fullmatch(text) else text
+    if (wait := pattern("lead_time").search(text)) and int(_DAYS.findall(wait[0])[0]) >= _LONG_WAIT:
+        return "backorder"
     term = text.rstrip("/").rpartition("schema.org/")[2].removeprefix("schema:")
     if state := _BY_TERM.get(_PUNCTUATION.sub("", term).lower()):
         return state

@@ -1,5 +1,6 @@
 """Currency signs and ISO 4217 codes. Countries and minor digits come from CLDR, through Babel."""
 
+import re
 import tomllib
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
@@ -7,6 +8,7 @@ from importlib.resources import files
 from typing import Any
 
 _SIGNS = tomllib.loads((files(__package__) / "signs.toml").read_text(encoding="utf-8"))
+_CODE_OR_SIGN = re.compile(r"\b(?:[A-Z]{3}\b|[A-Z]{1,2}\$)")
 _RETIRED_BEFORE = (2015,)  # saved pages outlive currencies such as the kuna and the lev
 _SOLD_AS_GENERIC = frozenset({"ai", "cc", "co", "fm", "gg", "io", "ly", "me", "to", "tv", "ws"})
 _AMERICAN_BY_DEFAULT = frozenset({"com", "net", "org", "biz", "co", "io", "shop", "store", "edu", "gov"})
@@ -74,6 +76,33 @@ def currency_in(sign: str, countries: Iterable[str]) -> str | None:
 def sharing(sign: str) -> Sequence[str]:
     """The currencies that share a sign; none if it has one meaning."""
     return _SHARED.get(_key(sign.strip().translate(_FULL_WIDTH)), ())
+
+
+def currencies_named(text: str, sign: str, lang: str) -> set[str]:
+    """Return the currencies with this sign that a text names: by code, by a sign of their own, or in words.
+
+    >>> currencies_named("All prices are in Canadian dollars", "$", "en")
+    {'CAD'}
+    """
+    coded = {currency_code(word) for word in _CODE_OR_SIGN.findall(text)}
+    if not sign:
+        return {code for code in coded if code}
+    said = text.casefold()
+    return {
+        code
+        for code in sharing(sign)
+        if code in coded or any(name in said for name in _names(code, lang[:2]))
+    }
+
+
+@lru_cache(maxsize=1024)
+def _names(code: str, language: str) -> frozenset[str]:
+    from babel import localedata, numbers
+
+    locales = {"en", "es", "fr", *([language] if localedata.exists(language) else [])}
+    return frozenset(
+        numbers.get_currency_name(code, count, locale).casefold() for locale in locales for count in (1, 2)
+    )
 
 
 def country_called(number: str) -> str | None:

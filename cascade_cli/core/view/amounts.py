@@ -70,9 +70,7 @@ class Amounts:
             found = read[index]
             if found is None:
                 text = texts[index]
-                may_hold = len(text) <= LONGEST_RUN and (
-                    _DIGIT.search(text) or text.lower() in self._words_for_free
-                )
+                may_hold = len(text) <= LONGEST_RUN and (_DIGIT.search(text) or self._says_free(text))
                 found = read[index] = self._at(index, floor) if may_hold else ()
             for shown in found:
                 floor = shown.span.stop
@@ -87,7 +85,13 @@ class Amounts:
         beside = range(span.start - 4, span.start) if step < 0 else range(span.stop, span.stop + 1)
         for twin in self.within(beside):
             touches = twin.span.stop == span.start or twin.span.start == span.stop
-            if touches and twin.value == amount.value and not twin.before and not twin.after:
+            if (
+                touches
+                and twin.value == amount.value
+                and not twin.before
+                and not twin.after
+                and self.runs.is_hidden(twin.node) <= self.runs.is_hidden(amount.node)
+            ):
                 span = twin.span
         return span[0 if step < 0 else -1]
 
@@ -98,7 +102,7 @@ class Amounts:
     def _at(self, index: int, floor: int) -> tuple[ShownAmount, ...]:
         runs = self.runs
         text = runs.texts[index]
-        if text.lower() in self._words_for_free:
+        if self._says_free(text):
             return self._free(index)
         span = self._spelling(index, floor)
         text = _joined(runs.texts[span.start : span.stop])
@@ -110,7 +114,12 @@ class Amounts:
         if (
             not found
             and _BARE_NUMBER.fullmatch(text)
-            and (text.endswith(NO_CENTS) or self._has_raised_cents(span) or self._is_called_price(index))
+            and (
+                text.endswith(NO_CENTS)
+                or self._has_raised_cents(span)
+                or self._is_called_price(index)
+                or self._is_a_bare_former_price(index)
+            )
         ):
             found = list(self._in(text))
         if not found:
@@ -160,9 +169,29 @@ class Amounts:
             return False
         return len(cents) == 3 or runs.texts[span[-2]][-1] in ".," or runs.holder(span[-1]).tag == "sup"
 
+    def _is_a_bare_former_price(self, index: int) -> bool:
+        """Between a rate and the price, a former price may have no sign: "63%", "4,990", "₹1,869"."""
+        texts = self.runs.texts
+        if not (0 < index < len(texts) - 1 and texts[index - 1].endswith("%")):
+            return False
+        return any(
+            low < high.value < 20 * low
+            for low in self.in_text(texts[index + 1])
+            for high in self._in(texts[index])
+        )
+
+    def _says_free(self, text: str) -> bool:
+        return len(text) < 40 and text.rpartition(":")[2].strip(" !").lower() in self._words_for_free
+
     def _free(self, index: int) -> tuple[ShownAmount, ...]:
-        """Much on a page is free, so the word is a price only in an element that is called one."""
-        if not self._is_called_price(index):
+        """Much on a page is free, so the word is a price only where it is called one, or follows the main heading."""
+        runs, label = self.runs, self.runs.texts[index].rpartition(":")[0]
+        is_under_the_name = index and any(node.tag == "h1" for node in runs.path(runs.holder(index - 1)))
+        if not (
+            pattern("price_now").fullmatch(label.strip())
+            if label
+            else is_under_the_name or self._is_called_price(index)
+        ):
             return ()
         return (
             ShownAmount(
@@ -174,7 +203,11 @@ class Amounts:
         """Shops put the sign, the whole number and the cents in elements of their own."""
         texts, start, stop = self.runs.texts, index, index + 1
         text = texts[index]
-        if index > floor and text[0].isdigit() and _is_sign(texts[index - 1][-8:].split()[-1], before=True):
+        if (
+            index > floor
+            and text[0].isdigit()
+            and _is_sign(texts[index - 1][-8:].replace("：", " ").split()[-1], before=True)
+        ):
             start -= self._is_part(index - 1, index, -1)
         if _AWAITS_CENTS.search(text):
             following = [*texts[stop : stop + 3], "", "", ""]

@@ -20,9 +20,10 @@ _USUAL = (
     *("price_per", "tax_name", "in_stock", "buy", "badge"),
 )
 _RATE = re.compile(r" ?\(?\d[\d.,]* ?%\)?")
+_BADGE_RATE = re.compile(r"([-−–] ?)?(?<![\d.,])(\d\d?) ?%")
 _QUANTITIES = re.compile(r"\d+ ?[-–] ?\d+:?")
-_TIMES_BEFORE = re.compile(r"\b\d+ ?[x×](?: \w\w)?$", re.I)
-_TIMES_AFTER = re.compile(r"[x×] ?(?:[2-9]|[1-4]\d)(?![\d.,])", re.I)
+_TIMES_BEFORE = re.compile(r"\b\d+ ?[xх×](?: \w\w)?$", re.I)
+_TIMES_AFTER = re.compile(r"[xх×] ?(?:[2-9]|[1-4]\d)(?![\d.,])", re.I)
 _MEASURE_EQUALS = re.compile(r"\d ?\w{1,5} ?=$")
 
 
@@ -40,6 +41,7 @@ def _qualified(kind: str) -> Test:
 
 
 is_named_price, is_named_net, is_named_sale = _named("price"), _named("net"), _qualified("sale")
+is_named_makers, is_named_range_top = _named("makers"), _named("range_top")
 _named_old, _named_member, _named_other_amount = map(_named, ("old", "member", "other_amount"))
 _named_current, _named_earlier = map(_qualified, ("current", "earlier"))
 _named_regular, _named_other = map(_qualified, ("regular", "other"))
@@ -70,12 +72,14 @@ def _per(label: str) -> str:
 
 def stands_alone(tag: PriceTag) -> bool:
     """With no words but those that belong to any price, such as "Price", "from" or a note on tax."""
-    rest = f"{tag.amount.before} {tag.amount.after}"
+    after = tag.amount.after
+    is_a_note = after.startswith(("+", "&")) or starts_with(after, "price_gross")
+    rest = f"{tag.amount.before} {'' if is_a_note else after}"
     if any(map(str.isalpha, rest)):
         rest = pattern("price_from", "price_gross", "price_note", "price_now", "price_regular", "buy").sub(
             "", rest
         )
-    return tag.amount.words <= 6 and not any(map(str.isalpha, rest))
+    return (is_a_note or tag.amount.words <= 6) and not any(map(str.isalpha, rest))
 
 
 def is_in_prose(tag: PriceTag) -> bool:
@@ -104,7 +108,8 @@ def has_own_label(tag: PriceTag) -> bool:
     if sum(map(str.isalpha, tag.before)) < 4 or "%" in tag.before:
         return False
     known = pattern(
-        "price_now", "price_from", "price_regular", "price_instead", "price_gross", "price_free", "buy"
+        *("price_now", "price_from", "price_regular", "price_instead", "price_gross", "price_free"),
+        *("price_piece", "in_stock", "not_option", "buy"),
     )
     return not known.search(tag.before)
 
@@ -191,7 +196,10 @@ def is_saving(tag: PriceTag) -> bool:
     is_apart = not tag.amount.before and not tag.before.endswith(":")
     is_badge = is_apart and ("%" in tag.before or not tag.sign)
     return (
-        (ends_with(tag.before, "price_saving", 8) and not is_badge and not label_rank(tag))
+        (
+            ends_with(tag.before, "price_saving", 8)
+            and not (is_badge or label_rank(tag) or ends_with(tag.before, "price_was", 2))
+        )
         or starts_with(tag.after, "price_saving_after")
         or (
             tag.value % 1 == 0 and word.isalpha() and starts_with(rest, "price_saving_after")
@@ -200,9 +208,21 @@ def is_saving(tag: PriceTag) -> bool:
     )
 
 
+def discount_of(text: str) -> int | None:
+    """Return the rate of a badge that says nothing but "-30%", "30% off" or "Save 30%"."""
+    rate = _BADGE_RATE.search(text) if len(text) < 25 else None
+    if rate is None:
+        return None
+    rest, count = pattern("price_saving", "price_saving_after", "price_sale").subn(
+        "", text.replace(rate[0], " ")
+    )
+    return int(rate[2]) if (count or rate[1]) and not any(map(str.isalnum, rest)) else None
+
+
 def is_instalment(tag: PriceTag) -> object:
     return (
         starts_with(_per(tag.after), "price_period")
+        or tag.amount.after.lower() in ("pm", "p/m", "pcm")
         or ends_with(tag.before, "price_instalment")
         or starts_with(tag.after, "price_instalment")
         or _TIMES_BEFORE.search(tag.before)
@@ -243,7 +263,9 @@ def is_conditional(tag: PriceTag) -> object:
 
 def is_upcoming(tag: PriceTag) -> object:
     labels = f"{tag.before} | {tag.after}"
-    return len(labels) > 8 and pattern("price_upcoming").search(labels)
+    if len(labels) + len(tag.loose) <= 8:
+        return False
+    return pattern("price_upcoming").search(f"{labels} | {tag.loose}")
 
 
 def is_with_tax(tag: PriceTag) -> bool:
@@ -271,7 +293,9 @@ def is_for_a_quantity(tag: PriceTag) -> bool:
         or bool(_QUANTITIES.fullmatch(tag.before))
     )
     quantity = tag.after and pattern("price_bulk").search(tag.after[:40])  # "each when you buy 10"
-    is_tier = is_tier or bool(quantity and pattern("buy", "more_than").search(tag.after) and tag.amount.after)
+    is_tier = is_tier or bool(
+        quantity and pattern("buy", "more_than").search(tag.after) and (tag.amount.after or is_per_piece(tag))
+    )
     return is_tier and not tag.before.startswith(("1 ", "1+", "1-"))
 
 
@@ -307,6 +331,7 @@ CUES: dict[Mark, Test] = {
         tag.before.rpartition(" ")[2] in DASHES
         and not tag.amount.before
         and not pattern("buy").search(tag.before)
+        and tag.below_title != 0
     ),
     Mark.FROM: lambda tag: ends_with(tag.before, "price_from", 1),
     Mark.PER_PIECE: is_per_piece,

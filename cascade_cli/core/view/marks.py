@@ -31,6 +31,7 @@ class Mark(StrEnum):
     LINKED = "goes with a link to another page"
     HIDDEN = "hidden"
     STRUCK = "struck through"
+    ICON = "has an icon of its own"
     # What its element is called
     NAMED_PRICE = "its element is called a price"
     NAMED_CURRENT = "its element is called the current price"
@@ -101,7 +102,7 @@ class PriceTag:
     after: str = ""
     """The words that go with it."""
     loose: str = ""
-    """The short lines just before and after it, where no other amount has them as its label."""
+    """The short lines around it that no other amount has as its label, and the words of its icons and tooltips."""
     around: str = ""
     """The text of a few runs on each side."""
     sentence: int = 0

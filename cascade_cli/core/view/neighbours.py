@@ -3,19 +3,24 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from decimal import Decimal
 from functools import partial
 
 from cascade_cli.core.values import currency_code, find_amounts
-from cascade_cli.core.values.tax import adds_vat, may_add_tax
+from cascade_cli.core.values.availability import names_a_first_day
+from cascade_cli.core.values.price import CENT
+from cascade_cli.core.values.tax import adds_tax, adds_vat, may_add_tax
 from cascade_cli.core.values.words import pattern
 from cascade_cli.core.view import cues
 from cascade_cli.core.view.amounts import DASHES
 from cascade_cli.core.view.marks import ANOTHER_KIND, NEAR, Mark, PriceTag
 
 MOST_IN_A_PACK = 60
+_LEAST_FOR_BARE_TAX = 30
+"""Below this, two prices differ by a tax rate, to the cent, too often by chance."""
 
-_PERCENT_OFF = re.compile(r"[-−–] ?(\d\d?) ?%|\b(\d\d) ?%")
+_PERCENT_OFF = re.compile(r"[-−–] ?(\d\d?)(?:[.,]\d\d?)? ?%|(?<![\d.,])(\d\d)(?:[.,]\d\d?)? ?%|%(\d\d?)\b")
+_LEAST_QUANTITY = re.compile(r"(?:^|[(|] ?)(?:[≥>]=? ?(?!1\b)\d+|(?!1\b)\d+ ?\+)")
+_DATE = re.compile(r"\d\d?[./ ]\w+")
 _SEVERAL = re.compile(r" ?(?:[1-9]\d+|[2-9]) ?")
 _MINUS = re.compile(r"(?<!\S)[-−](?=\S)")
 
@@ -27,6 +32,7 @@ def compared(tags: list[PriceTag], currency: str | None) -> list[PriceTag]:
         **_PAIR_MARKS,
     }
     tags = [_with(tag, _condition(tag, tags)) for tag in tags]
+    tags = [_with(tag, _as_its_copy(tag, tags) or _as_a_share(tag, tags)) for tag in tags]
     marked = []
     for index, tag in enumerate(tags):
         around = () if tag.is_other else tags[max(index - 3, 0) : index + 4]
@@ -45,31 +51,55 @@ def _with(tag: PriceTag, mark: Mark | None) -> PriceTag:
 
 def _condition(tag: PriceTag, tags: list[PriceTag]) -> Mark | None:
     """Words such as "with club card" or "from 10 pieces" are about the lower of two prices, wherever they stand."""
-    labels = f"{tag.before} | {tag.after}"
-    if (
-        not (tag.before or tag.after or tag.loose)
-        or not tag.is_plain
-        or pattern("price_public").search(labels)
-    ):
+    if not tag.is_plain:
         return None
-    if pattern("price_member").search(tag.loose) or pattern("price_member", "price_condition").search(labels):
+    higher = [other for other in tags if other.value > tag.value and other.is_beside(tag) and other.is_plain]
+    labels = f"{tag.before} | {tag.after}"
+    if not higher or pattern("price_public").search(labels):
+        return None
+    is_for_some = pattern("price_member", "price_condition").search(f"{labels} | {tag.loose}")
+    is_contrasted = not tag.after and any(
+        pattern("price_public").search(f"{other.before} | {other.after}") for other in higher
+    )
+    if is_for_some or is_contrasted:
         mark = Mark.CONDITIONAL
     elif _names_a_least_quantity(labels):
         mark = Mark.BULK
     elif "30" in labels and pattern("price_was").search(labels):  # the lowest price of 30 days
         mark = Mark.LABELLED_FORMER
+    elif names_a_first_day(labels) and len(_DATE.findall(labels)) < 2:  # two dates are a running offer's
+        mark = Mark.UPCOMING
     else:
         return None
-    higher = (other for other in tags if other.value > tag.value and other.is_plain and other.is_beside(tag))
     return mark if any(map(partial(_is_no_former_price_of, tag), higher)) else None
 
 
 def _names_a_least_quantity(label: str) -> bool:
-    """ "From 10 pieces" does. "For 10 pieces" is the size of the pack."""
+    """ "From 10 pieces" and "10+" do. "For 10 pieces" is the size of the pack."""
     numbers = (
         _SEVERAL.match(label, word.end()) for word in pattern("price_from", "stock_from").finditer(label)
     )
-    return any(pattern("count_unit").match(label[number.end() :]) for number in numbers if number)
+    is_counted = any(pattern("count_unit").match(label[number.end() :]) for number in numbers if number)
+    return is_counted or bool(_LEAST_QUANTITY.search(label) or pattern("price_least").search(label))
+
+
+def _as_its_copy(tag: PriceTag, tags: list[PriceTag]) -> Mark | None:
+    """A bare amount is a former price if it is shown again as one, with the lower price in between."""
+    if not tag.is_plain:
+        return None
+    around = [other for other in tags if other.is_beside(tag)]
+    for copy in (other for other in around if other.value == tag.value and other.is_former):
+        first, last = sorted((tag.span.start, copy.span.start))
+        if any(first < low.span.start < last and _may_replace(low, tag) for low in around):
+            return Mark.SUPERSEDED
+    return None
+
+
+def _may_replace(low: PriceTag, high: PriceTag) -> bool:
+    """Whether an amount could be the other's sale price: it is lower, and for the same thing."""
+    is_a_rate = low.has(Mark.PER_PIECE, Mark.PER_OTHER) and not high.has(Mark.PER_PIECE, Mark.PER_OTHER)
+    is_cheap = low.value < high.value / (20 if low.sign else 4)
+    return low.value < high.value and low.is_plain and not (is_a_rate or is_cheap or low.has(Mark.BRACKETED))
 
 
 def _is_no_former_price_of(tag: PriceTag, other: PriceTag) -> bool:
@@ -95,14 +125,15 @@ def _remoteness(tag: PriceTag) -> int:
 
 
 def _is_superseded(tag: PriceTag, other: PriceTag) -> bool:
-    if other.value >= tag.value or tag.is_other or not other.is_plain:
+    if tag.is_other or not _may_replace(other, tag):
         return False
+    if _is_discounted(tag, other):
+        return True
     if cues.is_captioned(tag, "price_regular") and cues.is_captioned(other, "price_sale"):
         return True
     if cues.may_be_former(other):
         return False
-    proofs = (_is_outranked, _is_discounted, _is_undercut)
-    return cues.may_be_former(tag) or any(proof(tag, other) for proof in proofs)
+    return cues.may_be_former(tag) or _is_outranked(tag, other) or _is_undercut(tag, other)
 
 
 def _is_outranked(high: PriceTag, low: PriceTag) -> bool:
@@ -120,10 +151,10 @@ def _is_undercut(high: PriceTag, low: PriceTag) -> bool:
 
 def _is_discounted(high: PriceTag, low: PriceTag) -> bool:
     """A badge such as "-20%" or "Save $5" proves which of two prices is the former, whatever their style."""
-    around, saved = high.around, high.value - low.value
+    around, saved = f"{high.around} | {low.around}", high.value - low.value
     for badge in _PERCENT_OFF.finditer(around):
         is_tax_rate = badge[2] and pattern("tax_name").match(around[badge.end() :].lstrip())
-        if not is_tax_rate and abs(int(badge[1] or badge[2]) - 100 * saved / high.value) <= 1:
+        if not is_tax_rate and abs(int(badge[1] or badge[2] or badge[3]) - 100 * saved / high.value) <= 1:
             return True
     words = (*pattern("price_saving").finditer(around), *_MINUS.finditer(around))
     said = (amount for word in words for amount in find_amounts(around[word.end() :])[:1] if amount.start < 4)
@@ -142,8 +173,17 @@ def _is_net(tag: PriceTag, other: PriceTag) -> bool:
         return False
     if tag.has(Mark.BEFORE_TAX) or (cues.is_named_net(tag) and not cues.is_named_net(other)):
         return True
-    is_untaxed = other.has(Mark.WITH_TAX) and not tag.has(Mark.WITH_TAX)
-    return is_untaxed and adds_vat(tag.value, other.value) and not _is_reduced(tag, other)
+    if tag.has(Mark.WITH_TAX) or _is_reduced(tag, other):
+        return False
+    if other.has(Mark.WITH_TAX):
+        return adds_tax(tag.value, other.value)
+    are_bare = tag.has(Mark.ALONE) and other.has(Mark.ALONE) and tag.span.start == other.span.stop
+    return (
+        are_bare
+        and tag.value % 1 > 0
+        and tag.value > _LEAST_FOR_BARE_TAX
+        and adds_vat(tag.value, other.value, usual=True)
+    )
 
 
 def _is_lower_twin(tag: PriceTag, other: PriceTag) -> bool:
@@ -153,12 +193,18 @@ def _is_lower_twin(tag: PriceTag, other: PriceTag) -> bool:
     )
     alike = (tag.sign == other.sign or not other.sign) and other.value / 4 < tag.value < other.value
     is_twin = touching and alike and tag.is_plain and other.is_plain and other.has(Mark.ALONE)
-    return is_twin and not cues.has_unknown_label(tag) and not cues.has_unknown_caption(tag)
+    return (
+        is_twin
+        and _may_replace(tag, other)
+        and not cues.has_unknown_label(tag)
+        and not cues.has_unknown_caption(tag)
+    )
 
 
 def _is_range_top(tag: PriceTag, other: PriceTag) -> bool:
-    joined = tag.before in DASHES or pattern("range_to").fullmatch(tag.before)
-    return bool(joined) and other.value < tag.value and other.span.start <= tag.span.start
+    joined = tag.before in DASHES or pattern("range_to").fullmatch(tag.before.rstrip(": "))
+    is_called_so = cues.is_named_range_top(tag) or (other.has(Mark.ZERO) and other.has(Mark.FROM))
+    return bool(joined or is_called_so) and other.value < tag.value and other.span.start <= tag.span.start
 
 
 def _is_converted(tag: PriceTag, other: PriceTag, currency: str | None) -> bool:
@@ -179,12 +225,16 @@ def _is_qualified(tag: PriceTag, other: PriceTag) -> bool:
     return is_bare and cues.is_qualified(tag) and not _is_superseded(other, tag)
 
 
-def _is_share(tag: PriceTag, other: PriceTag) -> bool:
-    """Beside the price of a pack, "$2.45 each" is the price of a piece."""
-    if not tag.value or not other.is_plain or not tag.has(Mark.PER_PIECE) or other.has(Mark.PER_PIECE):
-        return False
-    pieces = round(other.value / tag.value)
-    return 1 < pieces <= MOST_IN_A_PACK and abs(other.value / pieces - tag.value) < Decimal("0.01")
+def _as_a_share(tag: PriceTag, tags: list[PriceTag]) -> Mark | None:
+    """Beside the price of a pack, or above one that is labelled as the price, "$2.45 each" is the price of a piece."""
+    if not tag.value or tag.is_other or not tag.has(Mark.PER_PIECE):
+        return None
+    for pack in (other for other in tags if other.is_plain and not other.has(Mark.PER_PIECE)):
+        pieces = round(pack.value / tag.value)
+        is_close = pack.is_beside(tag) or (pack.has(Mark.LABELLED_PRICE) and pack.has(Mark.NEAR_TITLE))
+        if is_close and 1 < pieces <= MOST_IN_A_PACK and abs(pack.value / pieces - tag.value) < CENT:
+            return Mark.SHARE
+    return None
 
 
 def _is_of_the_pack(tag: PriceTag, other: PriceTag) -> bool:
@@ -194,7 +244,6 @@ def _is_of_the_pack(tag: PriceTag, other: PriceTag) -> bool:
 
 
 _PAIR_MARKS: dict[Mark, Callable[[PriceTag, PriceTag], bool]] = {
-    Mark.SHARE: _is_share,
     Mark.RANGE_TOP: _is_range_top,
     Mark.RANGE_LOW: lambda tag, other: _is_range_top(other, tag),
     Mark.SUPERSEDED: _is_superseded,

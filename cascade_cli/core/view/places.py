@@ -1,6 +1,7 @@
 """Where an element stands: with the page's own product, or in a tile, a strip of them, a menu or an option."""
 
 import re
+from decimal import Decimal
 from enum import StrEnum
 from itertools import islice
 
@@ -26,11 +27,33 @@ class Place(StrEnum):
 
 FOREIGN = frozenset({Place.TILE, Place.STRIP, Place.FRAME})
 MOST_RUNS_IN_A_TILE = 45
+MOST_RUNS_IN_AN_OPTION = 7
 _FRAME_TAGS = frozenset({"nav", "footer", "dialog"})
 _NAMED_FRAME = re.compile(rf" {name_pattern('frame')} (?!(?:\w+ )?(?:trigger|toggle|open\w*) )")
 _NAMED_STRIP = re.compile(f" {name_pattern('strip')} ")
 _GRADE = re.compile(r" ?(?:[:,(]| [-–—] ).*")  # as in "Used - very good"
-_NAMED_CHOSEN = re.compile(r"(?<!not )(?<!un )\b(?:selected|active|current|checked)\b")
+_NAMED_CHOSEN = re.compile(rf"\b{name_pattern('chosen')}\b")
+_CHOSEN_FLAGS = (
+    "aria-checked",
+    "aria-pressed",
+    "aria-selected",
+    "aria-current",
+    "data-selected",
+    "data-active",
+    "data-state",
+)
+_PRICE_LABELS = (
+    "price_now",
+    "price_was",
+    "price_regular",
+    "price_saving",
+    "price_saving_after",
+    "price_net",
+    "price_gross",
+    "price_member",
+    "price_shipping",
+    "price_instalment",
+)
 
 
 def is_frame(block: Element) -> bool:
@@ -45,6 +68,7 @@ class Places:
         self._url, self._runs, self._amounts, self._title = page.url, runs, amounts, title
         self._own = set(runs.path(title)) if title is not None else {page.root}
         self._places: dict[Element, frozenset[Place]] = dict.fromkeys(self._own, frozenset())
+        self._unchosen: dict[Element, list[Element]] = {}
 
     def of(self, node: Element) -> frozenset[Place]:
         """What kinds of block an element stands in; none for the product's own."""
@@ -70,9 +94,12 @@ class Places:
             return None
         if (_NAMED_STRIP.search(names) and not self._is_the_offer(block)) or self._is_headed_as_strip(block):
             return Place.STRIP
-        if self._is_tile(block):
+        if self._is_tile(block) and not self._opens_with_the_price(block):
             return Place.TILE
-        if is_frame(block) or (_NAMED_FRAME.search(names) and not self._is_the_offer(block)):
+        if is_frame(block) or (
+            _NAMED_FRAME.search(names)
+            and not (self._is_the_offer(block) or self._opens_with_the_price(block))
+        ):
             return Place.FRAME
         if tag == "header" and self._title is not None:
             return Place.FRAME if self._runs.span(block).stop <= self._runs.span(self._title).start else None
@@ -82,35 +109,83 @@ class Places:
         """Whatever a theme calls it, a bare price by the title that names and links nothing else is the product's."""
         span = self._runs.span(block)
         below = span.start - self._runs.span(self._title).stop if self._title is not None else -1
-        amount = next(self._amounts.within(span[:2]), None) if 0 <= below <= NEAR else None
+        amount = next(self._amounts.within(span[:3]), None) if 0 <= below <= NEAR else None
         if amount is None or first(block, "img", "input", *LESSER_HEADINGS) is not None:
             return False
         is_linked = any(leads_away(self._url, link.get("href")) for link in block.iter("a"))
-        is_in_a_price = any("price" in names_of(above) for above in islice(block.iterancestors(), 2))
-        return not is_linked and (below == 0 or (is_in_a_price and amount.span == span))
+        is_in_a_price = any("price" in names_of(node) for node in (block, *islice(block.iterancestors(), 2)))
+        label = " ".join(self._runs.texts[span.start : amount.span.start])
+        is_bare = amount.span.stop == span.stop and (
+            not label or pattern("price_gross", "price_net").search(label)
+        )
+        return not is_linked and (below == 0 or (is_in_a_price and bool(is_bare)))
+
+    def _opens_with_the_price(self, block: Element) -> bool:
+        """Whether a block starts with the first amount below the title, where a tile has its name or picture."""
+        runs, span = self._runs, self._runs.span(block)
+        top = runs.span(self._title).stop if self._title is not None else len(runs)
+        amount = next(self._amounts.within(span[:3]), None) if 0 <= span.start - top <= NEAR else None
+        if amount is None or runs.is_hidden(block) or self._amounts.any_within(range(top, span.start)):
+            return False
+        leading = (
+            node for node in islice(block.iter("a", "img"), 1) if runs.span(node).start <= amount.span.start
+        )
+        labels = runs.texts[span.start : amount.span.start]
+        is_unnamed = all(len(text) <= 3 or pattern("price_now", "price_was").match(text) for text in labels)
+        return is_unnamed and next(leading, None) is None
 
     def _is_unchosen(self, block: Element) -> bool:
         if block.tag == "tr" and self._is_row_of_prices(block):
             return True
         if "false" in (block.get("aria-checked"), block.get("aria-selected"), block.get("aria-pressed")):
             return True
-        is_switch = (
-            block.tag == "a" and "?" in block.get("href", "") and not leads_away(self._url, block.get("href"))
-        )
-        if (block.tag == "button" or is_switch) and self._is_among_priced_buttons(block):
-            return not _NAMED_CHOSEN.search(f"{names_of(block)} {block.get('aria-label', '')}".lower())
-        return block.tag in ("option", "label") and not _is_chosen(block)
+        if block.tag in ("option", "label"):
+            return not _is_chosen(block)
+        if (
+            (row := block.getparent()) is None
+            or len(row) < 2
+            or len(self._runs.span(block)) > MOST_RUNS_IN_AN_OPTION
+        ):
+            return False
+        if row not in self._unchosen:
+            self._unchosen[row] = self._unchosen_in(row)
+        return block in self._unchosen[row]
 
-    def _is_among_priced_buttons(self, button: Element) -> bool:
-        beside = (other for other in (button.getprevious(), button.getnext()) if other is not None)
-        twins = [button, *(other for other in beside if other.tag == button.tag)]
-        prices = {amount.value for twin in twins for amount in self._amounts.within(self._runs.span(twin))}
-        is_marked = "true" in (
-            button.get("aria-checked"),
-            button.get("aria-pressed"),
-            button.get("aria-selected"),
+    def _unchosen_in(self, row: Element) -> list[Element]:
+        """Return the tiles of a row of priced options, less the one that is selected."""
+        prices = {
+            node: price for node in islice(row, 24) if (price := self._price_of_option(node)) is not None
+        }
+        tiles = list(prices)
+        if len(set(prices.values())) < 2 or len({node.tag for node in tiles}) > 1:
+            return []
+        others = [node for node in tiles if not any(map(_is_marked_chosen, islice(node.iter(), 2)))]
+        are_alike = len({tuple(_shape(node)[:2]) for node in tiles}) == 1
+        if all(map(self._is_control, tiles)) or (are_alike and len(others) == len(tiles) - 1):
+            return others
+        captions = (self._runs.texts[self._runs.span(node).start] for node in tiles)
+        are_sizes = (
+            are_alike
+            and len(tiles) > 2
+            and all(any(map(str.isdecimal, text)) and not self._amounts.in_text(text) for text in captions)
         )
-        return len(twins) > 1 and len(prices) > 1 and not is_marked
+        return others if are_sizes else []
+
+    def _price_of_option(self, node: Element) -> Decimal | None:
+        """Return the amount of a control, or of a small block whose caption is no price's label."""
+        span = self._runs.span(node)
+        is_control = self._is_control(node)
+        if not (1 if is_control else 2) <= len(span) <= MOST_RUNS_IN_AN_OPTION or node in self._own:
+            return None
+        amounts = list(self._amounts.within(span))
+        if not amounts or is_control:
+            return amounts[0].value if amounts else None
+        captions = [self._runs.texts[at] for at in span if not any(at in amount.span for amount in amounts)]
+        return amounts[0].value if captions and not pattern(*_PRICE_LABELS).search(captions[0]) else None
+
+    def _is_control(self, node: Element) -> bool:
+        href = node.get("href", "") if node.tag == "a" else ""
+        return node.tag == "button" or ("?" in href and not leads_away(self._url, href))
 
     def _is_row_of_prices(self, row: Element) -> bool:
         """A comparison, or prices by quantity. A row that only lays the page out has them in one cell."""
@@ -196,6 +271,14 @@ class Places:
 
 def _shape(block: Element) -> list[object]:
     return [node.tag for node in islice(block.iter(), 8)]
+
+
+def _is_marked_chosen(node: Element) -> bool:
+    is_flagged = node.get("checked") is not None or any(
+        node.get(flag) in ("true", "checked", "on", "active") for flag in _CHOSEN_FLAGS
+    )
+    names = f"{names_of(node)} {node.get('aria-label', '')}".lower()
+    return is_flagged or bool(_NAMED_CHOSEN.search(names) and "current price" not in names)
 
 
 def _is_chosen(option: Element) -> bool:

@@ -17,11 +17,12 @@ _ROLES = {
         "sku": r"sku|(?:product|item|article|art) ?(?:code|number|no|nr|ref|reference)|ordernumber",
         "brand": r"brand(?:name)?|vendor|manufacturer",
         "rating": r"\w*ratings?|stars?|score|rate",
+        "image": r"(?:product|main|gallery) (?:image|photo|picture|img)",
         "description": r"(?:product)?desc(?:ription)?",
     }.items()
 }
 _ANY_ROLE = re.compile(
-    r"price|stock|avail|sold|invent|dispo|sku|code|number|n[or]\b|ref|brand|vendor|manuf|rat|star|score|desc"
+    r"price|stock|avail|sold|invent|dispo|sku|code|number|n[or]\b|ref|brand|vendor|manuf|rat|star|score|desc|imag|img|photo|pict"
 )
 
 

@@ -1,7 +1,7 @@
 """From the amounts in a page's text to price tags: each with its labels, its place and its marks."""
 
 from collections.abc import Callable, Container, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 
 from cascade_cli.core.addresses import leads_away
 from cascade_cli.core.page import Element, Page
@@ -16,7 +16,9 @@ from cascade_cli.core.view.tiers import tier_of
 
 _OF_PLACE = {Place.TILE: Mark.IN_TILE, Place.STRIP: Mark.IN_STRIP, Place.FRAME: Mark.IN_FRAME}
 _OF_PLACE[Place.OPTION] = Mark.OPTION
-MOST_WORDS_IN_A_LOOSE_LINE = 4
+MOST_WORDS_IN_A_LOOSE_LINE = 5
+_ICON_TAGS = ("img", "svg", "i", "picture")
+_HINTS = ("alt", "title", "aria-label")
 
 
 class TagReader:
@@ -60,10 +62,16 @@ class TagReader:
         if not skim.isdisjoint(places):
             return tag
         runs = self._runs
+        may_label = may_label or self._is_beside_the_title
         tag.before, tag.after = (words_beside(self._amounts, amount, step, may_label) for step in (-1, +1))
-        tag.loose = " | ".join(self._loose_lines(tag))
+        blocks = self._own_blocks(amount)
+        tag.before = tag.before or next(filter(None, (block.get("data-label") for block in blocks)), "")
+        icons = self._icons(blocks[-1]) if blocks else []
+        hints = (node.get(name) for node in (*blocks, *icons) for name in _HINTS)
+        tag.loose = " | ".join((*self._loose_lines(tag), *filter(None, hints)))
+        tag.marks |= {Mark.ICON} if icons else set()
         tag.around = " ".join(runs.texts[max(at - BESIDE // 2, 0) : amount.span.stop + BESIDE // 2])
-        tag.sentence, tag.names = _words_around(amount.node), self._own_names(amount)
+        tag.sentence, tag.names = _words_around(amount.node), self._names(amount, blocks)
         tag.marks = tag.marks.union(
             self._of_the_tree(tag), (mark for mark, test in CUES.items() if test(tag))
         )
@@ -74,6 +82,11 @@ class TagReader:
             tag.marks -= {Mark.OPTION, Mark.UNKNOWN_LABEL}
         self._read[amount] = tag
         return tag
+
+    def _is_beside_the_title(self, at: int) -> bool:
+        """Whether a run may label an amount, as the product's name does not."""
+        texts, title = self._runs.texts, self._title
+        return 0 <= at < len(texts) and not (title and (at in title or texts[at] == texts[title.start]))
 
     def _of_the_tree(self, tag: PriceTag) -> Iterator[Mark]:
         runs = self._runs
@@ -115,18 +128,32 @@ class TagReader:
             for amount in self._amounts.within(range(at, at + 1))
         )
 
-    def _own_names(self, amount: ShownAmount) -> str:
-        """A wrapper's name describes an amount only if it holds little else; of others, only "price" counts."""
-        runs, names, shared = self._runs, "", False
-        for node in runs.path(amount.node)[:-5:-1]:
-            span = runs.span(node)
-            shared = shared or len(span) > len(amount.span) + 3
-            shared = shared or any(other.value != amount.value for other in self._amounts.within(span))
-            if not shared:
-                names += names_of(node) + (" sale |" if node.tag == "ins" else "")
-            elif len(span) <= 12 and "price" in names_of(node):
-                names += " price "
-        return names
+    def _own_blocks(self, amount: ShownAmount) -> list[Element]:
+        """Return the elements, from the inside out, that hold this amount and little else."""
+
+        def is_own(node: Element) -> bool:
+            span = self._runs.span(node)
+            is_small = len(span) <= len(amount.span) + 3
+            return is_small and all(other.value == amount.value for other in self._amounts.within(span))
+
+        return list(takewhile(is_own, self._runs.path(amount.node)[:-5:-1]))
+
+    def _names(self, amount: ShownAmount, own: list[Element]) -> str:
+        """Return the names of its own blocks. Of the wider ones, only "price" counts."""
+        names = "".join(names_of(node) + (" sale |" if node.tag == "ins" else "") for node in own)
+        wider = self._runs.path(amount.node)[:-5:-1][len(own) :]
+        return names + "".join(
+            " price " for node in wider if len(self._runs.span(node)) <= 12 and "price" in names_of(node)
+        )
+
+    def _icons(self, block: Element) -> list[Element]:
+        """Return the pictures with no text in an amount's block, or just before it."""
+        before = block.getprevious()
+        nodes = [
+            *islice(block.iter(*_ICON_TAGS), 4),
+            *([] if before is None or before.tag not in _ICON_TAGS else [before]),
+        ]
+        return [node for node in nodes if not self._runs.span(node)]
 
 
 def _distances(tag: PriceTag) -> Iterator[Mark]:

@@ -8,6 +8,7 @@ from cascade_cli.core.addresses import address_of, leads_away
 from cascade_cli.core.claims import Claim
 from cascade_cli.core.page import Element, Page
 from cascade_cli.core.values.names import letters, likeness
+from cascade_cli.core.values.words import pattern
 from cascade_cli.core.view.amounts import Amounts
 from cascade_cli.core.view.elements import names_of, visible_text
 from cascade_cli.core.view.places import is_frame
@@ -80,12 +81,34 @@ class TitleFinder:
             (-2.5, runs.is_hidden(node)),
             (-5, is_shop_name(self._page, text)),
             (-3, self._is_a_repeat(node)),
-            (-2.5, any(leads_away(self._page.url, href) for href in links)),  # as a tile's does
+            (-3, any(leads_away(self._page.url, href) for href in links)),  # as a tile's does
             (-4, any(address_of(href).path and address_of(href).is_home for href in links)),  # as a logo does
             (-2, text.startswith("by ") or _NAMED_BYLINE.search(names_of(node))),
             (-3, _is_in_a_sentence(node)),
+            (-4, text not in self._names and len(text) < 30 and bool(pattern("other_products").match(text))),
+            (-7, self._heads_another_title(node, text)),
         )
         return score + sum(weight for weight, holds in signs if holds)
+
+    def _heads_another_title(self, node: Element, text: str) -> bool:
+        """A category's heading has the product's own between it and the price."""
+        runs, stop = self._runs, self._runs.span(node).stop
+        for heading in self._page.tagged("h2", "h3")[:MOST_HEADINGS] if node.tag == "h1" else ():
+            span = runs.span(heading)
+            if span and 0 <= span.start - stop < PRICE_REACH:
+                own = visible_text(heading)
+                is_declared = own in self._names and likeness(own, self._names[0]) > likeness(
+                    text, self._names[0]
+                )
+                is_named = is_declared or (_NAMED_TITLE.search(names_of(heading)) and text not in self._names)
+                is_own = (
+                    is_named
+                    and own != text
+                    and not runs.is_hidden(heading)
+                    and not self._links_of(heading, own)
+                )
+                return bool(is_own) and not self._amounts.any_within(range(stop, span.start))
+        return False
 
     def _links_of(self, node: Element, text: str) -> list[str]:
         links = (*node.iterancestors("a"), *node.iter("a"))

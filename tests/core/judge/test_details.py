@@ -209,7 +209,7 @@ def test_only_a_thorough_reading_looks_for_what_the_markup_has_settled():
     html = html_of("<p>Brand: Marlow</p>", head=json_ld("19.99", brand="Marlow"))
     quick, thorough = (read_page(page_of(html), thorough=each).choices["brand"] for each in (False, True))
     assert (quick.claim.source, quick.confirmed_by) == ("json-ld", ())
-    assert [claim.source for claim in thorough.confirmed_by] == ["visible"]
+    assert {claim.source for claim in thorough.confirmed_by} == {"visible"}
 
 
 def test_an_element_does_not_confirm_itself():

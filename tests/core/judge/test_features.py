@@ -14,7 +14,7 @@ WORDS = tomllib.loads((ROOT / "cascade_cli/core/judge/reasons.toml").read_text(e
 
 def test_the_ids_of_price_features_and_their_weights_match():
     tables = (price_features.SHOWN, price_features.UNSHOWN, price_features.EITHER, price_features.ABSENT)
-    tested = [feature for table in tables for feature in table] + ["pinned", "learned"]
+    tested = [feature for table in tables for feature in table]
     ids = [*tested, *price_features.MARKS.values()]
     assert sorted(ids) == sorted(fitted().price)
     assert sorted(tested) == sorted(WORDS["price"])

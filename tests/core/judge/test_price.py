@@ -258,14 +258,18 @@ def test_an_unexplained_conflict_goes_to_review_in_words():
 TWINS = "<p><span>$31.00</span> <span>$24.50</span></p>"
 
 
-def test_of_two_bare_prices_that_touch_the_higher_is_the_former():
-    record = outcome_of(product_page(TWINS))
+@pytest.mark.parametrize(
+    ("more", "head"), [("<p>Sale</p>", ""), ("<p>4 x $6.13</p>", ""), ("", json_ld("24.50"))]
+)
+def test_the_lower_of_two_prices_that_touch_takes_evidence_of_its_own(more, head):
+    record = outcome_of(product_page(TWINS + more, head=head))
     assert (record["price"], record["regular_price"]) == (24.5, 31)
 
 
 @pytest.mark.parametrize(
     "page",
     [
+        product_page(TWINS),
         product_page(TWINS, head=json_ld("31.00")),
         product_page("<p>$24.50</p><p>or</p><p>$99.00</p>"),
     ],

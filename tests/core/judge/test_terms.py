@@ -43,7 +43,7 @@ ON_OFFER = {
     "the reduced one that may be paid by card": product_page(
         "<p>$31.00</p><p><b>$24.50</b> <span>Pay by card</span></p>", head=json_ld("24.50")
     ),
-    "the lower one with a badge": product_page("<p><b>$31.00</b> <b>$24.50</b> <span>Best seller</span></p>"),
+    "the lower one with a badge": product_page("<p><b>$31.00</b> <b>$24.50</b> <span>Sale</span></p>"),
     "the pack's, beside the square metre's": product_page("<p>$9.80 le m²</p><p>soit $24.50 le carton</p>"),
     "the new one, beside a grade of used": product_page(
         "<div><h3>Used - very good</h3><b>$12.00</b></div><div><h3>New</h3><b>$24.50</b></div>",

@@ -15,7 +15,7 @@ from cascade_cli.core.embedded.products.fields import KEYS, labelled_values, val
 from cascade_cli.core.embedded.products.prices import Money, is_conditional, tax_included
 from cascade_cli.core.embedded.products.search import ProductData
 from cascade_cli.core.embedded.products.units import as_charged, grouped_thousands, scale_of
-from cascade_cli.core.embedded.products.variants import OfferData
+from cascade_cli.core.embedded.products.variants import OfferData, is_restricted
 from cascade_cli.core.record import Variant
 from cascade_cli.core.values import (
     currency_code,
@@ -28,6 +28,7 @@ from cascade_cli.core.values import (
 _OF_THE_PRODUCT = ("name", "brand", "description")
 _OF_THE_VARIANT = ("gtin", "mpn", "image", "stock_count")
 _RATING_GROUPS = ("aggregaterating", "rating", "ratings", "reviews", "reviewsummary")
+_MOST_OTHERS = 50
 _SPEC_LISTS = ("additionalproperty", "specifications", "specs")
 
 
@@ -89,7 +90,20 @@ class ProductReader:
         for field, money in (("price", pricing.price), ("regular_price", pricing.regular)):
             if money and (amount := self._amount(money)):
                 claim = self._claim(field, amount, money.cursor, scale=self._scale(money), doubts=doubts)
-                yield replace(claim, up_to=self._amount(pricing.top)) if field == "price" else claim
+                yield (
+                    replace(claim, up_to=self._amount(pricing.top), others=self._others(doubts))
+                    if field == "price"
+                    else claim
+                )
+
+    def _others(self, doubts: tuple[Doubt, ...]) -> tuple[tuple[Decimal, str | None], ...]:
+        levels = self.offer.levels if Doubt.CHEAPEST in doubts else []
+        offers = [
+            each for level in levels for each in level.choices[:_MOST_OTHERS] if not is_restricted(each)
+        ]
+        amounts = (self._amount(each.pricing.price) if each.pricing else None for each in offers)
+        currencies = (self._value("currency", [each.levels[0].cursor])[0] for each in offers)
+        return tuple((amount, code) for amount, code in zip(amounts, currencies, strict=True) if amount)
 
     def _doubts_of_choice(self) -> tuple[Doubt, ...]:
         for level in self.offer.levels:
@@ -100,9 +114,9 @@ class ProductReader:
 
     def _doubts_of_terms(self) -> Iterator[Doubt]:
         offer = self.offer.levels[0].cursor
-        if not is_current(offer.get("validfrom"), offer.get("pricevaliduntil", "validthrough")):
+        if not is_current(None, offer.get("pricevaliduntil", "validthrough")):
             yield Doubt.EXPIRED
-        if is_conditional(offer):
+        if is_conditional(offer) or not is_current(offer.get("validfrom"), None):
             yield Doubt.RESTRICTED
 
     def _scale(self, money: Money) -> int:

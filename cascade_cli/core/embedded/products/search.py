@@ -70,11 +70,11 @@ class ProductData:
 def weigh_product(identity: Identity, cursor: Cursor) -> ProductData:
     """Weigh one object against the page."""
     offer = OfferData(identity, cursor)
-    name = identity.name_fit(value_of(cursor, "name"))
+    name = identity.name_fit(value_of(cursor, "name") or value_of(offer.levels[0].cursor, "name"))
     link = _link_fit(identity, offer)
     has_id = any(not each.ids.isdisjoint(identity.ids) for each in (offer, *offer.choices))
     matches = (
-        name >= SAME_NAME
+        (name >= SAME_NAME and not _is_among_others(cursor))
         or (link > 0 and (name > 0 or not identity.headings or not value_of(cursor, "name")))
         or (has_id and (name >= PART_OF_NAME or not identity.headings))
     )
@@ -82,6 +82,13 @@ def weigh_product(identity: Identity, cursor: Cursor) -> ProductData:
     signals["field"] = sum(bool(cursor.field(*keys)) for keys in (*KEYS.values(), VARIANT_KEYS))
     score = sum(_WEIGHTS[signal] * strength for signal, strength in signals.items())
     return ProductData(offer, score, matches, foreign=not matches and link < 0)
+
+
+def _is_among_others(cursor: Cursor) -> bool:
+    """In a list of search results or similar items, a name alone does not make the page's product."""
+    if cursor.parent is None or not isinstance(cursor.key, int) or "@type" in cursor.value:
+        return False
+    return len({str(value_of(each, "name")) for each in islice(cursor.parent.entries(), 5)}) > 2
 
 
 def own_product(identity: Identity, root: Cursor) -> ProductData | None:

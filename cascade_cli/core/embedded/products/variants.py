@@ -8,6 +8,7 @@ from itertools import chain, count
 from cascade_cli.core.addresses import address_of, id_of
 from cascade_cli.core.claims import Selection
 from cascade_cli.core.embedded.products.cursors import Cursor, term, terms
+from cascade_cli.core.embedded.products.dates import is_current
 from cascade_cli.core.embedded.products.fields import KEYS, Stock, options_of, stock_of, value_of
 from cascade_cli.core.embedded.products.identity import Identity
 from cascade_cli.core.embedded.products.prices import Pricing, is_conditional, pricing_of
@@ -127,6 +128,14 @@ def is_orderable(stock: Stock | None) -> bool:
     return stock is None or stock.state not in UNAVAILABLE
 
 
+def is_restricted(offer: OfferData) -> bool:
+    """Whether the selected offer is for used goods, for some buyers only, or yet to begin."""
+    cursors = [level.cursor for level in offer.levels]
+    conditions = " ".join(str(cursor.get("itemcondition")) for cursor in cursors).lower()
+    is_used = any(word in conditions for word in ("used", "refurbished", "damaged"))
+    return is_used or is_conditional(cursors[0]) or not is_current(cursors[0].get("validfrom"), None)
+
+
 def _listed(cursor: Cursor) -> list[Cursor]:
     """The objects in a list, a GraphQL connection or a table by id; or the object itself."""
     cursor = cursor.field("nodes", "edges", "items") or cursor
@@ -187,9 +196,7 @@ def _cheapest(choices: list[OfferData]) -> OfferData:
     wanted = declared if declared and declared in currencies else currencies[0]
 
     def order(choice: OfferData, currency: object) -> tuple[bool, bool, bool, bool, Decimal]:
-        condition = str(choice.levels[0].cursor.get("itemcondition")).lower()
-        is_other = any(word in condition for word in ("used", "refurbished", "damaged"))
-        is_other = is_other or is_conditional(choice.levels[0].cursor)
+        is_other = is_restricted(choice)
         amount = choice.pricing.price.amount if choice.pricing else Decimal(0)
         return not amount, currency != wanted, is_other, not is_orderable(choice.stock), amount
 

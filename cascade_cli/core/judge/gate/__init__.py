@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from cascade_cli.core.claims import Refusal
 from cascade_cli.core.judge.gate.facts import PageFacts
-from cascade_cli.core.judge.gate.features import may_be_product, page_features
+from cascade_cli.core.judge.gate.features import is_in_doubt, may_be_product, page_features
 from cascade_cli.core.judge.gate.walls import is_shell, wall_of
 from cascade_cli.core.judge.weights import in_words
 from cascade_cli.core.media import why_no_page
@@ -41,6 +41,8 @@ def refuse_page(facts: PageFacts, weights: Mapping[str, float]) -> Refusal | Non
     against = sorted(reasons.keys() - {"any_page"}, key=lambda feature: (reasons[feature], feature))
     objections = [in_words(feature) for feature in against if reasons[feature] < 0]
     reason = "; ".join(objections[:3]) or "nothing marks this as the page of one product"
+    if is_in_doubt(facts, features):
+        return Refusal("review", f"it may be a product's page, but {reason}", is_tentative=True)
     return Refusal("not_product", reason, is_tentative=may_be_product(facts, features))
 
 

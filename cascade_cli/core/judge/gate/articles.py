@@ -3,9 +3,11 @@
 import re
 
 from cascade_cli.core.judge.gate.facts import PageFacts
-from cascade_cli.core.values.words import pattern
+from cascade_cli.core.values.words import pattern, phrase_in
+from cascade_cli.core.view import Mark
 
 _LINKED_HOST = re.compile(r"https?://([^/:?#]+)")
+_CHANGE = re.compile(r"[-+−▲▼] ?\d\d?[.,]\d\d? ?%")
 _ARTICLE_TYPES = frozenset(
     {"article", "newsarticle", "blogposting", "techarticle", "recipe", "discussionforumposting"}
     | {"jobposting", "qapage"}
@@ -64,6 +66,19 @@ def is_full_of_code(facts: PageFacts) -> bool:
     """A programming manual has dollar signs, versions and "specifications"."""
     page = facts.view.page
     return not facts.has_cart_button and (len(page.tagged("pre")) > 1 or len(page.tagged("code")) > 9)
+
+
+def is_a_quote(facts: PageFacts) -> bool:
+    """A share's price has the day's change beside it, and figures such as the market value around it."""
+    view, winner = facts.view, facts.verdict.winner
+    if winner is None or winner.tag is None or facts.shows("availability") or winner.tag.has(Mark.REDUCED):
+        return False
+    texts = [facts.headline, *(view.runs.texts[at][:60] for at in view.near)]
+    terms = {found[0].lower() for text in texts if (found := phrase_in(text, "page_quote"))}
+    has_changed = bool(_CHANGE.search(winner.tag.around))
+    return len(terms) + has_changed > 1 or (
+        has_changed and view.buy_button is None and not facts.has_product_data
+    )
 
 
 def is_a_question(facts: PageFacts) -> bool:

@@ -1,5 +1,6 @@
 """What the gate's features are tested on, and the facts that several of them share."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +10,8 @@ from cascade_cli.core.claims import Choice
 from cascade_cli.core.judge.price import Verdict
 from cascade_cli.core.view import Mark, PriceTag, View
 
+_TO_THE_CART = re.compile(r"(?!https?:|//).*(?:cart|basket|order)")
+OWN_PRICE_REACH = 10
 SHORTEST_SENTENCE = 30
 SUMMARY = 300
 """The most characters between a title and a price that follows it directly."""
@@ -67,7 +70,11 @@ class PageFacts:
     def has_cart_button(self) -> bool:
         """A link that says "Buy" also stands in reviews and advertisements."""
         button = self.view.buy_button
-        return button is not None and not (button.tag == "a" and self.view.leads_away(button))
+        return button is not None and not (
+            button.tag == "a"
+            and self.view.leads_away(button)
+            and not _TO_THE_CART.match(button.get("href", ""))
+        )
 
     @cached_property
     def tiles(self) -> list[PriceTag]:
@@ -84,6 +91,32 @@ class PageFacts:
     def listed(self) -> list[PriceTag]:
         """Those that are no recommendations."""
         return [tag for tag in self.tiles if not tag.has(Mark.IN_STRIP)]
+
+    @cached_property
+    def opens_with_its_own(self) -> bool:
+        """Whether a price of its own, or a notice that it is sold out, follows the title before any tile or heading."""
+        view, winner = self.view, self.verdict.winner
+        tag = winner.tag if winner and self.has_clear_price else None
+        is_priced = (
+            tag and tag.below_title in range(OWN_PRICE_REACH) and not tag.has(Mark.FROM, Mark.RANGE_LOW)
+        )
+        at = tag.span.start if tag and is_priced else view.no_offer_notice
+        if (
+            at is None
+            or view.title is None
+            or view.title.tag != "h1"
+            or self.address.is_listing
+            or (view.next_heading is not None and view.next_heading.stop <= at)
+        ):
+            return False
+        return all(tile.span.start > at for tile in self.tiles[:1])
+
+    @cached_property
+    def has_variant_rows(self) -> bool:
+        """Whether its tiles are the rows of one table, as a product's sizes may be."""
+        blocks = [self.view.places.tile_of(tag.node) for tag in self.listed]
+        rows = {None if block is None or block.tag != "tr" else block.getparent() for block in blocks}
+        return len(rows) == 1 and None not in rows
 
     @cached_property
     def sells_under_another_heading(self) -> bool:

@@ -1,16 +1,19 @@
 """What speaks for and against a page being one product's. `fitting/fit.py` gives each feature its weight."""
 
+import re
 from collections.abc import Callable
 
 from cascade_cli.core.addresses import product_id
 from cascade_cli.core.judge.gate import articles, listings
 from cascade_cli.core.judge.gate.facts import PageFacts
 from cascade_cli.core.scoring import Features
-from cascade_cli.core.values.words import pattern, words
+from cascade_cli.core.values.names import ALIKE, likeness
+from cascade_cli.core.values.words import pattern, phrase_in, words
 from cascade_cli.core.view import Mark, visible_text
 
 Test = Callable[[PageFacts], object]
 
+_BASKET_ADDRESS = re.compile(r"/(?:cart|basket|bag|checkout|warenkorb|panier|carrito|cesta|wishlist)\b")
 _LISTING_TYPES = frozenset({"collectionpage", "searchresultspage", "offercatalog"})
 
 
@@ -38,6 +41,18 @@ def is_shop_furniture(facts: PageFacts) -> object:
     main = [node for node in view.page.tagged("h1")[:3] if is_outranked and view.shows(node)]
     headings = [facts.name, *(() if facts.has_cart_button else map(visible_text, main[:1]))]
     return any(pattern("page_other").fullmatch(heading.partition("(")[0].strip()) for heading in headings)
+
+
+def is_a_basket(facts: PageFacts) -> bool:
+    """A basket with one item, or one saved for later, has a name, a price and a button. Its title or address tells."""
+    view = facts.view
+    is_called_so = _BASKET_ADDRESS.search(facts.address.path) or pattern("price_basket").search(
+        view.page.title
+    )
+    if not is_called_so or facts.address.is_product or likeness(facts.name, view.page.title) >= ALIKE:
+        return False
+    is_all_it_says = pattern("page_other").fullmatch(view.page.title.partition(" |")[0])
+    return bool(is_all_it_says) or any(phrase_in(view.runs.texts[at][:60], "page_basket") for at in view.near)
 
 
 def has_no_heading(facts: PageFacts) -> bool:
@@ -96,6 +111,7 @@ ANOTHER_KIND: dict[str, Test] = {
     "home_page": listings.is_a_home_page,
     "wall_heading": is_headed_as_a_wall,
     "other_heading": is_shop_furniture,
+    "basket": is_a_basket,
     "editorial": articles.is_editorial,
     "listing_markup": lambda facts: facts.view.markup.types & _LISTING_TYPES,
     "article_markup": articles.is_marked_up_as_an_article,
@@ -111,19 +127,25 @@ DEAR_FOR_OR_AGAINST: dict[str, Test] = {
     "no_heading_or_price": lambda facts: not facts.verdict.winner and has_no_heading(facts),
     "priced_by_tile": listings.is_priced_by_a_tile,
     "recommends": lambda facts: len(facts.tiles) > len(facts.listed),
-    "only_tiles": lambda facts: len(facts.listed) >= 24 and not facts.has_cart_button,
+    "only_tiles": lambda facts: (
+        len(facts.listed) >= 24 and not (facts.has_cart_button or facts.opens_with_its_own)
+    ),
     "plans": offers_plans,
     "program_code": articles.is_full_of_code,
 }
 DEAR_ANOTHER_KIND: dict[str, Test] = {
     "lists_products": listings.lists_products,
     "mostly_tiles": listings.is_mostly_tiles,
+    "bare_tiles": listings.lists_bare_prices,
+    "quote": articles.is_a_quote,
     "repeats_offer": listings.repeats_its_offer,
     "facets": listings.has_facets,
     "lowest_of_tiles": listings.is_priced_from_its_tiles,
     "listing_controls": listings.has_listing_controls,
 }
 """These scan the whole page, so they are left out where a page plainly sells what its data describes."""
+_PLAINLY_ANOTHER_KIND = ("quote", "bare_tiles", "question", "foreign_data", "program_code")
+_LIKELY_ANOTHER_KIND = ("listing_controls", "repeats_offer", "facets", "mostly_tiles")
 OF_THE_SURROUNDINGS = ("mostly_tiles", "facets")
 """A sidebar or long strips give these to a product with no button."""
 
@@ -144,6 +166,22 @@ def may_be_product(facts: PageFacts, found: Features) -> bool:
         signs -= set(OF_THE_SURROUNDINGS)
     is_elsewhere = facts.address.is_editorial or facts.address.is_listing
     return not signs and (facts.has_cart_button or (facts.has_price_by_its_name and not is_elsewhere))
+
+
+def is_in_doubt(facts: PageFacts, found: Features) -> bool:
+    """Return whether a page that scores too low has a product of its own all the same, for a person to look at."""
+    is_elsewhere = facts.address.is_editorial or facts.address.is_listing or facts.address.is_home
+    if is_elsewhere or not found.keys().isdisjoint((*ANOTHER_KIND, *_PLAINLY_ANOTHER_KIND)):
+        return False
+    is_its_own = facts.address.is_product and (facts.opens_with_its_own or facts.shows("sku"))
+    if not (is_its_own or (facts.is_for_sale and "mostly_tiles" in found)) and not found.keys().isdisjoint(
+        _LIKELY_ANOTHER_KIND
+    ):
+        return False
+    is_priced = facts.has_clear_price and facts.has_price_by_its_name
+    is_described = facts.has_product_data and ("price" in facts.choices or "availability" in facts.choices)
+    has_details = facts.has_variant_rows or (facts.address.is_product and facts.shows("sku"))
+    return is_priced or facts.is_for_sale or is_described or has_details or facts.opens_with_its_own
 
 
 def _fired(facts: PageFacts, tests: dict[str, Test]) -> Features:

@@ -3,22 +3,37 @@
 import re
 from itertools import islice, pairwise
 
+from cascade_cli.core.claims import Doubt
 from cascade_cli.core.judge.gate.facts import PageFacts
 from cascade_cli.core.page import Element
-from cascade_cli.core.values.names import UNLIKE, likeness
+from cascade_cli.core.values.names import UNLIKE, letters, likeness
 from cascade_cli.core.values.words import pattern
-from cascade_cli.core.view import Mark
+from cascade_cli.core.view import Mark, Place
 from cascade_cli.core.view.marks import FAR
 from cascade_cli.core.view.title import is_shop_name
 
 MANY_TILES = 4
+_BARE_PRICE = re.compile(r"\d[\d.,\s]{2,12}")
 _COUNT = re.compile(r"\(\d{1,5}\)$")
 
 
 def is_a_search(facts: PageFacts) -> object:
     """A lone result has a price, a button and markup. Links from a search keep its query, so it takes both."""
-    return facts.address.is_search and (
-        pattern("page_missing", "page_search").search(facts.headline) or facts.sells_under_another_heading
+    if not facts.address.is_search:
+        return False
+    if pattern("page_missing", "page_search").search(facts.headline):
+        return True
+    heading = facts.view.next_heading
+    if heading is None or not heading or not facts.sells_under_another_heading:
+        return False
+    around = facts.view.runs.path(facts.view.runs.holder(heading.start))[-3:]
+    is_a_result = any(node.tag == "a" and facts.view.leads_away(node) for node in around)
+    return is_a_result or "search" in facts.address.path or _is_the_query(facts)
+
+
+def _is_the_query(facts: PageFacts) -> bool:
+    return not facts.has_product_data and any(
+        letters(value) == letters(facts.name) for _, value in facts.address.query
     )
 
 
@@ -46,14 +61,32 @@ def lists_products(facts: PageFacts) -> bool:
     if has_listing_controls(facts):
         return not facts.has_confirmed_price or is_priced_from_its_tiles(facts)
     has_own_details = facts.shows("sku") or facts.shows("availability") or facts.has_clear_price
-    return not has_own_details and (facts.tiles[0].below_title or 0) <= FAR
+    return not (has_own_details or facts.opens_with_its_own) and (facts.tiles[0].below_title or 0) <= FAR
 
 
 def is_mostly_tiles(facts: PageFacts) -> bool:
     """A listing may open with one featured product, whose price then looks like the page's own."""
     is_doubtful = not facts.has_cart_button or facts.address.is_listing
-    is_unsupported = is_doubtful and not facts.has_product_data and not facts.shows("sku")
+    is_unsupported = is_doubtful and not (
+        facts.has_product_data or facts.shows("sku") or facts.opens_with_its_own
+    )
     return is_unsupported and "price" in facts.choices and len(facts.listed) >= 3 * MANY_TILES
+
+
+def lists_bare_prices(facts: PageFacts) -> bool:
+    """Where a style sheet draws the currency, the prices of the tiles are numbers like any other."""
+    view, runs = facts.view, facts.view.runs
+    if (
+        facts.has_cart_button
+        or facts.has_product_data
+        or facts.opens_with_its_own
+        or facts.tiles
+        or facts.address.is_product
+    ):
+        return False
+    below = range(view.start, min(view.start + 2 * FAR, len(runs)))
+    regions = [view.places.of(runs.holder(at)) for at in below if _BARE_PRICE.fullmatch(runs.texts[at])]
+    return regions.count(frozenset({Place.TILE})) >= MANY_TILES
 
 
 def has_facets(facts: PageFacts) -> bool:
@@ -82,16 +115,21 @@ def is_priced_from_its_tiles(facts: PageFacts) -> bool:
         or facts.shows("sku")
     ):
         return False
-    listed = [tag.value for tag in facts.listed]
-    # Several shops' offers of one product lie closer together than a category's prices.
-    return (
-        len(listed) > 2 and facts.has_product_data and 0 < price.claim.value == min(listed) < max(listed) / 2
+    listed = [tag.value for tag in facts.listed if tag.value]
+    if len(listed) <= 2 or not facts.has_product_data:
+        return False
+    is_a_range = (
+        Doubt.RANGE_LOW in price.claim.doubts and not facts.shows("price") and len(listed) >= 3 * MANY_TILES
     )
+    # Several shops' offers of one product lie closer together than a category's prices.
+    return bool((is_a_range or price.claim.value == min(listed)) and 0 < price.claim.value < max(listed) / 2)
 
 
 def has_listing_controls(facts: PageFacts) -> bool:
     """Sorting, filters or a count of results by the title. Those of a product's reviews follow its button."""
     view, runs = facts.view, facts.view.runs
+    if facts.has_product_data and len(facts.tiles) < MANY_TILES:
+        return False
     start = runs.span(view.title).start if view.title is not None else 0
     button = start if view.buy_button is None else runs.span(view.buy_button).start
     stop = min(start + 40, button) if button > start else start + 40
