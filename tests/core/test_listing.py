@@ -252,6 +252,8 @@ def test_the_ids_of_tile_features_and_their_weights_match():
         "<p>£{} per m²</p>",
         "<p>£{}</p><p>per m²</p>",
         "<p>£{} each when you buy 3</p>",
+        "<p><b>£{}</b> <small>each when you buy 3</small></p>",
+        "<p>£{}</p><p>each when you buy 3</p>",
         "<p>I paid £{} for my last one and this is better.</p>",
     ],
 )

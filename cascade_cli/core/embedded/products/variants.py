@@ -13,6 +13,7 @@ from cascade_cli.core.embedded.products.fields import KEYS, Stock, options_of, s
 from cascade_cli.core.embedded.products.identity import Identity
 from cascade_cli.core.embedded.products.prices import Pricing, is_conditional, pricing_of
 from cascade_cli.core.errors import LimitExceeded
+from cascade_cli.core.offers import Terms, choose_variant
 from cascade_cli.core.record import UNAVAILABLE
 
 VARIANT_KEYS: tuple[str, ...] = (
@@ -67,12 +68,11 @@ class OfferData:
         """The URL's choice, else the default, else the cheapest available."""
         if len(self.choices) < 2:
             return next(iter(self.choices), None), "alone"
-        if named := _best(self.choices, _named_by_url):
-            return _cheapest(named), "url"
-        defaults = frozenset(_default_ids(self.cursor))
-        if named := _best(self.choices, lambda choice: _is_default(choice, defaults)):
-            return _cheapest(named), "default"
-        return _cheapest(self.choices), "cheapest"
+        asked = _best(self.choices, _named_by_url)
+        ids = frozenset(_default_ids(self.cursor))
+        defaults = [] if asked else _best(self.choices, lambda choice: _is_default(choice, ids))
+        currency = _wanted_currency(asked or defaults or self.choices)
+        return choose_variant(self.choices, asked, defaults, lambda choice: _terms(choice, currency))
 
     @property
     def levels(self) -> list["OfferData"]:
@@ -188,16 +188,18 @@ def _is_default(choice: OfferData, defaults: frozenset[str]) -> int:
     return 4 * in_form + 2 * flagged + (not defaults.isdisjoint(choice.ids))
 
 
-def _cheapest(choices: list[OfferData]) -> OfferData:
-    """Of the new goods on offer to all in the page's currency, or else in the first currency listed."""
-    currencies = [value_of(each.levels[0].cursor, "currency") for each in choices]
+def _currency(choice: OfferData) -> object:
+    return value_of(choice.levels[0].cursor, "currency")
+
+
+def _wanted_currency(choices: list[OfferData]) -> object:
+    """The page's currency, if an offer is in it; else the first one listed."""
     meta = choices[0].identity.page.meta
     declared = meta.get("product:price:currency") or meta.get("og:price:currency")
-    wanted = declared if declared and declared in currencies else currencies[0]
+    return declared if declared and declared in map(_currency, choices) else _currency(choices[0])
 
-    def order(choice: OfferData, currency: object) -> tuple[bool, bool, bool, bool, Decimal]:
-        is_other = is_restricted(choice)
-        amount = choice.pricing.price.amount if choice.pricing else Decimal(0)
-        return not amount, currency != wanted, is_other, not is_orderable(choice.stock), amount
 
-    return min(zip(choices, currencies, strict=True), key=lambda pair: order(*pair))[0]
+def _terms(choice: OfferData, currency: object) -> Terms:
+    amount = choice.pricing.price.amount if choice.pricing else Decimal(0)
+    is_foreign = _currency(choice) != currency
+    return Terms(not amount, is_foreign, is_restricted(choice), not is_orderable(choice.stock), amount)
