@@ -246,3 +246,35 @@ def test_a_custom_field_whose_words_changed_is_found_by_its_name(heal, jobs, rea
     done = heal(list(map(rebuilt, NEW)))
     assert "left as it was: pay" in done.stderr
     assert read(rebuilt(UNSEEN)).extra == {"firm": "Ghent Works", "pay": None, "town": "Cork"}
+
+
+def as_version_1(folder, **changes):
+    """Rewrite the fingerprints as the first format had them: a list ended at its first entry."""
+    path = folder / "maps" / f"{HOST}.fingerprints.json"
+    stored = json.loads(path.read_bytes())
+    for key, note in stored["templates"]["main"].items():
+        known = {"element": note["fingerprint"]["element"], "places": []}
+        for place in note["fingerprint"]["places"]:
+            after = ["Froe guide 0"] if note["locator"].get("all") else place["after"][:3]
+            kept = {name: place[name] for name in ("text", "element", "below_title")}
+            known["places"].append(kept | {"before": place["before"][:3], "after": after})
+        kept = {name: note[name] for name in ("locator", "chosen_by", "agreed", "confidence")}
+        stored["templates"]["main"][key] = kept | {"fingerprint": known} | changes
+    path.write_text(json.dumps(stored | {"format": 1}), encoding="utf-8")
+
+
+def test_fingerprints_of_version_1_heal_a_whole_list(heal, mapped, read, tmp_path):
+    mapped(with_lists, extra={"guides": {"css": "a.manual", "all": True}})
+    whole = read(with_lists(5)).extra
+    as_version_1(tmp_path)
+    heal([renamed(with_lists(n)) for n in (3, 4, 7)])
+    assert read(renamed(with_lists(5))).extra == whole
+
+
+def test_an_expected_price_of_format_1_stays_pinned(mapped, read, tmp_path):
+    def two(n):
+        return tool(n, '<b class="price">${price}</b> <p>Trade: <span id="price">${was}</span></p>')
+
+    mapped(two)
+    as_version_1(tmp_path, chosen_by="draft", agreed=[])
+    assert read(two(UNSEEN)).price == 46

@@ -46,12 +46,11 @@ def working(template: Template, key: str, samples: Sequence[Sample]) -> list[Sam
 
 
 def _finding(template: Template, key: str, samples: Sequence[Sample]) -> str | None:
-    """A locator may give one plausible value on each page and still be wrong. The audits can tell.
+    """Return what the audits find in a locator that gives a value on each page.
 
-    One that the judge disagreed with from the start is somebody's choice, so only drift counts against it.
+    Whether a name or a price is right on one page is for a crawl's rules to say, so only comparing pages adds to that.
     """
-    note = template.note(key)
-    if note and not note.agreed and key in CORE_FIELDS:
+    if key in CORE_FIELDS and (note := template.note(key)) and not note.agreed:
         return None
     findings = audit_locator(key, template.locators[key], samples).findings
-    return findings[0].words if findings else None
+    return next((each.words for each in findings if key not in CORE_FIELDS or each.page is None), None)
