@@ -22,6 +22,7 @@ from cascade_cli.cli.options import (
     warn_of_missing_maps,
 )
 from cascade_cli.cli.outputs import Files, ResumeOption, WorkersOption, reported
+from cascade_cli.core.errors import CascadeError
 from cascade_cli.learn.model.settings import DEFAULT_BUDGET
 
 if TYPE_CHECKING:
@@ -141,3 +142,7 @@ def command(
         runner, job.listed = runner_for(run.emit), lambda: run.listed
         asyncio.run(run.through(inputs, runner, resume=resume))
         job.summary.add_work(runner.work)
+    if job.summary.total.work["model_failures"]:
+        raise CascadeError(
+            "The crawl is complete, but the model that --llm always asks for failed. See the warning."
+        )

@@ -45,6 +45,8 @@ class HostWork:
     maps_written: int = 0
     model_calls: int = 0
     model_tokens: int = 0
+    model_failures: int = 0
+    """Questions on which the server failed or hung under `--llm always`."""
     fallbacks: int = 0
     """Pages on which the map's name or price had drifted, and that no repair served."""
     plans_dropped: int = 0
@@ -152,6 +154,9 @@ class Mender:
         before = model.usage
         try:
             yield
+        except CascadeError:
+            self._work[host].model_failures += model.has_given_up
+            raise
         finally:
             self._work[host].model_calls += model.usage.calls - before.calls
             self._work[host].model_tokens += model.usage.tokens - before.tokens

@@ -6,7 +6,7 @@ import threading
 from tests.crawl.shop import line_count, products, start, wait_until, write_list
 from tests.engine.bookshop import HOST, book, by_map, map_files, results, saved, templates, write_map
 from tests.files import SAMPLES, json_lines
-from tests.scripted_model import ScriptedModel, pick
+from tests.scripted_model import ScriptedModel, hang, pick
 
 OUT = ("-o", "out.jsonl", "--summary", "summary.json", "--delay", "0")
 
@@ -109,6 +109,13 @@ def test_the_model_has_a_budget_and_is_not_asked_again_after_it_failed(cascade, 
     counts = summary(tmp_path)
     assert sorted(each["model_calls"] for each in counts["hosts"].values()) == [1, 2, 2]
     assert (len(model.questions), counts["model_tokens"], counts["by_status"]) == (5, 550, {"review": 60})
+
+
+def test_a_model_that_hangs_under_always_fails_the_crawl_and_loses_no_page(cascade, serve, tmp_path):
+    flags = ("--llm", "always", "--llm-timeout", "0.5", "--llm-url", serve(ScriptedModel(hang)).url)
+    done = cascade("crawl", saved(tmp_path, "first", range(1, 5)), *OUT, *flags, status=2)
+    assert "--llm-timeout" in done.stderr
+    assert summary(tmp_path)["records"] == 4
 
 
 def test_other_hosts_go_on_and_learn_while_the_model_thinks(serve, tmp_path):

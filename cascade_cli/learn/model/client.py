@@ -68,6 +68,10 @@ class Model:
         pace = self._bytes_read / self.usage.seconds if self._bytes_read else inf
         return int(min(self.room, max(pace * self.settings.timeout / 2, LEAST_ROOM)))
 
+    @property
+    def has_given_up(self) -> bool:
+        return self._given_up is not None
+
     def ask(self, prompt: str, properties: dict[str, Schema]) -> dict[str, Any]:
         """An object with these properties. Raises `BadAnswer`, `NoAnswer` or, under `always`, `ModelUnavailable`.
 
