@@ -168,6 +168,7 @@ def test_a_described_publisher_comes_without_the_rest_of_its_line(learn, line):
             "no repeated element",
         ),
         ("<p>Publisher: {firm}, {town}, {year}</p>", "publisher", "holds more than the field"),
+        ("<p>Studio: {firm} 2000 Pictures</p>", "studio", "holds more than the field"),
         ("<p>Publisher: 3 May {year}</p>", "publisher", "clearly says publisher"),
         ("<table><tr><th>Reviews<td>{year}</table>", "reviews=what customers say", "clearly says reviews"),
         (
@@ -213,6 +214,7 @@ def test_a_value_that_does_not_parse_is_drift_and_never_a_string(learn, cascade,
     (tmp_path / "3.html").write_text(page(3, odd), "utf-8")
     done = cascade("audit", "0.html", "1.html", "3.html", status=1)
     assert "Competitive" in done.stdout + done.stderr
+    assert "has not moved" in " ".join(cascade("heal", "0.html", "1.html", "3.html", status=1).stderr.split())
 
 
 def notes(entry, around="<h2>Reviews</h2><div class=list>{}</div>", between=""):

@@ -13,7 +13,7 @@ _ENDINGS = (
     r" [-–—/] ",
     rf",? (?:on |in )?(?:\d\d?\w* )?{_MONTH} (?:\d\d?\w*,? )?\d{{4}}",
     r",? (?:on |in )?\d+[-/.]\d+[-/.]\d",
-    r"(?:,| in)? (?:1[5-9]|20)\d\d\b",
+    r"(?:,| in)? (?:1[5-9]|20)\d\d\b(?! [A-Z])",
     r",? [$£€]\d",
 )
 """Where a name stops, and its line goes on with a date, a price or something else."""

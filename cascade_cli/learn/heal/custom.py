@@ -63,12 +63,14 @@ def as_before(template: Template, key: str, mend: Mend | str) -> Mend | str:
     """Return a custom field's repair with its old type, and a list only if it was one."""
     if isinstance(mend, str) or not key.startswith(EXTRA):
         return mend
-    result = shaped(key, CustomField.of(template.locators[key]), mend.note, mend.samples)
-    return (
-        replace(mend, note=result)
-        if isinstance(result, Note)
-        else f"the best repair fails too: {result.words}"
-    )
+    old = template.locators[key]
+    result = shaped(key, CustomField.of(old), mend.note, mend.samples)
+    if not isinstance(result, Note):
+        return f"the best repair fails too: {result.words}"
+    drifts = (each.read(key, result.locator).drift for each in mend.samples)
+    if old.type and any(drift and drift.kind == "unparsed" for drift in drifts):
+        return "the value has not moved. If such values are right, take the field's type away"
+    return replace(mend, note=result)
 
 
 def without_types(template: Template) -> Template:
