@@ -104,6 +104,12 @@ PLAIN = ("<p>£11</p>", "<p>£12</p>", "<p>£13</p>")
         ("<p>£24</p><p>Ex Tax: £20</p>", 24, None, False),
         ("<p>£20</p><p>Members: £18</p>", 20, None, False),
         ("<p>£20</p><p>£17 with the store card</p>", 20, None, False),
+        (
+            "<p>£20</p><p>6x de</p><p>£3.33</p><p>sem juros</p><p><b>£17</b> com Zap (-15%)</p>",
+            20,
+            None,
+            False,
+        ),
         ("<p>£240</p><p>or £20 / month</p>", 240, None, False),
         ("<p>£20</p><p hidden>£15</p>", 20, None, False),
         ("<p>Free delivery over £50</p><p>£20</p>", 20, None, False),

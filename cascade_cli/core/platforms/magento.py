@@ -1,13 +1,14 @@
-"""Magento: the `jsonConfig` of a configurable product, the options that its URLs select, and a bundle's range."""
+"""Magento: the `jsonConfig` of a configurable product, the options that its URLs select, bundles and groups."""
 
 import re
 from collections import defaultdict
 from dataclasses import replace
+from decimal import Decimal
 from urllib.parse import urldefrag, urlencode
 
 from cascade_cli.core.claims import Locator
-from cascade_cli.core.offers import Article, Offer, former_price, offer_of, select, withheld
-from cascade_cli.core.page import Page
+from cascade_cli.core.offers import Article, Offer, cheapest, former_price, offer_of, select, withheld
+from cascade_cli.core.page import Element, Page
 from cascade_cli.core.platforms.state import (
     Data,
     asked_for,
@@ -49,7 +50,11 @@ def page_offer(page: Page, view: View) -> Offer | None:
     articles = _articles(page, config) if config else []
     if not config or not articles:
         is_chosen = any(f"super_attribute[{key}]" in page.field_names for key in asked_for(page))
-        return Offer(selection="url", unknown_price=_NOT_PRICED) if is_chosen else _bundle(page, view)
+        return (
+            Offer(selection="url", unknown_price=_NOT_PRICED)
+            if is_chosen
+            else _bundle(page, view) or _group(page)
+        )
     defaults = {key: key_of(value) for key, value in table(config.get("defaultValues")).items() if value}
     for control, value in form_values(page, _CHOICE_FIELD):
         defaults[re.sub(r"\D", "", control.get("name", ""))] = value
@@ -61,8 +66,7 @@ def _bundle(page: Page, view: View) -> Offer | None:
     """The low end of the product's range, with its own former price. From 0, the choices make the whole price."""
     mains = classed(page.root, "product-info-main") if b"price-from" in page.source else []
     low = next((node for main in mains for node in classed(main, "price-from")), None)
-    holder = None if low is None or view.is_foreign(low) else low.find(".//*[@data-price-type='minPrice']")
-    if low is None or holder is None or (price := money(holder.get("data-price-amount"))) is None:
+    if low is None or view.is_foreign(low) or (price := _amount(low, "minPrice")) is None:
         return None
     if not price:
         return replace(
@@ -72,6 +76,27 @@ def _bundle(page: Page, view: View) -> Offer | None:
     regular = next((money(node.get("data-price-amount")) for node in olds), None)
     variant = Variant(price=price, regular_price=former_price(price, regular))
     return replace(offer_of(Article(variant), "cheapest"), source="visible")
+
+
+def _group(page: Page) -> Offer | None:
+    """A group costs what its cheapest member does. Its meta tags have that price before tax."""
+    members = next((node for node in page.tagged("table") if node.get("id") == "super-product-table"), None)
+    articles = []
+    for row in () if members is None else members.iter("tr"):
+        price, regular = (_amount(row, kind) for kind in ("finalPrice", "oldPrice"))
+        stock: Availability | None = "out_of_stock" if classed(row, "unavailable") else None
+        if price:
+            articles.append(
+                Article(Variant(price=price, regular_price=former_price(price, regular), availability=stock))
+            )
+    if not articles:
+        return None
+    return replace(offer_of(cheapest(articles), "cheapest"), voids_amounts=True, source="visible")
+
+
+def _amount(box: Element, kind: str) -> Decimal | None:
+    holder = box.find(f".//*[@data-price-type='{kind}']")
+    return None if holder is None else money(holder.get("data-price-amount"))
 
 
 def _own_config(page: Page, view: View) -> Data | None:

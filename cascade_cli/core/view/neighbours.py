@@ -151,7 +151,11 @@ def _is_undercut(high: PriceTag, low: PriceTag) -> bool:
 
 def _is_discounted(high: PriceTag, low: PriceTag) -> bool:
     """A badge such as "-20%" or "Save $5" proves which of two prices is the former, whatever their style."""
-    around, saved = f"{high.around} | {low.around}", high.value - low.value
+    has_terms = "%" in low.after and cues.has_unknown_caption(
+        replace(low, after=_PERCENT_OFF.sub("", low.after))
+    )
+    around = high.around if has_terms else f"{high.around} | {low.around}"  # "with the app (-15%)" is no sale
+    saved = high.value - low.value
     for badge in _PERCENT_OFF.finditer(around):
         is_tax_rate = badge[2] and pattern("tax_name").match(around[badge.end() :].lstrip())
         if not is_tax_rate and abs(int(badge[1] or badge[2] or badge[3]) - 100 * saved / high.value) <= 1:

@@ -96,3 +96,15 @@ def test_a_category_is_no_product_whatever_it_shows():
         "<body>", '<body class="catalog-category-view">'
     )
     assert outcome_of(page)["status"] == "not_product"
+
+
+def test_a_group_costs_what_its_cheapest_member_does():
+    rows = "".join(
+        f'<tr><td>Strap <span data-price-amount="{price}" data-price-type="finalPrice">${price}</span></td></tr>'
+        for price in ("18.40", "15.16")
+    )
+    head = '<meta property="product:price:amount" content="14">'
+    assert (
+        outcome_of(product_page(f'<table id="super-product-table">{rows}</table>', head=head))["price"]
+        == 15.16
+    )
