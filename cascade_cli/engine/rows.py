@@ -112,7 +112,7 @@ def check_is_no_listing(document: Document, kind: str, expected: Mapping[str, st
         return
     said = f"{document.url} looks like a listing, with {len(rows)} rows. For a record of each, add --rows."
     is_titled = letters(name) in letters(page.parsed.title + page.view.title_text)
-    if not is_titled and letters(likely_name(page, rows[0]) or "") == letters(name):
+    if not is_titled and letters(likely_name(page, rows) or "") == letters(name):
         raise Refused(said)
     log.warning("%s", said)
 

@@ -123,9 +123,10 @@ def test_a_column_is_known_by_its_heading(run, read):
 
 def test_a_position_that_has_shifted_gives_no_other_fields_value(run, read):
     bare = board().replace(' class="firm"', "").replace(' class="pay"', "").replace(' class="town"', "")
-    run("genmap", bare, "--rows", *FIELDS, *FIRST, status=None)
-    for found, job in zip(values(read(bare)), JOBS, strict=True):
-        assert all(value in (None, true) for value, true in zip(found, job, strict=True))
+    run("genmap", bare, "--rows", *FIELDS, *FIRST)
+    assert values(read(bare)) == JOBS
+    shifted = values(read(bare.replace("</h2>", "</h2><p>New</p>", 1)))[0]
+    assert all(value in (None, true) for value, true in zip(shifted, JOBS[0], strict=True))
 
 
 def test_catalog_follows_the_pages_and_resumes(cascade, serve, tmp_path):

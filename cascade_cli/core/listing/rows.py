@@ -91,10 +91,8 @@ def read_rows(page: Analysis, template: Template) -> Rows:
             found = read_in_row(page, row, key, template.locators[key])
             note = template.note(key)
             if found.claim and note and (why := unlike_samples(page.view.runs, found.claim, note.kinds)):
-                found = Found(
-                    drift=Drift(key, "disagrees", f"reads {str(found.claim.value)[:60]}, but {why}")
-                )
-            if found.claim:
+                row.warnings.append(f"{key.removeprefix(EXTRA)}: it is left out, since {why}")
+            elif found.claim:
                 row.choices[found.claim.field] = Choice(found.claim, template.trust(key))
             row.drift += [found.drift] if found.drift and found.drift.kind != "no_match" else []
     if template.kind == PRODUCT and "price" in template.locators:
@@ -226,7 +224,7 @@ def _real(page: Analysis, template: Template, rows: Sequence[Row]) -> Iterator[R
             elif (
                 len(others) > 1
                 and row.choices.keys().isdisjoint(others)
-                and not row.drift
+                and not (row.drift or row.warnings)
                 and template.kind != PRODUCT
             ):
                 row.doubt = "it has none of the template's fields but a name, so it may be an advert"

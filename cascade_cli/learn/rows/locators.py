@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import cache
+from itertools import islice
 
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.listing.row_prices import RowPrices
@@ -53,7 +54,7 @@ def draft_text(page: Analysis, key: str, rows: Sequence[Row], known: Mapping[Row
 
 
 def draft_url(page: Analysis, rows: Sequence[Row], links: Mapping[Row, Element]) -> Locator | None:
-    """Return a locator for the rows' links, unless they all lead to one place."""
+    """Return a locator for the rows' links, unless many lead to one place."""
     known = {row: url for row, link in links.items() if (url := page.parsed.absolute(link.get("href", "")))}
 
     def propose(row: Row) -> Iterator[tuple[float, Locator]]:
@@ -61,7 +62,7 @@ def draft_url(page: Analysis, rows: Sequence[Row], links: Mapping[Row, Element])
         for cost, each in (found for node in same for found in selectors_in(page, row, node, "name")):
             yield cost, replace(each, css=f"{each.css}::attr(href)")
 
-    is_varied = len({url.partition("#")[0] for url in known.values()}) > 1
+    is_varied = len({url.partition("#")[0] for url in known.values()}) > 0.75 * len(known)
     return (
         _covering(rows, known, propose, lambda row, each: _read(page, row, "url", each))
         if is_varied
@@ -112,12 +113,15 @@ def draft_price(
     )
 
 
-def likely_name(page: Analysis, row: Row) -> str | None:
-    """Return a row's heading, else the words of its first link, else its first text."""
+def likely_name(page: Analysis, rows: Sequence[Row]) -> str | None:
+    """Return the first row's heading, else its first link's words, else its first text, unless most rows say so."""
+    runs, row = page.view.runs, rows[0]
     headings = (node for node in _elements(row) if node.tag in LESSER_HEADINGS)
-    links = (node for node in _elements(row) if node.tag == "a" and len(page.view.runs.span(node)) == 1)
-    texts = [*map(visible_text, (*headings, *links)), *page.view.runs.shown(page.view.runs.span(row.node))]
-    return next((clean_text(text) for text in texts if sum(map(str.isalpha, text)) > 1), None)
+    links = (node for node in _elements(row) if node.tag == "a" and len(runs.span(node)) == 1)
+    texts = [*map(visible_text, (*headings, *islice(links, 1))), *runs.shown(runs.span(row.node))]
+    others = [visible_text(other.node) for other in rows[1:]]
+    own = (text for text in texts if 2 * sum(text in other for other in others) <= len(others))
+    return next((clean_text(text) for text in own if sum(map(str.isalpha, text)) > 1), None)
 
 
 def link_of(page: Analysis, row: Row, name: Locator | None) -> Element | None:

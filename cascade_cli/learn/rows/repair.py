@@ -15,8 +15,9 @@ from cascade_cli.core.record import EXTRA
 from cascade_cli.learn.describe.custom import CustomField
 from cascade_cli.learn.heal.methods import Method
 from cascade_cli.learn.heal.repair import Ask, Healing, Repair, heal_template
+from cascade_cli.learn.rows.fields import ROW, for_rows, row_samples
 from cascade_cli.learn.rows.repeats import next_locator
-from cascade_cli.learn.rows.template import ROW, find_listing, for_rows, learn_rows, with_row_example
+from cascade_cli.learn.rows.template import find_listing, learn_rows, with_row_example
 from cascade_cli.learn.templates import LearnOptions
 
 
@@ -69,7 +70,7 @@ def _mends(
     if custom := {
         key: template.locators[key] for key in broken if key not in mends and key.startswith(EXTRA)
     }:
-        samples = find_listing(page, template.kind, expected).samples({})
+        samples = row_samples(page, find_listing(page, template.kind, expected).rows, {})
         alone = replace(template, locators=custom, kind=ROW, rows=None, next=None)
         healing = heal_template(alone, list(samples.values()), model)
         for repair in healing.repairs:

@@ -38,7 +38,11 @@ def repeated_rows(page: Analysis, texts: Collection[str] = ()) -> list[Row]:
             groups[len(runs.path(node)), node.tag, parent.tag, _first_class(parent)].append(node)
     found = (rows for nodes in groups.values() if len(nodes) > 1 for rows in _alike(page, nodes))
     holding = (rows for rows in found if len(rows) > 1 and any(holds(row, texts) for row in rows))
-    return max(holding, key=lambda rows: coverage(page, rows) * log2(len(rows)), default=[])
+    return max(
+        holding,
+        key=lambda rows: coverage(page, rows) * log2(len(rows)) * (1 if rows[0].rest is None else 0.9),
+        default=[],
+    )
 
 
 def holds(row: Row, texts: Collection[str]) -> bool:
@@ -110,7 +114,9 @@ def _alike(page: Analysis, nodes: Sequence[Element]) -> Iterator[list[Row]]:
         own = {node for node in left if len(parts[node] & usual) >= ALIKE * len(parts[node] | usual)}
         twins = [node for node in left if parts[node] == usual]
         after = [next(node.itersiblings("*"), None) for node in twins]
-        is_paired = len(twins) > 1 and all(each is not None and each not in twins for each in after[:-1])
+        is_paired = len(twins) > 1 and not any(
+            each is None or _is_akin(each, twins[0], own) for each in after[:-1]
+        )
         seconds = Counter(_parts(each) for each in after if each is not None and page.view.runs.span(each))
         if is_paired and 2 * max(seconds.values(), default=0) > max(len(twins), 2):
             own -= set(after)
@@ -120,6 +126,11 @@ def _alike(page: Analysis, nodes: Sequence[Element]) -> Iterator[list[Row]]:
             real = [node for node in left if node in own and (parts[node] == usual or not is_advert(node))]
             yield rows_of(real, is_double=False)
         left = [node for node in left if node not in own]
+
+
+def _is_akin(node: Element, row: Element, alike: Collection[Element]) -> bool:
+    """Return whether the element after a row is just the next row, with more or fewer parts."""
+    return node in alike and (_first_class(node) == _first_class(row) or _parts(node) == _parts(row))
 
 
 def _parts(row: Element) -> frozenset[object]:

@@ -14,7 +14,7 @@ from cascade_cli.core.maps.queries import css_query
 from cascade_cli.core.maps.select import select
 from cascade_cli.core.page import Document, Element
 from cascade_cli.core.pipeline import Analysis
-from cascade_cli.learn.draft.selectors import by_whole_path, selectors, xpath_step
+from cascade_cli.learn.draft.selectors import ANYWHERE, OTHER_TAG, by_whole_path, selectors, xpath_step
 
 _FROM_THE_ROOT = re.compile(r"^(?:html > body > [\w*-]+(?::[\w-]+\(\d+\))?|body)")
 _PATH_FROM_THE_ROOT = re.compile(r"^/\*/body\[1\]/[\w*-]+\[\d\]")
@@ -74,6 +74,7 @@ def selectors_in(page: Analysis, row: Row, node: Element, key: str) -> Iterator[
         if any(len(select(page.parsed, own_id)) == 1 for own_id in _ID.findall(css)):  # it names this one row
             continue
         is_scoped = " " in css and ":" not in css  # the row is scope enough
+        cost -= 0.6 * ANYWHERE * (css.isalnum() and cost > OTHER_TAG + ANYWHERE)  # a row is a small place
         ways = list(in_row(row, Locator(css=css)))
         yield from ((cost + 0.8 * is_scoped, way) for way in (ways[1:] if is_in_rest else ways[:1]))
     for cell, heading in column_headings(row.node).items():
