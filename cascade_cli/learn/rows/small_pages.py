@@ -18,6 +18,7 @@ from cascade_cli.learn.draft.selectors import ANYWHERE, OTHER_TAG, by_whole_path
 
 _FROM_THE_ROOT = re.compile(r"^(?:html > body > [\w*-]+(?::[\w-]+\(\d+\))?|body)")
 _PATH_FROM_THE_ROOT = re.compile(r"^/\*/body\[1\]/[\w*-]+\[\d\]")
+_SCOPED = re.compile(r"((?:[\w.#*-]|\[[^]]*\])+) ([^+~].*)")
 _ID = re.compile(r"#[\w-]+")
 _ANYWHERE = re.compile(r"(^|[(| ])//")
 
@@ -48,9 +49,9 @@ def in_row(row: Row, locator: Locator) -> Iterator[Locator]:
         yield from (replace(locator, css=css) for css in (("a", "li", "td") if locator.all else ("td",)))
     if css := locator.css or locator.each:
         below = _FROM_THE_ROOT.sub("", css).strip()
-        scope, _, within = below.partition(" ")
-        if within[:1] not in "+~" and scope != ">" and css_query(scope, "self::")(row.node):
-            below = within  # the row is scope enough
+        scoped = _SCOPED.fullmatch(below)
+        if scoped and css_query(scoped[1], "self::")(row.node):
+            below = scoped[2]  # the row is scope enough
         ways = [below or xpath_step(row.node)]
         ways += [f"{after} {below}".strip()] if after else []
         ways += [f"+ {below}"] if after and below[:1] not in ">+" else []

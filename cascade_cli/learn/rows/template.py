@@ -82,7 +82,7 @@ def find_listing(page: Analysis, kind: str, expected: Mapping[str, str]) -> List
     is_grid = len(rows) > 1 or (rows and "price" in expected)
     links = {row: cards[row.node].link.node for row in rows}
     if not (is_grid and any(holds(row, texts) for row in rows)):
-        rows, links = repeated_rows(page, texts), {}
+        rows, links = repeated_rows(page, expected.values()) or repeated_rows(page, texts), {}
     holding = [row for row in rows if holds(row, texts)]
     first = next((row for row in holding if holds(row, expected.values())), next(iter(holding), None))
     if first is None:
