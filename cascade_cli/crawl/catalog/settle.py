@@ -21,6 +21,8 @@ BATCH = 100
 _CALLED = {"api": "The API of {}", "listing": "What {} shows on its listings", "feed": "The feed of {}"}
 _MAY_BE_EMPTY = {"listing": {"currency", "regular_price"}, "api": {"currency", "regular_price", "variants"}}
 """Fields that a source gives though none of its records has them, unless a page shows otherwise."""
+_NO_PRODUCT = ("gone", "not_product")
+"""What a page may say that outweighs its source: a banner can pass for a tile."""
 _UNCHECKED = "no product page could be read to check its source. To take that unchecked, give --check 0"
 
 log = logging.getLogger(__name__)
@@ -84,7 +86,7 @@ class Settler:
     def _settled(self, find: Find) -> Outcome | None:
         """What its source makes of it, unless its page is to be read."""
         listed, sampled = self._as_listed(find), self._pages.sampled.get(find.url)
-        if self.is_small or (isinstance(sampled, Reject) and sampled.status == "gone"):
+        if self.is_small or (isinstance(sampled, Reject) and sampled.status in _NO_PRODUCT):
             return None
         check = self._check_of(find)
         return listed if isinstance(listed, Record) or (check and check.is_unchecked) else None
@@ -114,6 +116,6 @@ class Settler:
             return replace(outcome, meta=meta)
         if listed and check and check.is_unchecked:
             return listed
-        if isinstance(listed, Record) and outcome.status != "gone":
+        if isinstance(listed, Record) and outcome.status not in _NO_PRODUCT:
             return listed
         return replace(outcome, record=outcome.record or guess)
