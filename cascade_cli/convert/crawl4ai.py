@@ -7,11 +7,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from cascade_cli.convert.portable import Inexpressible, LeftOut, refuse, without_columns
+from cascade_cli.convert.portable import Inexpressible, LeftOut, is_a_column, named_locators, refuse
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.maps import Template
 
 TARGET = "Crawl4AI"
+MOST_COLUMNS = 12
 _NOT_STRUCK = ":not(del, s, strike, del *, s *, strike *)"
 _ONCE = r"(?s)^(\d+$|.+?)\1?$"
 """A price may come with a copy for screen readers."""
@@ -30,9 +31,30 @@ def schema(templates: Sequence[Template], left_out: LeftOut) -> str:
     data = {
         "name": template.name,
         "baseSelector": base,
-        "fields": _fields(without_columns(template, left_out, TARGET), left_out),
+        "fields": _fields(
+            {name: _by_column(template, each) for name, each in named_locators(template).items()}, left_out
+        ),
     }
     return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
+
+
+def _by_column(template: Template, locator: Locator) -> Locator:
+    """CSS cannot count, so each position is tried. A heading that is part of another one matches nothing."""
+    others = tuple(_by_column(template, each) for each in locator.otherwise)
+    if not is_a_column(template, locator):
+        return replace(locator, otherwise=others)
+    heading = f"th{_containing(locator.label or '')}"
+    cells = ", ".join(
+        f"table:has({heading}:nth-child({at})) tr > :nth-child({at})" for at in range(1, MOST_COLUMNS + 1)
+    )
+    within = re.sub(r"^ t[dh]\b", "", f" {locator.css}")
+    css = f"table:not(:has(th[colspan], {heading} ~ {heading})) :is({cells}){within}"
+    return replace(locator, css=css, label=None, otherwise=others)
+
+
+def _containing(text: str) -> str:
+    quoted = "".join(each if each.isalnum() or each == " " else f"\\{ord(each):06x}" for each in text)
+    return f':-soup-contains("{quoted}")'
 
 
 def _fields(locators: dict[str, Locator], left_out: LeftOut) -> list[dict[str, Any]]:
@@ -78,10 +100,7 @@ def _place(name: str, locator: Locator) -> dict[str, str]:
     if css == ":scope":
         return place
     if locator.label:
-        quoted = "".join(
-            each if each.isalnum() or each == " " else f"\\{ord(each):06x}" for each in locator.label
-        )
-        css = f':is({css}):-soup-contains("{quoted}")'
+        css = f":is({css}){_containing(locator.label)}"
     return place | {"selector": css + _NOT_STRUCK * (name == "price" and not locator.attr)}
 
 

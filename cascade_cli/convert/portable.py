@@ -11,11 +11,12 @@ from cascade_cli.core.record import EXTRA
 
 Rule = TypeVar("Rule")
 
-_ATTRIBUTE = re.compile(r"""([^,]*)::attr\(\s*["']?([\w:-]+)["']?\s*\)\s*""")
+_ATTRIBUTE = re.compile(r"""((?:(?!::).)*)::attr\(\s*["']?([\w:-]+)["']?\s*\)\s*""")
 _META = re.compile(r"""(?:.*[ >])?(?:meta\b\S*|\[property="(?:og|product):[\w:]+"\])""")
 _TAG = re.compile(r'"([\w:]+)"')
 _PROPERTIES = re.compile(r"[A-Za-z]+(?:\.[A-Za-z]+)*")
-_IN_A_CELL = re.compile(r"(?!tr$|article$|dl$)[a-z]+")
+_IN_A_CELL = re.compile(r"(?:t[dh]|a|b|span|strong|time|img)(?:$|::)")
+_BLOCKS = ("div", "li", "article", "section", "tr")
 _OF_ANY_ITEM = ("name", "url", "image", "description")
 _FEATURES = {
     "xpath": "XPath",
@@ -73,21 +74,19 @@ def named_locators(template: Template) -> dict[str, Locator]:
     }
 
 
-def without_columns(template: Template, left_out: LeftOut, target: str) -> dict[str, Locator]:
-    """Return `named_locators`, less the labels that may be the headings of a table's columns."""
-    locators, row = named_locators(template), (template.rows or "").split()[-1:]
-    for name, locator in list(locators.items()) if row and re.match(r"tr\b|\W", row[0]) else ():
-        if any(each.label and _IN_A_CELL.fullmatch(each.css or "") for each in locator.alternatives):
-            left_out.add(
-                f"{name} ({describe(locators.pop(name))})", f"{target} cannot find a column by its heading"
-            )
-    return locators
+def is_a_column(template: Template, locator: Locator) -> bool:
+    """Return whether a label is taken for the heading of a table's column."""
+    row = (template.rows or "").split()[-1:]
+    return bool(
+        row and re.match(r"tr\b|\W", row[0]) and locator.label and _IN_A_CELL.match(locator.css or "")
+    )
 
 
 def _from_its_row(rows: str, locator: Locator) -> Locator:
     """In cascade a selector may match the row itself. Elsewhere that takes `:scope`."""
     css, mark, rest = (locator.css or "").partition("::")
     is_the_row = css in re.findall(r"^\w+|[.#][\w-]+", rows.split()[-1])
+    is_the_row = is_the_row or bool(locator.label and css in _BLOCKS and not locator.all)
     others = tuple(_from_its_row(rows, each) for each in locator.otherwise)
     return replace(locator, css=f":scope{mark}{rest}" if is_the_row else locator.css, otherwise=others)
 

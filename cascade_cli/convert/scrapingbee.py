@@ -7,9 +7,9 @@ from typing import Any
 
 from cssselect import GenericTranslator
 
-from cascade_cli.convert.portable import Inexpressible, LeftOut, refuse, without_columns
+from cascade_cli.convert.portable import Inexpressible, LeftOut, is_a_column, named_locators, refuse
 from cascade_cli.core.claims import Locator
-from cascade_cli.core.maps import Template
+from cascade_cli.core.maps import Template, describe
 from cascade_cli.core.maps.queries import css_query
 
 TARGET = "ScrapingBee"
@@ -22,7 +22,16 @@ def rules(templates: Sequence[Template], left_out: LeftOut) -> str:
     template = left_out.first(templates, TARGET)
     if template.when:
         left_out.add(f"when ({template.when})", f"{TARGET} has no conditions")
-    found = _rules(without_columns(template, left_out, TARGET), left_out, is_nested=bool(template.rows))
+    locators = named_locators(template)
+    for name in [
+        name
+        for name, each in locators.items()
+        if any(is_a_column(template, one) for one in each.alternatives)
+    ]:
+        left_out.add(
+            f"{name} ({describe(locators.pop(name))})", f"{TARGET} cannot find a column by its heading"
+        )
+    found = _rules(locators, left_out, is_nested=bool(template.rows))
     if template.rows:
         found = {"rows": {"selector": template.rows, "selector_type": "css", "type": "list", "output": found}}
         found |= _rules({"next": template.next} if template.next else {}, left_out, is_nested=False)

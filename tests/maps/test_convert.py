@@ -99,12 +99,17 @@ def test_the_parsel_module_takes_the_template_that_fits(convert):
     }
 
 
-def test_only_parsel_finds_a_column_by_its_heading(convert):
-    rows = {"rows": "tr.job", "fields": {"name": "b"}, "extra": {"pay": {"css": "td", "label": "Salary"}}}
-    table = "<table><tr><th>Job<th>Salary<tr class=job><td><b>Cook</b><td>£9</table>"
-    assert parsed(convert("parsel", rows).stdout, table)["rows"] == [{"name": "Cook", "pay": "£9"}]
-    for target in ("crawl4ai", "scrapingbee"):
-        assert "pay (td label=Salary) is left out" in convert(target, rows, status=1).stderr
+TABLE = "<table><tr><th>Job</th><th>Salary</th></tr><tr class=job><td><a href=/2>Cook</a></td><td>£9</td></tr></table>"
+COLUMNS = {
+    "rows": ".job",
+    "fields": {"url": {"css": "a::attr(href)", "label": "Job"}},
+    "extra": {"pay": {"css": "td", "label": "Salary"}},
+}
+
+
+def test_a_column_is_found_by_its_heading(convert):
+    assert parsed(convert("parsel", COLUMNS).stdout, TABLE)["rows"] == [{"url": "/2", "pay": "£9"}]
+    assert "pay (td label=Salary) is left out" in convert("scrapingbee", COLUMNS, status=1).stderr
 
 
 def test_a_selector_stays_data(convert):
@@ -146,6 +151,8 @@ def test_crawl4ai_reads_its_schema(convert):
     tags = [{"value": tag} for tag in ("tea", "steel", "tea")]
     assert item == TEXTS | {"tags": tags, "reviews": [{"author": "Ann", "stars": "5"}, {"stars": "3"}]}
     assert strategy(json.loads(convert("crawl4ai", ROWS).stdout)).extract("", PAGE) == JOBS
+    columns = strategy(json.loads(convert("crawl4ai", COLUMNS).stdout))
+    assert columns.extract("", TABLE) == [{"url": "/2", "pay": "£9"}]
 
 
 def test_scrapingbees_rules_have_its_documented_keys_and_valid_selectors(convert):
