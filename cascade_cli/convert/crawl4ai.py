@@ -26,7 +26,7 @@ def schema(templates: Sequence[Template], left_out: LeftOut) -> str:
     template = left_out.first(templates, TARGET)
     if template.next:
         left_out.add("next", f"a {TARGET} schema reads only within its rows")
-    page = f"html:has({template.when})" if template.when else "html"
+    page = f"html:has(:is({template.when}))" if template.when else "html"
     base = f"{page} :is({template.rows})" if template.rows and template.when else template.rows or page
     data = {
         "name": template.name,
@@ -48,7 +48,7 @@ def _by_column(template: Template, locator: Locator) -> Locator:
         f"table:has({heading}:nth-child({at})) tr > :nth-child({at})" for at in range(1, MOST_COLUMNS + 1)
     )
     within = re.sub(r"^ t[dh]\b", "", f" {locator.css}")
-    css = f"table:not(:has(th[colspan], {heading} ~ {heading})) :is({cells}){within}"
+    css = f"table:not(:has(th[colspan], :is({heading} ~ {heading}))) :is({cells}){within}"
     return replace(locator, css=css, label=None, otherwise=others)
 
 

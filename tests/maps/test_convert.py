@@ -101,6 +101,7 @@ def test_the_parsel_module_takes_the_template_that_fits(convert):
 
 TABLE = "<table><tr><th>Job</th><th>Salary</th></tr><tr class=job><td><a href=/2>Cook</a></td><td>£9</td></tr></table>"
 COLUMNS = {
+    "when": "body table th",
     "rows": ".job",
     "fields": {"url": {"css": "a::attr(href)", "label": "Job"}},
     "extra": {"pay": {"css": "td", "label": "Salary"}},
