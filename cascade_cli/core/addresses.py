@@ -158,6 +158,11 @@ class Address:
         return bool(_EDITORIAL.search(self._spelling)) and not self.is_product
 
     @property
+    def kinds(self) -> tuple[bool, ...]:
+        """All that it says of its page's kind."""
+        return self.is_home, self.is_product, self.is_listing, self.is_search, self.is_editorial
+
+    @property
     def _spelling(self) -> str:
         return f"{self.path}?{'&'.join(map('='.join, self.query))}".rstrip("?")
 

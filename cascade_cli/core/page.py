@@ -86,7 +86,7 @@ class Page:
         return self._by_tags[tags]
 
     def raw(self, tag: Literal["script", "style"], holding: str = "") -> list[Element]:
-        """The scripts or style sheets: at least those whose markup holds some text, which an excerpt looks for."""
+        """The scripts or style sheets: at least those whose markup holds some text."""
         return self.tagged(tag)
 
     def joined(self, attribute: str) -> str:

@@ -61,9 +61,9 @@ class Analysis:
     has_passed_the_gate = False
     """Whether the page is known to be a product's, as one of a known layout is."""
 
-    def __init__(self, page: Document | Page, fields: Collection[str] | None = None) -> None:
-        self.parsed = page if isinstance(page, Page) else Page(page)
-        self.document, self.fields = self.parsed.document, fields
+    def __init__(self, document: Document, fields: Collection[str] | None = None) -> None:
+        self.document, self.fields = document, fields
+        self.parsed = Page(document)
         self.embedded = Embedded(self.parsed)
 
     @cached_property
@@ -98,14 +98,11 @@ class Analysis:
         return bool(vars(self).get("state"))
 
     @cached_property
-    def evidence_by_the_title(self) -> Evidence:
-        """The near evidence and, failing agreement, the state too."""
-        return self.near_evidence if self.near_evidence.is_agreed else self.with_state(self.near_evidence)
-
-    @cached_property
     def evidence(self) -> Evidence:
-        """The evidence by the title and, failing a clear price there, the amounts of the whole page."""
-        evidence = self.evidence_by_the_title
+        """The near evidence; failing agreement, the state too; failing a clear price, the whole page."""
+        if self.near_evidence.is_agreed:
+            return self.near_evidence
+        evidence = self.with_state(self.near_evidence)
         first = evidence.first
         is_clear = first and not evidence.stated and first.has(Mark.ALONE) and first.has(Mark.NEAR_BUTTON)
         return evidence if is_clear or evidence.is_agreed else replace(evidence, tags=self.view.tags)

@@ -32,17 +32,18 @@ def json_ld_items(blocks: list[str]) -> list[Item]:
     objects: list[Any] = []
     for text in blocks:
         with suppress(RecursionError, LimitExceeded):
-            values = _decoded(text)
+            values = decoded(text)
             objects += list(containers(values)) if '"@id"' in text else []
             items += list(_top_items(values))
     link_items(objects)
     return items
 
 
-def _decoded(text: str) -> list[Any]:
+def decoded(text: str) -> list[Any]:
+    """Return the values in one block."""
     with suppress(orjson.JSONDecodeError):
         value = orjson.loads(text)
-        return _decoded(value) if isinstance(value, str) else [value]
+        return decoded(value) if isinstance(value, str) else [value]
     text = _WRAPPING.sub("", text).rstrip()
     if text.endswith(
         ("}", "]")

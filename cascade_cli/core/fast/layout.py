@@ -16,19 +16,30 @@ from cascade_cli.core.view import Mark, PriceTag, View
 from cascade_cli.core.view.marks import ANOTHER_KIND, BESIDE, ELSEWHERE
 
 _NUMBER = re.compile(r"\d+")
-_NO_PRODUCTS = ("page_missing", "page_other", "wall_challenge", "wall_consent", "wall_queue", "wall_sign_in")
+_OTHER_KIND = re.compile(r"article|post|collection|search|catalog")
+_NO_PRODUCTS = (
+    "page_missing",
+    "page_other",
+    "wall_challenge",
+    "wall_consent",
+    "wall_queue",
+    "wall_sign_in",
+    "page_search",
+    "page_welcome",
+    "page_editorial",
+)
 _ASIDE = ELSEWHERE | {Mark.OPTION, Mark.IN_PROSE, Mark.CHARGE, Mark.SAVING, Mark.UNIT_PRICE}
 
 
 def contenders(answers: Iterable[Answer]) -> list[Answer]:
     """Return the answers that belong to the layout."""
-    return [answer for answer in answers if answer.tag is None or _counts(answer.tag)]
+    return [answer for answer in answers if answer.tag is None or counts(answer.tag)]
 
 
 def layout_of(evidence: Evidence, answers: Sequence[Answer]) -> Hashable:
     """Return what two pages have in common if the judge would weigh their `contenders` alike."""
     view = evidence.view
-    tags = [tag for tag in evidence.tags if _counts(tag)]
+    tags = [tag for tag in evidence.tags if counts(tag)]
     ranks = sorted({*(tag.value for tag in tags), *(claim.value for claim in evidence.stated)})
     shared = frozenset(view.runs.path(view.anchor))
     return (
@@ -41,21 +52,30 @@ def layout_of(evidence: Evidence, answers: Sequence[Answer]) -> Hashable:
     )
 
 
-def _counts(tag: PriceTag) -> bool:
+def counts(tag: PriceTag) -> bool:
     """Products of one layout differ in their recommendations, options and charges, and in what their text mentions."""
     if tag.is_plain:
         return tag.is_offered or tag.has(Mark.NAMED_PRICE)
     return tag.marks.isdisjoint(_ASIDE)
 
 
+def heading_signs(heading: str, title: str) -> Hashable:
+    """Return what in a page's heading and title could make the gate take it for no product's."""
+    found = pattern(*_NO_PRODUCTS).search(f"{heading} | {title}")
+    return found and found[0], heading.endswith("?")
+
+
 def _of_the_page(view: View, evidence: Evidence) -> Hashable:
     address, offer, button = address_of(view.page.url), evidence.offer, view.buy_button
-    headline = f"{view.title_text} | {view.page.title}"
     return (
-        (view.page.lang, view.page.meta.get("og:type"), view.markup.types),
-        (address.is_product, address.is_listing, address.is_search, address.is_editorial, address.is_home),
+        (
+            view.page.lang,
+            view.page.meta.get("og:type"),
+            frozenset(filter(_OTHER_KIND.search, view.markup.types)),
+        ),
+        address.kinds,
         (bool(address.variant), evidence.has_state, evidence.is_agreed, bool(offer and offer.voids_amounts)),
-        (bool(pattern(*_NO_PRODUCTS).search(headline)), view.title_text.endswith("?")),
+        heading_signs(view.title_text, view.page.title),
         (_look(view.anchor), len(view.runs.path(view.anchor)), view.runs.is_hidden(view.anchor)),
         button is not None and (str(button.tag), button.tag == "a" and view.leads_away(button)),
         view.no_offer_notice is None,
@@ -78,7 +98,7 @@ def _of_a_claim(claim: Claim) -> Hashable:
 
 def _of_a_value(evidence: Evidence, value: Decimal, highest: Decimal) -> Hashable:
     is_also_aside = any(
-        not _counts(tag) and tag.has(*ANOTHER_KIND) for tag in evidence.by_value.get(value, ())
+        not counts(tag) and tag.has(*ANOTHER_KIND) for tag in evidence.by_value.get(value, ())
     )
     return value in evidence.variant_prices, 3 * value < highest, value <= 1, is_also_aside
 

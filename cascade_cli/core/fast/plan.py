@@ -1,19 +1,21 @@
 """The judge's verdict on one layout, and the reading of a page by it."""
 
-from collections.abc import Collection, Hashable
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Hashable
+from copy import copy
+from dataclasses import dataclass, field, replace
 from os import urandom
+from typing import Self
 
-from cascade_cli.core.claims import Claim
+from cascade_cli.core.claims import Reading
 from cascade_cli.core.fast.layout import contenders, layout_of
 from cascade_cli.core.judge.evidence import Evidence
 from cascade_cli.core.judge.price import Verdict, candidates
 from cascade_cli.core.judge.price_features import Answer
-from cascade_cli.core.page import Page
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.scoring import Scored
 from cascade_cli.core.verifier import Verifier
+
+_OF_THE_PRICE = ("price", "currency", "regular_price", "tax_included")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,46 +30,58 @@ class Plan:
 
 
 @dataclass(frozen=True, slots=True)
+class Reach:
+    """Which of the costly readers have said anything on a host's pages. A plan leaves out the others."""
+
+    state: bool = False
+    far_amounts: bool = False
+
+    def covering(self, page: Analysis, reading: Reading) -> Self:
+        """Return this reach, widened to all that a full reading has used."""
+        choices = filter(None, map(reading.choices.get, _OF_THE_PRICE))
+        used = {claim.node for choice in choices for claim in (choice.claim, *choice.confirmed_by)}
+        far = {tag.node for tag in page.evidence.tags} - {tag.node for tag in page.view.near_tags}
+        return replace(
+            self, state=self.state or page.has_state_claims, far_amounts=self.far_amounts or bool(far & used)
+        )
+
+
+@dataclass(frozen=True, slots=True)
 class Layout:
     """One page's evidence and answers, under the key that it shares with the pages like it."""
 
-    key: Hashable
+    key: int
+    page: Analysis
+    reach: Reach
     evidence: Evidence
     answers: list[Answer]
 
     @classmethod
-    def of(cls, page: Analysis, *, is_wide: bool) -> "Layout":
-        """Return a page's layout: by its title alone or, if `is_wide`, as far as the judge would look."""
-        evidence = page.evidence if is_wide else page.evidence_by_the_title
+    def of(cls, page: Analysis, reach: Reach) -> Self:
+        """Return a page's layout, from the readers within reach."""
+        evidence = page.evidence if reach.far_amounts else page.near_evidence
+        if not evidence.is_agreed:
+            evidence = page.with_state(evidence) if reach.state else replace(evidence, has_state=True)
         answers = contenders(candidates(evidence))
-        return cls(layout_of(evidence, answers), evidence, answers)
+        return cls(hash(layout_of(evidence, answers)), page, reach, evidence, answers)
 
-    def plan(self, verdict: Verdict, verifier: Verifier) -> Plan | None:
-        """Return the plan that a full reading's verdict leaves, unless its best answer is not in the layout."""
-        places = {_identity(answer): at for at, answer in enumerate(self.answers)}
+    def plan(self, verifier: Verifier) -> Plan | None:
+        """Return the plan that the page's full reading leaves, unless its best answer is not in the layout."""
+        verdict, places = self.page.verdict, {_identity(answer): at for at, answer in enumerate(self.answers)}
         found = [(places.get(_identity(scored.answer)), scored.score) for scored in verdict.ranked]
         if not found or found[0][0] is None:
             return None
         return Plan(tuple((at, score) for at, score in found if at is not None), verdict.none_score, verifier)
 
-
-class PlannedAnalysis(Analysis):
-    """An excerpt's stages. The readers run as ever, but the verdict is a plan's and the gate has been passed."""
-
-    has_passed_the_gate = True
-
-    def __init__(self, excerpt: Page, fields: Collection[str] | None, *, has_state: bool) -> None:
-        super().__init__(excerpt, fields)
-        self._has_state = has_state
-
-    @cached_property
-    def state(self) -> list[Claim]:
-        return super().state if self._has_state else []
-
-    def follow(self, plan: Plan, layout: Layout) -> None:
-        """Take the evidence from the page's layout, and the verdict from that layout's plan."""
-        ranked = [Scored(layout.answers[at], {}, score) for at, score in plan.scores]
-        self.evidence, self.verdict = layout.evidence, Verdict(ranked, plan.none_score, layout.evidence)
+    def following(self, plan: Plan) -> Analysis:
+        """Return the page's stages with the plan's verdict in place of the judge's, and past the gate."""
+        page, ranked = copy(self.page), [Scored(self.answers[at], {}, score) for at, score in plan.scores]
+        vars(page).pop("choices", None)
+        page.evidence, page.verdict = self.evidence, Verdict(ranked, plan.none_score, self.evidence)
+        page.has_passed_the_gate = True
+        if not self.reach.state:
+            page.state = []
+        return page
 
 
 def _identity(answer: Answer) -> Hashable:

@@ -47,6 +47,11 @@ def heading_name(view: View, title: Element) -> str | None:
     return text if text.casefold() in stated[:1] else without_calls(view, _without_badge(text))
 
 
+def may_be_trimmed(name: str) -> bool:
+    """Return whether a heading's text has a badge or a call to buy that may not be part of the name."""
+    return _without_badge(name) != name or pattern("name_call").search(name) is not None
+
+
 def without_calls(view: View, name: str) -> str:
     """ "Buy Milk Pan online" less its call, if the page bears that out: "Buy Back Your Time" is a book."""
     calls = list(pattern("name_call").finditer(name))

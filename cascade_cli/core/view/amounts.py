@@ -105,7 +105,7 @@ class Amounts:
         if self._says_free(text):
             return self._free(index)
         span = self._spelling(index, floor)
-        text = _joined(runs.texts[span.start : span.stop])
+        text = joined(runs.texts[span.start : span.stop])
         found = [
             amount
             for amount in _with_range_signs(text, self._in(text))
@@ -258,10 +258,10 @@ class Amounts:
 
 def price_text(node: Element) -> str:
     """An element's text, with a price that is split over its children put together."""
-    return _joined(filter(None, map(str.strip, shown_runs(node))))
+    return joined(filter(None, map(str.strip, shown_runs(node))))
 
 
-def _joined(texts: Iterable[str]) -> str:
+def joined(texts: Iterable[str]) -> str:
     text = "\0".join(texts)
     if "\0" in text:
         text = _MARK_SEAM.sub(lambda seam: seam[1] or seam[2], text)
