@@ -257,3 +257,23 @@ def test_the_checked_in_map_is_what_genmap_writes(cascade, tmp_path):
     records = json_lines(cascade("catalog", page).stdout)
     assert [record["extra"]["salary"] for record in records] == [21000, 52000, None, 19250, 23400]
     assert (tmp_path / "maps" / name).read_bytes() == (ROOT / "maps" / name).read_bytes()
+
+
+def test_a_redesigned_shelf_is_read_from_its_tiles_with_a_warning_until_it_is_healed(run, read):
+    run("genmap", shelf(), "--rows", url=SHELF)
+    new = shelf().replace('"tile"', '"card"').replace('"grid"', '"cards"').replace('"price"', '"cost"')
+    new = new.replace("li", "div").replace("ul", "section").replace("Copper Pan 11", "Copper Pot 11")
+    assert {(each.source, "drift: rows" in each.meta.warnings[-1]) for each in read(new)} == {
+        ("listing", True)
+    }
+    run("heal", new, url=SHELF)
+    assert [(each.price, each.meta.fields["price"].source) for each in read(new)][:2] == [
+        (11.5, "map"),
+        (12.5, "map"),
+    ]
+
+
+def test_a_list_and_a_grid_of_the_same_products_give_each_once(run, read):
+    twice = shelf().replace("</main>", shelf().partition("</h1>")[2].partition("</main>")[0] + "</main>")
+    run("genmap", twice, "--rows", url=SHELF)
+    assert [each.url.rpartition("-")[2] for each in read(twice)] == [str(n) for n in range(11, 17)]

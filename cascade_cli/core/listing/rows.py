@@ -212,11 +212,13 @@ def _real(page: Analysis, template: Template, rows: Sequence[Row]) -> Iterator[R
     others = [key for key in template.locators if key not in ("name", "url", "image")]
     is_hidden = page.view.runs.is_hidden
     shown = {_values(row) for row in rows if not is_hidden(row.node)}
+    linked: set[tuple[str, ...]] = set()
     for row in rows:
         has_most = 2 * sum(key in row.choices for key in others) > len(others)
         is_nameless = "name" in template.locators and "name" not in row.choices
         is_header = row.node.tag == "tr" and row.node.find("td") is None
-        is_copy = is_hidden(row.node) and _values(row) in shown
+        is_copy = _values(row) in (shown if is_hidden(row.node) else ()) or _values(row) in linked
+        linked |= {_values(row)} if "url" in row.choices else set()
         is_filler = not has_most and (is_nameless or (bool(others) and is_advert(row.node)))
         if row.choices and not (is_header or is_copy or is_filler):
             if is_nameless:
@@ -232,7 +234,8 @@ def _real(page: Analysis, template: Template, rows: Sequence[Row]) -> Iterator[R
 
 
 def _values(row: Row) -> tuple[str, ...]:
-    return tuple(str(choice.claim.value) for choice in row.choices.values())
+    """Return what a row shares with its copy in another view of the listing."""
+    return tuple(str(each.claim.value) for each in row.choices.values() if each.claim.source == "map")
 
 
 def _drift_of(template: Template, rows: Sequence[Row], matched: int) -> Iterator[Drift]:

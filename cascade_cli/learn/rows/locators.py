@@ -53,8 +53,11 @@ def draft_text(page: Analysis, key: str, rows: Sequence[Row], known: Mapping[Row
     return _covering(rows, {row: letters(name) for row, name in known.items()}, propose, read)
 
 
-def draft_url(page: Analysis, rows: Sequence[Row], links: Mapping[Row, Element]) -> Locator | None:
-    """Return a locator for the rows' links, unless many lead to one place."""
+def draft_url(
+    page: Analysis, rows: Sequence[Row], links: Mapping[Row, Element], name: Locator
+) -> Locator | None:
+    """Return a locator for the rows' links, unless rows of different names share them, as an author's."""
+    names = {_read(page, row, "name", name) for row in links}
     known = {row: url for row, link in links.items() if (url := page.parsed.absolute(link.get("href", "")))}
 
     def propose(row: Row) -> Iterator[tuple[float, Locator]]:
@@ -62,7 +65,7 @@ def draft_url(page: Analysis, rows: Sequence[Row], links: Mapping[Row, Element])
         for cost, each in (found for node in same for found in selectors_in(page, row, node, "name")):
             yield cost, replace(each, css=f"{each.css}::attr(href)")
 
-    is_varied = len({url.partition("#")[0] for url in known.values()}) > 0.75 * len(known)
+    is_varied = len({url.partition("#")[0] for url in known.values()}) > 0.75 * len(names) > 0
     return (
         _covering(rows, known, propose, lambda row, each: _read(page, row, "url", each))
         if is_varied

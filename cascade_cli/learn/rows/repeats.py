@@ -19,7 +19,8 @@ from cascade_cli.learn.draft.selectors import (
     xpath_step,
 )
 
-MOST_RUNS = 250
+MOST_RUNS = 600
+"""A row may hide a whole dialog."""
 ALIKE = 0.4
 """The share of their parts that two rows have in common, at least."""
 MOST_LAYOUTS = 3

@@ -56,7 +56,9 @@ def learn_rows(page: Analysis, kind: str, expected: Mapping[str, str], options: 
         )
     if "name" not in notes:
         raise Refused("no locator reads the rows' names. Give the first row's, as in --expect name=VALUE.")
-    if url := draft_url(page, listing.rows, _links(listing, notes["name"], expected.get("url"))):
+    if url := draft_url(
+        page, listing.rows, _links(listing, notes["name"], expected.get("url")), notes["name"].locator
+    ):
         notes["url"] = Note(locator=url, chosen_by="draft")
     if prices and (price := _price(listing, prices, expected.get("price"), notes)):
         notes["price"] = price
