@@ -32,11 +32,12 @@ T = TypeVar("T")
 CPU_SECONDS = 10
 WALL_FACTOR = 12
 """A job may take so many times its CPU limit by the clock: it may be stuck but idle, and Windows has no CPU timer."""
-SECONDS_FOR_A_SECOND_WORKER = 1.0
+SECONDS_FOR_A_SECOND_WORKER = 3.0
 SECONDS_FOR_EACH_FURTHER_WORKER = 0.25
-"""A worker takes CPU time to start and to learn its plans, so one starts only after the others have worked so long."""
+"""A worker takes about 0.4 s of CPU to start and learn its plans, so one starts only after this much work."""
 LONGEST_LEAD = 3
 """A host's pages go to the worker that knows its layouts, unless that has so many more jobs than another."""
+HELD_UP_SECONDS = 0.25
 HOSTS_REMEMBERED = 10_000
 WATCH_SECONDS = 1.0
 
@@ -176,7 +177,7 @@ class _Worker:
     @property
     def is_held_up(self) -> bool:
         """Whether it is on a job far longer than a page, such as a repair."""
-        return time.monotonic() - self._began > SECONDS_FOR_EACH_FURTHER_WORKER
+        return time.monotonic() - self._began > HELD_UP_SECONDS
 
     def submit(self, job: Callable[..., T], args: tuple[object, ...], cpu_seconds: float) -> Future[T]:
         future = self._thread.submit(self._ask, job, args, cpu_seconds)

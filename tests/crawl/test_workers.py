@@ -38,10 +38,10 @@ def test_a_job_that_spins_dies_or_raises_costs_only_itself(monkeypatch):
             pool.submit(time.sleep, 60).result()
 
 
-def test_only_long_work_starts_more_workers_and_a_host_keeps_its_own():
+def test_only_long_work_starts_more_workers_and_a_host_keeps_its_own(monkeypatch):
     with workers.Workers(2, Thresholds()) as pool:
         (first,) = {job.result() for job in [pool.submit(os.getpid, host="a") for _ in range(14)]}
-        pool.submit(time.sleep, workers.SECONDS_FOR_A_SECOND_WORKER).result()
+        monkeypatch.setattr(workers, "SECONDS_FOR_A_SECOND_WORKER", 0)
         busy = pool.submit(time.sleep, 0.2)
         second = pool.submit(os.getpid, host="b").result()
         busy.result()
@@ -53,7 +53,7 @@ def test_only_long_work_starts_more_workers_and_a_host_keeps_its_own():
             first,
         ]
         pool.submit(time.sleep, 60, host="a")
-        time.sleep(2 * workers.SECONDS_FOR_EACH_FURTHER_WORKER)
+        time.sleep(2 * workers.HELD_UP_SECONDS)
         assert pool.submit(os.getpid, host="a").result(50) == second
 
 
