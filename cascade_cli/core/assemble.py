@@ -42,6 +42,10 @@ class Thresholds:
         limits = dict(map(_limit, texts))
         return cls(limits.pop("", DEFAULT_CONFIDENCE), tuple(limits.items()))
 
+    def to_read(self, wanted: frozenset[str] | None) -> frozenset[str] | None:
+        """Return the fields that must be read for those wanted: also any that has a limit. None is all."""
+        return wanted and wanted.union(dict(self.fields))
+
 
 def assemble(
     page: Analysis, reading: Reading, thresholds: Thresholds, *, review: str | None = None

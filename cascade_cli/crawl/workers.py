@@ -61,8 +61,8 @@ class Workers:
         self.most = most or _cores()
         self.load = 0
         """The pages that are being read or wait to be."""
-        self.fields = fields
-        self._options = thresholds, fields, verify_every
+        self.fields = fields and thresholds.to_read(fields)
+        self._options = thresholds, self.fields, verify_every
         self._lock = threading.Lock()
         self._workers: list[_Worker] = []
         self._homes: dict[str | None, _Worker] = {}

@@ -57,7 +57,8 @@ class Extractor:
             raise MapError(f"{maps} is not a folder. Give the folder that holds the maps.")
         self._maps = None if maps is None else MapStore.checked(Path(maps))
         self._fields = _fields(fields)
-        self._reader = FastReader(_thresholds(min_confidence), self._fields, verify_every)
+        thresholds = _thresholds(min_confidence)
+        self._reader = FastReader(thresholds, thresholds.to_read(self._fields), verify_every)
 
     def extract(self, html: bytes | str, *, url: str | None = None) -> Record | Reject:
         """Read one page, as `extract` would with its host's map."""

@@ -158,4 +158,10 @@ def test_fields_that_are_not_wanted_are_null(cascade):
         assert row.keys() == whole[url].keys() and row["_meta"]["fields"].keys() <= {"price", "category"}
         assert (row["price"], row["category"]) == (whole[url]["price"], whole[url]["category"])
         assert (row["name"], row["sku"], row["specs"], row["variants"]) == (None, None, {}, [])
+    held = json_lines(
+        cascade(
+            *crawl, "--fields", "price", "--min-confidence", "category=1", "--rejects", "-", "-o", "out.jsonl"
+        ).stdout
+    )
+    assert any(row["reason"].startswith("category") for row in held)
     assert "a record has no 'prize'" in cascade(*crawl, "--fields", "prize", status=2).stderr
