@@ -65,7 +65,11 @@ def inherited(new: Note, old: Note | None) -> Note:
 
 
 def _is_refused(sample: Sample, template: Template, claim: Claim) -> bool:
-    """Return whether a price locator for just this element would drift, as a crawl decides that."""
+    """Return whether a price locator for just this element would drift, as a crawl decides that.
+
+    A judge that now prefers one of the price's old neighbours holds this page for review, but says nothing against
+    a repair that serves the others.
+    """
     if claim.node is None or not (old := template.note("price")):
         return False
     agreed = tuple(source for source in old.agreed if source != "visible")  # a redesign misleads the readers
@@ -73,7 +77,10 @@ def _is_refused(sample: Sample, template: Template, claim: Claim) -> bool:
     locator = replace(claim.locator, xpath=path_of(claim.node))
     note = inherited(Note(locator=locator, chosen_by="heal", agreed=agreed, marks=marks), old)
     drift = check_template(sample.page, Template(template.name, {}).with_notes({"price": note})).drift
-    return any(each.kind in ("disagrees", "marked") for each in drift)
+    known, winner = read_fingerprint(old), sample.page.verdict.winner
+    tag = winner.tag if winner and winner.value != claim.value else None
+    is_misled = tag and known and Suspect(contexts_of(sample.page), tag, known).is_left_over
+    return any(each.kind == "marked" or (each.kind == "disagrees" and not is_misled) for each in drift)
 
 
 def _labelled(sample: Sample, key: str, old: Locator) -> Claim | None:

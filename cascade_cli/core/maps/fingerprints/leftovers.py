@@ -99,15 +99,15 @@ class Suspect:
     @property
     def _twins(self) -> list[TextContext]:
         """The other amounts of the old pages that were written and built as this one is."""
-        own = self.context
-        return [other for other in self._known.others if (other.text, other.markup) == (own.text, own.markup)]
+        return [other for other in self._known.others if self._is_alike(other)]
 
     @property
     def _has_lost_its_twin(self) -> bool:
         """Whether the price always stood right by such an amount, as one without tax, and only one is left."""
         twins = {other.below_title for other in self._twins}
         beside = ({old.below_title - old.runs, old.below_title + old.runs} for old in self._known.places)
-        return all(map(twins.intersection, beside)) and not self._built_alike(2)
+        was_on_sale = all(other.is_former for other in self._twins)
+        return all(map(twins.intersection, beside)) and not self._built_alike(2, former_too=was_on_sale)
 
     @property
     def _has_a_badge(self) -> bool:
@@ -150,11 +150,15 @@ class Suspect:
         span = range(self._tag.span.start - reach, self._tag.span.stop + reach)
         return [other for other in self._contexts.view.tags_within(span) if other.value != self._tag.value]
 
-    def _built_alike(self, reach: int) -> set[Decimal]:
+    def _built_alike(self, reach: int, *, former_too: bool = True) -> set[Decimal]:
         """Return the other amounts nearby that are written and built as this one is."""
+        around = (other for other in self._around(reach) if former_too or not other.is_former)
+        return {other.value for other in around if self._is_alike(self._contexts.of(other.node, other.span))}
+
+    def _is_alike(self, other: TextContext) -> bool:
+        """The outermost element does not count, since a sale or a variant may add a wrapper."""
         own = self.context
-        around = ((other.value, self._contexts.of(other.node, other.span)) for other in self._around(reach))
-        return {value for value, other in around if (other.text, other.markup) == (own.text, own.markup)}
+        return other.text == own.text and other.markup.split()[:-1] == own.markup.split()[:-1]
 
     def _has_company(self, reach: int) -> bool:
         return any(other.is_plain or other.is_former for other in self._around(reach))
