@@ -175,13 +175,13 @@ def is_another_variants_price(page: Analysis, found: Found, *, by_url_only: bool
 
 
 def _is_left_over(page: Analysis, price: Choice, note: Note) -> bool:
-    """Return whether the judge's price is an amount that stood by the price before, and no old witness gives it."""
+    """Return whether no old witness gives the judge's price, and it is not shown or stood by the price before."""
     tag = page.verdict.winner.tag if page.verdict.winner else None
     witnesses = EMBEDDED.intersection(
         note.agreed, (each.source for each in (price.claim, *price.confirmed_by))
     )
     known = None if witnesses or price.claim.from_platform else read_fingerprint(note)
-    return bool(tag and known and Suspect(Contexts(page.view), tag, known).is_left_over)
+    return known is not None and (tag is None or Suspect(Contexts(page.view), tag, known).is_left_over)
 
 
 def _read(page: Analysis, template: Template, key: str, currency: str | None) -> Found:
