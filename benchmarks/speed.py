@@ -1,8 +1,10 @@
-"""What a page costs, as a ratio to a bare lxml parse of the same bytes.
+"""What a page costs, as a ratio to a bare lxml parse of the same bytes, beside six selectors in parsel.
 
-    python benchmarks/speed.py CORPUS/wild --mapped CORPUS/sites/* [--least-kb 100]
+    python benchmarks/speed.py CORPUS/wild --shops CORPUS/sites/* [--least-kb 100] [--served urls.txt...]
 
-Each folder holds a truth.jsonl. A --mapped folder holds one shop: its first pages give the map.
+Each folder holds a truth.jsonl. The plain folders' pages are read as unknown layouts. The shops of --shops are read
+until their plans are learned, and then timed. A --served list names the pages of a shop that you serve yourself,
+which is read once from its first page on, with all the misses and checks.
 """
 
 import argparse
@@ -13,18 +15,31 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from copy import deepcopy
 from functools import cache, partial
 from pathlib import Path
 from statistics import median
+from urllib.parse import urlsplit
 
+import httpx
 import lxml.html
+import parsel
 
-from cascade_cli import extract, load_map
-from cascade_cli.core.maps import Map
+from cascade_cli import Extractor, Record, Reject, extract
+from cascade_cli.core.verifier import outcome_difference
 
-SAMPLES = 3
+OFFER = ["name", "price", "currency", "availability"]
+SELECTORS = (
+    "h1::text",
+    ".price::text",
+    ".stock::text",
+    ".sku::text",
+    "meta[property='og:image']::attr(content)",
+    ".breadcrumb a::text",
+)
+LEARNING_PASSES, LEAST_PAGES = 6, 4
 CACHE = type(cache(len))
 Saved = tuple[str, bytes]
 
@@ -66,31 +81,24 @@ def seconds(job: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
-def full_record(page: Saved, map: Map | None = None) -> object:
-    return extract(page[1], url=page[0], map=map).to_dict()
+def full_record(page: Saved) -> object:
+    return extract(page[1], url=page[0]).to_dict()
+
+
+def bare_parse(page: Saved) -> object:
+    return lxml.html.fromstring(page[1])
 
 
 def forget_texts() -> None:
-    """A crawl meets no page twice, so empty the bounded caches. A map's compiled queries stay."""
+    """A crawl meets no page twice, so empty the bounded caches. Compiled queries stay."""
     for each in gc.get_objects():
         if isinstance(each, CACHE) and each.cache_info().maxsize:
             module = each.__wrapped__.__module__ or ""
-            if not module.startswith(("re", "cascade_cli.core.maps")):
+            if (
+                not module.startswith(("re", "parsel", "cascade_cli.core.maps"))
+                and "scanner" not in each.__name__
+            ):
                 each.cache_clear()
-
-
-def timings(pages: list[tuple[Saved, Map | None]], rounds: int) -> list[tuple[float, float]]:
-    """The best time of each page's parse and record."""
-    times = []
-    for _ in range(rounds):
-        forget_texts()
-        times.append(
-            [
-                (seconds(partial(lxml.html.fromstring, page[1])), seconds(partial(full_record, page, map)))
-                for page, map in pages
-            ]
-        )
-    return [(min(t[0] for t in each), min(t[1] for t in each)) for each in zip(*times, strict=True)]
 
 
 def report(label: str, times: list[tuple[float, float]]) -> None:
@@ -103,13 +111,64 @@ def report(label: str, times: list[tuple[float, float]]) -> None:
     )
 
 
-def learned(rows: list[dict[str, str]]) -> Map | None:
-    with tempfile.TemporaryDirectory() as maps:
-        command = [sys.executable, "-m", "cascade_cli", "genmap", "--pages", "-", "--llm", "never"]
-        listed = "\n".join(map(json.dumps, rows))
-        subprocess.run([*command, "--maps", maps], input=listed, text=True, capture_output=True, check=False)
-        written = (path for path in Path(maps).glob("*.json") if "fingerprints" not in path.name)
-        return next(map(load_map, written), None)
+def by_parsel(page: Saved) -> object:
+    selector = parsel.Selector(body=page[1])
+    return [selector.css(css).get() for css in SELECTORS]
+
+
+def report_known(shops: list[list[Saved]], fields: list[str] | None, rounds: int) -> None:
+    """Time the pages that a plan reads. Their shop has been seen, but its texts are forgotten."""
+    times: list[tuple[float, ...]] = []
+    for pages in shops:
+        extractor = Extractor(fields=fields, verify_every=10**9)
+        for _ in range(LEARNING_PASSES):
+            known = [page for page in pages if is_fast(extractor.extract(page[1], url=page[0]))]
+        jobs = (
+            bare_parse,
+            by_parsel,
+            full_record,
+            lambda page, extractor=extractor: extractor.extract(page[1], url=page[0]),
+        )
+        times += zip(*(best_times(job, known, rounds) for job in jobs), strict=True)
+    parse, *others = (sum(each) for each in zip(*times, strict=True)) if times else (1, 0, 0, 0)
+    typical = median(each[3] / each[0] for each in times) if times else 0
+    print(
+        f"known layouts, {'the offer' if fields else 'the whole record'}: {len(times)} of {sum(map(len, shops))} pages, "
+        f"{others[2] / parse:.2f} parses (median page {typical:.2f}); parsel {others[0] / parse:.2f}, "
+        f"extract {others[1] / parse:.2f}"
+    )
+
+
+def best_times(job: Callable[[Saved], object], pages: list[Saved], rounds: int) -> list[float]:
+    times = []
+    for _ in range(rounds):
+        forget_texts()
+        times.append([seconds(partial(job, page)) for page in pages])
+    return list(map(min, zip(*times, strict=True)))
+
+
+def is_fast(outcome: object) -> bool:
+    return isinstance(outcome, Record) and outcome.meta.fast
+
+
+def report_shop(name: str, pages: list[Saved], fields: list[str] | None, rounds: int) -> None:
+    def run(verify_every: int) -> tuple[float, list[Record | Reject]]:
+        forget_texts()
+        extractor, start = Extractor(fields=fields, verify_every=verify_every), time.process_time()
+        outcomes = [extractor.extract(body, url=url) for url, body in pages]
+        return time.process_time() - start, outcomes
+
+    runs = [(run(1), run(50)) for _ in range(rounds)]
+    (_, full), (_, fast) = runs[0]
+    ratio = min(ours for _, (ours, _) in runs) / min(slow for (slow, _), _ in runs)
+    unequal = sum(
+        is_fast(one) and bool(outcome_difference(one, other, None))
+        for one, other in zip(fast, full, strict=True)
+    )
+    print(
+        f"{name}, {'the offer' if fields else 'the whole record'}: {sum(map(is_fast, fast))} of {len(pages)} pages fast, "
+        f"{unequal} unlike the full reading, in {ratio:.2f} of its CPU"
+    )
 
 
 def repeated(page: Saved, times: int) -> Saved:
@@ -131,7 +190,7 @@ def report_growth(pages: list[Saved], rounds: int) -> None:
     middle = len(pages) // 2
     usual = sorted(pages, key=lambda page: len(page[1]))[max(middle - 4, 0) : middle + 4]
     small, large = ([repeated(page, times) for page in usual] for times in (1, 10))
-    spent = [sum(ours for _, ours in timings([(p, None) for p in each], rounds)) for each in (small, large)]
+    spent = [sum(best_times(full_record, each, rounds)) for each in (small, large)]
     held = [sum(map(peak_kilobytes, each)) for each in (small, large)]
     print(
         f"ten times the size: {len(usual)} pages of median size, "
@@ -141,33 +200,29 @@ def report_growth(pages: list[Saved], rounds: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("folders", nargs="*", type=Path, help="pages to read with no map")
-    parser.add_argument("--mapped", nargs="+", type=Path, default=[], help="shops to read with a map")
-    parser.add_argument(
-        "--least-kb", type=int, default=0, help="leave out shops whose median page is smaller"
-    )
+    parser.add_argument("folders", nargs="*", type=Path, help="pages to read as unknown layouts")
+    parser.add_argument("--shops", nargs="+", type=Path, default=[], help="shops with several pages each")
+    parser.add_argument("--served", nargs="+", type=Path, default=[], help="lists of the URLs of whole shops")
+    parser.add_argument("--least-kb", type=int, default=0, help="leave out the smaller pages of --shops")
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     if pages := [saved(row) for folder in args.folders for row in rows_in(folder)]:
-        report("no map", timings([(page, None) for page in pages], args.rounds))
+        parses, records, by_hand = (
+            best_times(job, pages, args.rounds) for job in (bare_parse, full_record, by_parsel)
+        )
+        report("unknown layouts", list(zip(parses, records, strict=True)))
+        print(f"parsel: {sum(by_hand) / sum(parses):.2f} times a parse")
         report_growth(pages, args.rounds)
-    mapped: list[tuple[float, float]] = []
-    unmapped: list[tuple[float, float]] = []
-    for folder in args.mapped:
-        rows = rows_in(folder)
-        pages = [saved(row) for row in rows[SAMPLES:]]
-        if median(len(body) for _, body in pages) < 1000 * args.least_kb:
-            continue
-        if map := learned(rows[:SAMPLES]):
-            times = timings([(page, map) for page in pages], args.rounds)
-            report(f"  {folder.name}", times)
-            mapped += times
-            unmapped += timings([(page, None) for page in pages], args.rounds)
-        else:
-            print(f"{folder.name}: genmap wrote no map, so it is left out")
-    if mapped:
-        report("with a map", mapped)
-        report("the same pages, no map", unmapped)
+    by_host = defaultdict(list)
+    for url, body in (saved(row) for folder in args.shops for row in rows_in(folder)):
+        by_host[urlsplit(url).hostname] += [(url, body)] * (len(body) >= 1000 * args.least_kb)
+    shops = [pages for pages in by_host.values() if len(pages) >= LEAST_PAGES]
+    for fields in (OFFER, None) if shops else ():
+        report_known(shops, fields, args.rounds)
+    for listed in args.served:
+        served = [(url, httpx.get(url).content) for url in listed.read_text(encoding="utf-8").split()]
+        for fields in (OFFER, None):
+            report_shop(listed.stem, served, fields, args.rounds)
 
 
 if __name__ == "__main__":

@@ -28,8 +28,8 @@ def shop(tmp_path):
     ("command", "shown"),
     [
         ("baseline.py .", "0 wrong"),
-        ("speed.py --rounds 1 --mapped .", "with a map: 3 pages"),
-        ("stages.py . --mapped .", "with a map: 3 pages"),
+        ("speed.py --rounds 1 --shops .", "known layouts, the offer: 6 of 6 pages"),
+        ("stages.py .", "unknown layouts: 6 pages"),
         ("learning.py . --orders 1", "never worse"),
         ("outcomes.py compare . . --sets .", "0 changes on"),
         ("heal_speed.py .", "Scrapling"),
