@@ -133,7 +133,7 @@ def report_known(shops: list[list[Saved]], fields: list[str] | None, rounds: int
     parse, *others = (sum(each) for each in zip(*times, strict=True)) if times else (1, 0, 0, 0)
     typical = median(each[3] / each[0] for each in times) if times else 0
     print(
-        f"known layouts, {'the offer' if fields else 'the whole record'}: {len(times)} of {sum(map(len, shops))} pages, "
+        f"known layouts, {wanted(fields)}: {len(times)} of {sum(map(len, shops))} pages, "
         f"{others[2] / parse:.2f} parses (median page {typical:.2f}); parsel {others[0] / parse:.2f}, "
         f"extract {others[1] / parse:.2f}"
     )
@@ -145,6 +145,10 @@ def best_times(job: Callable[[Saved], object], pages: list[Saved], rounds: int) 
         forget_texts()
         times.append([seconds(partial(job, page)) for page in pages])
     return list(map(min, zip(*times, strict=True)))
+
+
+def wanted(fields: list[str] | None) -> str:
+    return "the offer" if fields else "the whole record"
 
 
 def is_fast(outcome: object) -> bool:
@@ -166,7 +170,7 @@ def report_shop(name: str, pages: list[Saved], fields: list[str] | None, rounds:
         for one, other in zip(fast, full, strict=True)
     )
     print(
-        f"{name}, {'the offer' if fields else 'the whole record'}: {sum(map(is_fast, fast))} of {len(pages)} pages fast, "
+        f"{name}, {wanted(fields)}: {sum(map(is_fast, fast))} of {len(pages)} pages fast, "
         f"{unequal} unlike the full reading, in {ratio:.2f} of its CPU"
     )
 

@@ -11,12 +11,11 @@ from dataclasses import replace
 from cascade_cli.core.claims import Reading
 from cascade_cli.core.embedded.markup import SYNTAXES
 from cascade_cli.core.extract import Extraction
-from cascade_cli.core.fast.layout import counts
 from cascade_cli.core.fast.offer.glance import Sights, glance_at
 from cascade_cli.core.fast.offer.platform import block_of_the_offer, sets_the_price
 from cascade_cli.core.fast.offer.scans import can_scan
 from cascade_cli.core.fast.offer.selectors import exact_path, loose_step
-from cascade_cli.core.fast.offer.shortcut import Shortcut
+from cascade_cli.core.fast.offer.shortcut import Shortcut, priced_in
 from cascade_cli.core.fast.plan import Plan
 from cascade_cli.core.maps import Map
 from cascade_cli.core.page import Element, Page
@@ -81,7 +80,7 @@ class Shortcuts:
         shown = (view.buy_button, *(claim.node for claim in (*stock_lines(view), *located)))
         parts = [node for node in shown if node is not None]
         stated = (claim.node for claim in page.evidence.embedded if claim.field in OFFER_FIELDS)
-        priced = (tag.node for tag in view.near_tags if counts(tag))
+        priced = (tag.node for tag in priced_in(view))
         nodes = [*parts, *priced, *(node for node in stated if node is not None)]
         if sets_the_price(page.evidence.offer):
             is_large = len(page.parsed.source) >= LEAST_BYTES_FOR_A_PLATFORM
@@ -159,7 +158,7 @@ def _rests_on_markup(page: Analysis, reading: Reading, found: Extraction) -> boo
         for name, choice in reading.choices.items()
         if name in OFFER_FIELDS and choice.claim.standing
     ]
-    priced = [tag.node for tag in page.view.near_tags if counts(tag)]
+    priced = [tag.node for tag in priced_in(page.view)]
     is_unread |= any(
         claim.locator.blob not in (None, *SYNTAXES)
         or (

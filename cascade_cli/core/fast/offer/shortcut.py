@@ -4,7 +4,7 @@ import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from itertools import combinations
+from itertools import combinations, dropwhile
 
 from xxhash import xxh3_64_hexdigest
 
@@ -14,7 +14,7 @@ from cascade_cli.core.fast.offer.data import Stated
 from cascade_cli.core.fast.offer.glance import Glance
 from cascade_cli.core.fast.offer.lines import Lines
 from cascade_cli.core.fast.offer.platform import sets_the_price, signs_of
-from cascade_cli.core.fast.offer.words import figures_in
+from cascade_cli.core.fast.offer.words import figures_in, masked
 from cascade_cli.core.page import Element, tree_of
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.readers.heading import may_be_trimmed
@@ -22,13 +22,15 @@ from cascade_cli.core.record import Record
 from cascade_cli.core.values import clean_text, currency_code, find_amounts, same_value
 from cascade_cli.core.values.names import ALIKE, likeness
 from cascade_cli.core.values.tax import adds_tax, adds_vat, may_add_tax
-from cascade_cli.core.view import Mark, PriceTag, View, visible_text
+from cascade_cli.core.view import Mark, PriceTag, View
 from cascade_cli.core.view.amounts import joined
+from cascade_cli.core.view.cues import discount_of
+from cascade_cli.core.view.elements import shown_runs
 
 _PERCENT = re.compile(r"(\d\d?)(?:[.,]\d+)? ?%")
 _NAMED_CURRENCY = re.compile(rb"urrency\W{0,12}(?:\w{0,6}\W{1,6})?([A-Z]{3})\b")
 _NOTED_CURRENCY = re.compile(rb"rices [^<]{0,60}?(?:[A-Z]{3}\b|ollars)")
-_TAG_OR_TEXT = re.compile(r"<(/?\w+)(?:[^>]*?class=(\S+))?|>\s*[^<\s]")
+_TAG = re.compile(r"<(/?\w+)(?:[^>]*?class=([^\s>]+))?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +60,8 @@ class Shortcut:
     hints: tuple[re.Pattern[bytes], ...]
     """What anywhere in a page could change what its currency's sign means."""
     has_platform: bool
+    names_by_first_text: bool
+    """Whether the name is the title's first text alone, and not all of them."""
     taught: Extraction
     """The result for the page that it was taken from."""
     price: int = 0
@@ -72,21 +76,22 @@ class Shortcut:
         """Return the shortcut that gives a page's own record, if there is one. `parts` bear on its stock."""
         view, record = page.view, found.outcome
         assert isinstance(record, Record)
-        tags = [tag for tag in view.near_tags if counts(tag)]
+        tags = priced_in(view)
         priced, said = [tag.node for tag in tags], {glance.texts[at] for at in glance.places}
         boxed = (at for at in view.near if at in view.runs.span(box) and view.runs.texts[at] in said)
         others = (node for node in (*map(view.runs.holder, boxed), *parts) if node not in priced)
         lines = Lines.of(view, box, priced, [view.anchor, *filter(view.is_own, others)])
         amounts = tuple(_amounts(glance, view, tags))
-        has_badge = (
-            record.regular_price is None
-            and any(_PERCENT.search(text) for text in said)
-            and not page.evidence.is_agreed
-        )
+        has_badge = record.regular_price is None and any(
+            map(discount_of, said)
+        )  # a script may hold the sale price
         if lines is None or len(amounts) < len(tags) or has_badge:
             return None
         hints = tuple(_hints(record, {tag.sign for tag in tags}))
-        draft = cls(lines, amounts, view.amounts.currency, hints, sets_the_price(page.evidence.offer), found)
+        is_cut = record.name is not None and record.name == clean_text(_pieces(glance.title)[0])
+        draft = cls(
+            lines, amounts, view.amounts.currency, hints, sets_the_price(page.evidence.offer), is_cut, found
+        )
         own = draft._values(glance)
         if not own or not {record.price, record.regular_price} <= {None, *own.amounts}:
             return None
@@ -123,9 +128,10 @@ class Shortcut:
         return replace(self.taught, outcome=record, host=page.host)
 
     def _values(self, glance: Glance) -> _Values | None:
-        name = _name(glance.title)
+        pieces = _pieces(glance.title)
+        name = clean_text(pieces[0] if self.names_by_first_text else "".join(pieces))
         shown = [value for each in self.amounts if (value := _value(glance, each, self.currency)) is not None]
-        if name is None or len(shown) < len(self.amounts) or glance.may_have_moved(name):
+        if not name or may_be_trimmed(name) or len(shown) < len(self.amounts) or glance.may_have_moved(name):
             return None
         figures = [figure for each in self.amounts for figure in figures_in(_texts(glance, each))]
         if not (looks := self.lines.read(glance.box, figures)).is_whole:
@@ -136,11 +142,21 @@ class Shortcut:
         struck = {value for value, each in zip(shown, self.amounts, strict=True) if each.is_struck}
         signature = (
             (looks.markup, tuple(stated.shape), signs),
-            _of_the_name(name, glance, stated),
+            _of_the_name(name, pieces, glance, stated),
             _relations(amounts, struck, glance),
             tuple(frozenset(hint.findall(glance.page.source)) for hint in self.hints),
         )
         return _Values(name, amounts, hash(signature))
+
+
+def priced_in(view: View) -> list[PriceTag]:
+    """Return the amounts of a layout that stand in lines of their own: not in the title, nor in a drop-down."""
+    title = view.runs.span(view.anchor)
+    return [
+        tag
+        for tag in view.near_tags
+        if counts(tag) and tag.node.tag != "option" and tag.span.start not in title
+    ]
 
 
 def _hints(record: Record, signs: set[str]) -> Iterator[re.Pattern[bytes]]:
@@ -199,21 +215,23 @@ def _relations(amounts: Sequence[Decimal], struck: set[Decimal], glance: Glance)
     return tuple(map(ranks.index, amounts)), pairs, tuple(not 1 < value < 99_999 for value in ranks)
 
 
-def _name(title: str) -> str | None:
-    """Return the text of a title's markup, unless it has a part that the full reading might take off."""
+def _pieces(title: str) -> list[str]:
+    """Return the texts of a title's markup, the first of which is not blank."""
     inner = title[title.find(">") + 1 : title.rfind("<")]
-    name = clean_text(visible_text(tree_of(title.encode())[-1]) if "<" in inner or "&" in inner else inner)
-    return None if name is None or may_be_trimmed(name) else name
+    pieces = shown_runs(tree_of(title.encode())[-1]) if "<" in inner or "&" in inner else [inner]
+    return list(dropwhile(str.isspace, pieces)) or [""]
 
 
-def _of_the_name(name: str, glance: Glance, stated: Stated) -> Hashable:
+def _of_the_name(name: str, pieces: list[str], glance: Glance, stated: Stated) -> Hashable:
     """Return the parts of the title, and how the page's other names for the product fit it."""
+    longest = max(pieces, key=len)
     head, link_title = glance.page.title, stated.link_title or ""
     return (
         tuple(dict.fromkeys(_fit(other, name) for other in stated.names)),
         link_title != name and link_title.casefold() == name.casefold(),
         name in head or name in stated.names or likeness(name, head) >= ALIKE / 2,
-        tuple(_TAG_OR_TEXT.findall(glance.title)),
+        (*_TAG.findall(glance.title), *(each != longest and masked(each.strip()) for each in pieces)),
+        len(pieces) > 1 and "".join(pieces).strip() in head,
         heading_signs(name, head),
     )
 
