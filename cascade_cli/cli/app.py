@@ -155,5 +155,6 @@ def main() -> None:
     except CascadeError as error:
         _fail(error.status, str(error), 1 if isinstance(error, Refused) else 2)
     except OSError as error:
-        named = f"{error.filename}: " if error.filename else ""
-        _fail(CascadeError.status, f"{named}{error.strerror or error}.", 2)
+        from cascade_cli.disk import fault_in_words
+
+        _fail(CascadeError.status, fault_in_words(error), 2)

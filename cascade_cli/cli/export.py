@@ -1,5 +1,7 @@
 """`cascade export`: a crawl's output as a flat table, for a spreadsheet or a warehouse."""
 
+import signal
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -32,6 +34,9 @@ def command(
     from cascade_cli.reports.export.formats import export
     from cascade_cli.reports.feeds import Feed
 
+    for stop in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(stop) is signal.SIG_DFL:  # unwind, so that the unfinished file is removed
+            signal.signal(stop, lambda number, _: sys.exit(128 + number))
     feed = Feed.named(name)
     check_writable(out, inputs=(str(feed.path),), called="the feed")
     log.info(

@@ -16,9 +16,9 @@ from cascade_cli.core.record import Outcome, Record, Reject
 from cascade_cli.crawl.backlog import Backlog, Failures, Turn
 from cascade_cli.crawl.inputs import Entry
 from cascade_cli.crawl.patience import Attempt
-from cascade_cli.crawl.scratch import full_folder_explained
 from cascade_cli.crawl.serving import reason_for
 from cascade_cli.crawl.writer import Writer
+from cascade_cli.disk import full_folder_explained
 from cascade_cli.engine.mender import HostWork
 from cascade_cli.fetch.messages import Failure, Standing
 

@@ -10,7 +10,7 @@ from typing import Any
 from cascade_cli.core.errors import CascadeError
 from cascade_cli.core.record import EXTRA, PRODUCT, Outcome, Record, plain
 from cascade_cli.core.urls import masked
-from cascade_cli.reports.lines import json_objects, text_lines
+from cascade_cli.reports.lines import json_objects, open_text
 
 SOLD_OUT = "out_of_stock"
 """Also scored as a field of its own, since "always in stock" does well on availability."""
@@ -147,7 +147,8 @@ class Evaluation:
 
 
 def read_truth(path: Path) -> list[Labelled]:
-    pages = [_labelled(row, path, line) for line, row in json_objects(path, text_lines(path), _EXAMPLE)]
+    with open_text(path, _EXAMPLE) as lines:
+        pages = [_labelled(row, path, line) for line, row in json_objects(path, lines, _EXAMPLE)]
     if not pages:
         raise CascadeError(f"{path} has no pages. {_EXAMPLE}")
     return pages

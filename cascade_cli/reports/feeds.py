@@ -1,55 +1,36 @@
 """Any output of a crawl read back, with its rejects: for diff, export, review and the report."""
 
-import json
 import logging
-import math
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from io import BufferedReader
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, Self
+from typing import Self, cast
+
+import msgspec
 
 from cascade_cli.core.errors import CascadeError
-from cascade_cli.core.record import PLAIN_FIELDS, PRODUCT
+from cascade_cli.core.record import PLAIN_FIELDS
 from cascade_cli.crawl.outputs.database import known_version
-from cascade_cli.crawl.outputs.sink import COLUMNS, Row, merged, partial_mark, rejects_beside
-from cascade_cli.crawl.outputs.text import MAX_CELL, unguarded
+from cascade_cli.crawl.outputs.sink import COLUMNS, partial_mark, rejects_beside
+from cascade_cli.crawl.outputs.text import unguarded
 from cascade_cli.crawl.tables import MAX_PREAMBLE, Lines, Table, find_header, folded, table_rows
-from cascade_cli.reports.lines import Rows, json_objects, text_lines
+from cascade_cli.reports.lines import SQLITE, Rows, json_objects, open_text
+from cascade_cli.reports.stored import Stored, stored_from
 
 log = logging.getLogger(__name__)
 
-_NUMBERS = ("price", "regular_price", "stock_count", "rating", "review_count", "confidence")
-_TEXTS = (
-    *("url", "name", "currency", "availability", "sku", "gtin", "mpn", "brand", "category", "image"),
-    *(
-        "description",
-        "source",
-        "final_url",
-        "fetched_at",
-        "content_hash",
-        "structure_hash",
-        "found_on",
-        "kind",
-    ),
-)
-_NESTED: dict[str, type] = {"specs": dict, "extra": dict, "input": dict, "variants": list, "warnings": list}
-_TRUTH = {"true": True, "1": True, "false": False, "0": False}
-_SQLITE = b"SQLite format 3\0"
-_DECIMAL_COMMA = re.compile(r"-?\d+,(?!\d{3}$)\d+")  # 1,299 may be either
 _ADVICE = "Give what `cascade crawl` wrote; if that crawl was cut short, finish it with --resume."
+_FORMATS = "Give what `cascade crawl` wrote (.jsonl, .csv or .sqlite), or save the sheet as CSV in UTF-8."
 
 
 @dataclass(frozen=True, slots=True)
 class Feed:
-    """One run's output. The content tells the format, since --format lets any name have any.
-
-    A record comes as a row with `_meta` merged in and every column's key, each value of its own type.
-    A list or an object is None if a CSV's cell was too small for it. A reject has a `status`.
-    """
+    """One run's output. The content tells the format, since --format lets any name have any."""
 
     path: Path
     run: int = 0
@@ -66,7 +47,7 @@ class Feed:
         if not self.path.is_file():
             return False
         with self.path.open("rb") as file:
-            return file.read(len(_SQLITE)) == _SQLITE
+            return file.read(len(SQLITE)) == SQLITE
 
     @property
     def is_partial(self) -> bool:
@@ -75,33 +56,35 @@ class Feed:
             return any(row.get("partial") for _, row in self._table("runs"))
         return partial_mark(self.path).exists()
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[Stored]:
         """What the file itself holds: records, or rejects if it is a file of those."""
         if self.is_database:
-            return self._checked(self._table("records"))
+            return _stored(self.path, self._table("records"))
         if self.run and self.path.exists():
             raise CascadeError(f"{self.path} holds one run only. Leave out @{self.run}.")
-        return self._checked(_text_rows(self.path))
+        return _text_rows(self.path)
 
-    def rejects(self) -> Iterator[Row]:
+    def rejects(self) -> Iterator[Stored]:
         """This run's rejects: in a database that has a table of them, those; else the file beside it."""
         if self.is_database and self._version() > 1:
-            yield from self._checked(self._table("rejects"))
+            yield from _stored(self.path, self._table("rejects"))
         elif not self.run and (beside := rejects_beside(self.path)) and beside.exists():
             yield from Feed(beside).rows()
 
-    def _checked(self, rows: Rows) -> Iterator[Row]:
-        for line, row in rows:
-            try:
-                yield _reject(row) if row.get("status") else _record(merged(row))
-            except ValueError as error:
-                raise CascadeError(f"{self.path}, line {line}: {error}. {_ADVICE}") from None
+    def has_more_rows(self, most: int) -> bool:
+        """Whether a quick count shows more records than `most`. A pipe cannot be counted and then read."""
+        if self.is_database:
+            return any(row["size"] > most for _, row in self._table("records", "count(*) AS size"))
+        if not self.path.is_file():
+            return False
+        with open_text(self.path, _FORMATS) as file:
+            return sum(line.startswith((b"{", b"http")) for line in file.buffer) > most
 
     def _version(self) -> int:
         with closing(sqlite3.connect(self.path)) as database:
             return known_version(database, self.path)
 
-    def _table(self, name: str) -> Rows:
+    def _table(self, name: str, columns: str = "*") -> Rows:
         try:
             with closing(sqlite3.connect(self.path)) as database:
                 known_version(database, self.path)
@@ -110,7 +93,7 @@ class Feed:
                     held = f"It holds {len(runs)}: see its table `runs`."
                     raise CascadeError(f"{self.path} has no run {self.run}. {held}")
                 run = self.run if self.run > 0 else runs[-self.run]
-                found = database.execute(f"SELECT * FROM {name} WHERE run = ?", [run])
+                found = database.execute(f"SELECT {columns} FROM {name} WHERE run = ?", [run])
                 names = [column[0] for column in found.description]
                 for values in found:
                     row = dict(zip(names, values, strict=True))
@@ -119,98 +102,56 @@ class Feed:
             raise CascadeError(f"{self.path}: {error}. {_ADVICE}") from None
 
 
-def _text_rows(path: Path) -> Rows:
-    lines = text_lines(path)
-    head = list(islice(lines, MAX_PREAMBLE + 1))
-    is_json = any(line.lstrip().startswith("{") for line in head)
-    table = None if is_json else find_header(enumerate(head, 1), str(path))
-    if table is None:
-        return json_objects(path, chain(head, lines), _ADVICE)
-    return _csv_rows(path, islice(enumerate(chain(head, lines), 1), table.start - 1, None), table)
+def _text_rows(path: Path) -> Iterator[Stored]:
+    with open_text(path, _FORMATS) as file:
+        if file.encoding == "utf-8" and cast(BufferedReader, file.buffer).peek(1).startswith(b"{"):
+            yield from _json_rows(path, file.buffer)
+            return
+        head = list(islice(file, MAX_PREAMBLE + 1))
+        if any(line.lstrip().startswith("{") for line in head):
+            yield from _json_rows(path, map(str.encode, chain(head, file)))
+        elif table := find_header(enumerate(head, 1), str(path)):
+            yield from _csv_rows(path, islice(enumerate(chain(head, file), 1), table.start - 1, None), table)
+        elif any(line.strip() and not line.startswith("#") for line in chain(head, file)):
+            raise CascadeError(f"{path} is neither JSON Lines nor a CSV with a column `url`. {_FORMATS}")
 
 
-def _csv_rows(path: Path, lines: Lines, table: Table) -> Rows:
-    """A spreadsheet may have moved the columns, added some, or written a decimal comma."""
-    named = set(map(folded, table.names))
-    places = {name: table.place_of(name, str(path)) for name in COLUMNS if folded(name) in named}
-    if "price" in places and (
-        lacking := [name for name in (*PLAIN_FIELDS, "variants") if name not in places]
-    ):
-        log.warning("%s lacks the columns %s, which are taken as empty.", path, ", ".join(lacking))
-    for number, cells in table_rows(lines, table):
-        if len(cells) < len(table.names) or any(cells[len(table.names) :]):
-            problem = f"the row has {len(cells)} cells, and the header {len(table.names)}"
-            raise CascadeError(f"{path}, line {number}: {problem}. {_ADVICE}")
-        row = {name: unguarded(cells[at].strip()) for name, at in ({"url": table.column} | places).items()}
-        for name in _NUMBERS:
-            if _DECIMAL_COMMA.fullmatch(row.get(name, "")):
-                row[name] = row[name].replace(",", ".")
-        yield number, row
-
-
-def _record(row: Row) -> Row:
-    if "url" not in row or "price" not in row:
-        raise ValueError("neither a record nor a reject, which need `url` with `price` or `status`")
-    record: Row = {name: _text(row.get(name)) for name in _TEXTS}
-    record |= {name: _number(name, row.get(name)) for name in _NUMBERS}
-    record |= {name: _nested(name, row.get(name), kind) for name, kind in _NESTED.items()}
-    return record | {
-        "variants": None if record["variants"] is None else list(_variants(record["variants"])),
-        "tax_included": _TRUTH.get(str(row.get("tax_included")).lower()),
-        "kind": record["kind"] or PRODUCT,
-    }
-
-
-def _variants(variants: Iterable[object]) -> Iterator[Row]:
-    for variant in variants:
-        if not isinstance(variant, dict):
-            raise ValueError("a variant is not a JSON object")
-        yield (
-            {name: _text(variant.get(name)) for name in ("sku", "gtin", "availability", "url")}
-            | {name: _number(name, variant.get(name)) for name in ("price", "regular_price")}
-            | {"options": _nested("options", variant.get("options"), dict)}
-        )
-
-
-def _reject(row: Row) -> Row:
-    guess = _nested("record", row.get("record"), dict)
-    return {name: _text(row.get(name)) for name in ("url", "status", "reason", "file")} | {
-        "record": _record(merged(guess)) if guess else None
-    }
-
-
-def _text(value: object) -> str | None:
-    """Half a character, which JSON can hold and no database can, becomes a question mark."""
-    if value is None or value == "":
-        return None
-    text = str(value)
-    return text if text.isascii() else text.encode(errors="replace").decode()
-
-
-def _number(name: str, value: object) -> int | float | None:
-    if value is None or value == "":
-        return None
-    try:
-        number = float(str(value))
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
-        raise ValueError(f"{name} is {str(value)[:40]!r}, not a plain number such as 1299.5")
-    return int(number) if number.is_integer() and abs(number) < 2**53 else number
-
-
-def _nested(name: str, value: object, kind: type) -> Any:
-    if isinstance(value, str) and value:
+def _json_rows(path: Path, lines: Iterable[bytes]) -> Iterator[Stored]:
+    decode = msgspec.json.Decoder(Stored).decode
+    for number, line in enumerate(lines, 1):
         try:
-            value = json.loads(value)
-        except (ValueError, RecursionError):
-            if len(str(value)) >= MAX_CELL - 1:
-                return None
-    if value and not isinstance(value, kind):
-        raise ValueError(f"{name} is {str(value)[:40]!r}, not a JSON {'list' if kind is list else 'object'}")
-    return value or kind()
+            yield decode(line)
+        except (msgspec.DecodeError, RecursionError):
+            yield from _stored(path, json_objects(path, line.decode().split("\r"), _ADVICE, number))
 
 
-def options_in_words(variant: Row) -> str | None:
-    """Such as `Colour: Red, Size: M`."""
-    return ", ".join(f"{name}: {value}" for name, value in (variant["options"] or {}).items()) or None
+def _csv_rows(path: Path, lines: Lines, table: Table) -> Iterator[Stored]:
+    """A spreadsheet may have moved, added or dropped columns."""
+    named = set(map(folded, table.names))
+    if "price" not in named or {"product price", "variant url"} <= named:
+        kind = "has a row for each variant" if "price" in named else "has no column `price`"
+        raise CascadeError(f"{path} {kind}, so it is no crawl's output. Give what `cascade crawl` wrote.")
+    places = {name: table.place_of(name, str(path)) for name in COLUMNS if folded(name) in named}
+    places.setdefault("url", table.column)
+    if lacks := tuple(name for name in (*PLAIN_FIELDS, "variants", "extra") if name not in places):
+        log.warning("%s has no column for %s, so those are left out.", path, ", ".join(lacks))
+
+    def rows() -> Rows:
+        for number, cells in table_rows(lines, table):
+            if len(cells) < len(table.names) or any(cells[len(table.names) :]):
+                problem = f"the row has {len(cells)} cells, and the header {len(table.names)}"
+                raise CascadeError(f"{path}, line {number}: {problem}. {_ADVICE}")
+            filled = {name: unguarded(cells[at].strip()) for name, at in places.items() if cells[at]}
+            yield number, {"url": None, "price": None, **filled}
+
+    for row in _stored(path, rows(), is_csv=True):
+        row.lacks = lacks
+        yield row
+
+
+def _stored(path: Path, rows: Rows, *, is_csv: bool = False) -> Iterator[Stored]:
+    for line, row in rows:
+        try:
+            yield stored_from(row, is_csv=is_csv)
+        except ValueError as error:
+            raise CascadeError(f"{path}, line {line}: {error}. {_ADVICE}") from None

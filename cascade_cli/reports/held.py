@@ -13,8 +13,9 @@ from cascade_cli.core.errors import CascadeError
 from cascade_cli.core.urls import host_of
 from cascade_cli.crawl.inputs import Entry, entry_for
 from cascade_cli.crawl.outputs import FORMATS, rejects_beside
-from cascade_cli.crawl.outputs.sink import Row, unzipped
+from cascade_cli.crawl.outputs.sink import unzipped
 from cascade_cli.reports.feeds import Feed
+from cascade_cli.reports.stored import Stored
 
 log = logging.getLogger(__name__)
 
@@ -36,12 +37,12 @@ def held_shops(feed: Feed, wanted: Collection[str] | None = None) -> dict[str, S
     shops: dict[str, Shop] = defaultdict(Shop)
     asked = set()
     for row in chain(feed.rows(), feed.rejects()):
-        if row.get("status") != "review" or not row["url"]:
+        if row.status != "review" or not row.url:
             continue
-        entry = _entry(row, row["record"] or {}, feed.path.parent)
+        entry = _entry(row, feed.path.parent)
         if entry is None or entry.host is None:
             log.warning(
-                '%s is left out: it does not say which shop it is from. List it with a "url".', row["url"]
+                '%s is left out: it does not say which shop it is from. List it with a "url".', row.url
             )
             continue
         shop = shops[entry.host]
@@ -61,9 +62,9 @@ def _add_delivered(shops: dict[str, Shop], feed: Feed) -> None:
     """The output is a help and no need, so one that is missing or damaged is no error."""
     with suppress(CascadeError, OSError):
         for row in _output_of(feed).rows():
-            shop = shops.get(host_of(row.get("final_url") or "") or "")
-            if shop and row["price"] is not None and len(shop.delivered) < MOST_DELIVERED:
-                entry = _entry(row, row, feed.path.parent)
+            shop = shops.get(host_of(row.meta.final_url or "") or "")
+            if shop and row.price is not None and len(shop.delivered) < MOST_DELIVERED:
+                entry = _entry(row, feed.path.parent)
                 is_saved = any(held.file for held in shop.held)
                 if entry and (
                     entry.file or not is_saved
@@ -83,13 +84,13 @@ def _output_of(feed: Feed) -> Feed:
     return Feed(newest) if newest else feed
 
 
-def _entry(row: Row, record: Row, folder: Path) -> Entry | None:
+def _entry(row: Stored, folder: Path) -> Entry | None:
     """A saved page's path starts where the crawl ran: most likely here, or where its output is."""
-    given, address, file = row["url"], record.get("final_url"), row.get("file")
+    given, address, file = row.url or "", (row.record or row).meta.final_url, row.file
     for path in (Path(file or given), folder / (file or given)):
         if os.path.isfile(path):  # noqa: PTH113 (never raises on an odd name)
             return Entry(None, given, address, str(path))
     listed = entry_for(given, None, folder)
     if isinstance(listed, Entry) and not file:
         return listed
-    return Entry(None, given, address, file or given) if "status" in row else None
+    return Entry(None, given, address, file or given) if row.status else None

@@ -32,6 +32,12 @@ HEADINGS = {
 }
 """The fields whose fill rate is shown."""
 
+_CHANGE_HEADINGS = {
+    "price": ("Largest price changes", "Change"),
+    "stock": ("Largest stock changes", "Change"),
+    "added": ("Products added", "Price"),
+    "removed": ("Products removed", "Last price"),
+}
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _RIVALS = "; against it: "
@@ -102,8 +108,7 @@ def _shops(shops: list[tuple[str, Counts]]) -> list[Node]:
     about = (
         "Coverage is the share of inputs that gave a record, less those that are gone. Most rejects first."
     )
-    if len(shops) > MAX_SHOPS:
-        about += f" These are {MAX_SHOPS:,} of {len(shops):,}; --summary FILE has them all."
+    about += _if_cut(len(rows), len(shops), "--summary FILE has")
     columns = ["Shop", "Inputs", "Coverage", "Sources", "Rejects", "Maps and heals"]
     return [_tag("h2", "Shops"), _note(about), _table("shops", columns, rows)] if rows else []
 
@@ -125,10 +130,12 @@ def _chips(counts: Counter[str], kind: str) -> list[Node]:
 def _changes(changed: Largest) -> list[Node]:
     counts = ", ".join(f"{count:,} {what}" for what, count in changed.counts.most_common()) or "none"
     nodes = [_tag("h2", "Changes"), _note(f"Since {changed.since}: {counts}.")]
-    for name, largest in (("price", changed.prices), ("stock", changed.stock)):
-        if largest:
-            columns = [f"Largest {name} changes", "Shop", "Change"]
-            nodes.append(_table(f"{name}-changes", columns, list(map(_change_row, largest))))
+    for name, shown in changed.shown.items():
+        if shown:
+            heading, last = _CHANGE_HEADINGS[name]
+            nodes.append(_table(f"{name}-changes", [heading, "Shop", last], list(map(_change_row, shown))))
+        if cut := _if_cut(len(shown), changed.totals[name], "cascade diff lists"):
+            nodes.append(_note(cut))
     return nodes
 
 
@@ -214,8 +221,8 @@ def _link(text: str | None, address: str | None) -> Node | str:
     return _tag("a", shown, href=address, rel="noreferrer") if address and host_of(address) else shown
 
 
-def _if_cut(shown: int, total: int) -> str:
-    return f" These are {shown:,} of {total:,}; the file of rejects has them all." if total > shown else ""
+def _if_cut(shown: int, total: int, rest: str = "the file of rejects has") -> str:
+    return f" These are {shown:,} of {total:,}; {rest} them all." if total > shown else ""
 
 
 def _table(kind: str, columns: list[str], rows: list[Node]) -> Node:

@@ -142,6 +142,11 @@ def test_a_file_as_windows_saves_it_or_gzipped(cascade, save, tmp_path):
         (b'{"url": "https://a.example/1", "file": "1.html"}', "line 1: neither a record nor a reject"),
         (b'{"url": "https://a.example/1", "price": "1,50"}', "price is '1,50'"),
         (b"\x89PNG", "not UTF-8"),
+        (b"PK\x03\x04\x14\x00\x06\xff", "is a spreadsheet or a zip archive. Give what `cascade crawl` wrote"),
+        (b"PAR1\x15\xff", "is a Parquet file"),
+        (b"name,price\nPan,10\n", "neither JSON Lines nor a CSV with a column `url`"),
+        (b"url,our_sku\nhttps://a.example/1,7\n", "has no column `price`"),
+        (b"url,price,product_price,variant_url\nhttps://a.example/1,7,7,\n", "has a row for each variant"),
     ],
 )
 def test_an_unreadable_file_is_named_with_the_cause(cascade, save, tmp_path, content, message):
@@ -243,3 +248,20 @@ def test_a_csv_that_a_spreadsheet_has_rearranged(cascade, save, tmp_path):
         csv.writer(file, delimiter=";").writerows([["Monday"], [], *table, [""] * 33])
     [line] = json_lines(cascade("diff", save("old.jsonl", rows), "saved.csv", "--json").stdout)
     assert (line["change"], line["new"]) == ("price", 9.95)
+
+
+def test_a_column_that_a_csv_lacks_is_no_change(cascade, save, tmp_path):
+    rows = shop("a", variants=[variant("R", "Red")], extra={"by": "Ida"})
+    rows[0]["_meta"]["warnings"] = ["one", "two"]
+    cascade("export", save("old.jsonl", rows), "-o", "flat.csv")
+    assert cascade("diff", "old.jsonl", "flat.csv").stdout == ""
+    lines = [f"{row['url']},{row['price'] + (row is rows[3])}" for row in rows]
+    (tmp_path / "few.csv").write_text("\n".join(["URL,Price", *lines]))
+    [line] = json_lines(cascade("diff", "old.jsonl", "few.csv", "--json").stdout)
+    assert (line["change"], line["name"], line["old"], line["new"]) == ("price", "Pan 3", 13.5, 14.5)
+
+
+def test_values_that_another_program_has_rewritten(cascade, save):
+    old = [product("a", 1, sku="17", price=20, name="Pan ?"), product("a", 2, currency=None)]
+    new = [product("a", 1, sku=17, price="20.0", name="Pan \ud83d"), product("a", 2, currency="")]
+    assert cascade("diff", save("old.jsonl", old), save("new.jsonl", new)).stdout == ""

@@ -1,5 +1,10 @@
 import csv
 import json
+import os
+import signal
+import subprocess
+import sys
+import time
 from decimal import Decimal
 
 import pytest
@@ -110,10 +115,10 @@ def test_variants_that_a_csv_had_to_cut_are_a_warning(cascade, tmp_path):
 
 
 def test_more_rows_than_excel_holds_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setitem(formats._FORMATS, ".xlsx", formats._Format(formats._xlsx, 2))
+    monkeypatch.setattr(formats, "EXCEL_ROWS", 2)
     feed = Feed(write(tmp_path / "out.jsonl"))
     assert formats.export(feed, tmp_path / "fits.xlsx", by_variant=False) == 2
-    with pytest.raises(CascadeError, match="1,048,576 rows"):
+    with pytest.raises(CascadeError, match="limit is 3 rows"):
         formats.export(feed, tmp_path / "over.xlsx", by_variant=True)
     assert not (tmp_path / "over.xlsx").exists()
 
@@ -134,3 +139,55 @@ def test_a_refusal_leaves_the_old_export(cascade, tmp_path, feed, out, message):
     (tmp_path / out).write_text("yesterday")
     assert message in cascade("export", feed, "-o", out, status=2).stderr
     assert (tmp_path / out).read_text() == "yesterday"
+
+
+@pytest.mark.parametrize("name", ["out.jsonl", "out.jsonl.gz", "out.csv", "out.sqlite"])
+def test_too_many_records_are_refused_before_any_is_read(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(formats, "EXCEL_ROWS", 2)
+    monkeypatch.delattr(Feed, "rows")
+    with pytest.raises(CascadeError, match="does not fit in Excel"):
+        formats.export(Feed(write(tmp_path / name, RECORDS * 2)), tmp_path / "over.xlsx", by_variant=False)
+
+
+@pytest.mark.parametrize("out", ["flat.csv", "flat.xlsx"])
+def test_any_text_comes_back_in_its_own_cell(cascade, tmp_path, out):
+    names = ['a, "b"', " pad ", "A & <b>", "ünï\xa0文", "-1", "two\nlines", "Pan", None] * 60
+    records = [
+        {"name": name, "price": Decimal(n), "extra": {"n": n % 2 == 0}} for n, name in enumerate(names)
+    ]
+    cascade("export", write(tmp_path / "out.jsonl", records), "-o", out)
+    if out == "flat.csv":
+        changed = {"-1": "'-1", "two\nlines": "two lines", None: ""}
+        expected = [
+            (changed.get(name, name), str(n), str(n % 2 == 0).lower()) for n, name in enumerate(names)
+        ]
+        assert cells(csv_rows(tmp_path / out), "name", "price", "n") == expected
+    else:
+        header, *values = load_workbook(tmp_path / out).active.values
+        rows = [dict(zip(header, row, strict=True)) for row in values]
+        assert cells(rows, "name", "price", "n") == [(name, n, n % 2 == 0) for n, name in enumerate(names)]
+
+
+def test_an_unfinished_run_is_a_warning(cascade, tmp_path):
+    assert "warning" not in cascade("export", write(tmp_path / "out.jsonl"), "-o", "flat.csv").stderr
+    (tmp_path / "out.jsonl.partial").touch()
+    assert "--resume" in cascade("export", "out.jsonl", "-o", "flat.csv", "-q").stderr
+    assert len(csv_rows(tmp_path / "flat.csv")) == 2
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs SIGTERM")
+def test_a_terminated_export_leaves_nothing(tmp_path):
+    (tmp_path / "big.jsonl").write_bytes(write(tmp_path / "out.jsonl").read_bytes() * 20_000)
+    (folder := tmp_path / "exports").mkdir()
+    command = [sys.executable, "-m", "cascade_cli", "export", "big.jsonl", "-o", "exports/flat.xlsx"]
+    with subprocess.Popen(command, cwd=tmp_path) as export:
+        while not any(folder.glob(".export.*/draft")) and export.poll() is None:
+            time.sleep(0.005)
+        export.terminate()
+    assert (export.returncode, list(folder.iterdir())) == (128 + signal.SIGTERM, [])
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")  # noqa: PTH110
+def test_a_full_disk_is_named_with_the_next_step(cascade):
+    said = cascade("crawl", "-", "--summary", "/dev/full", status=2).stderr
+    assert "/dev/full: No space left on device. Free some space in /dev" in said

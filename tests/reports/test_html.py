@@ -54,6 +54,8 @@ def test_the_report_has_failures_by_cause_and_the_largest_changes(cascade, serve
         "/4": None,
         "/5": Reply("", 403),
     }
+    pages["/6"] = product_page(6)
+    write_list(tmp_path, [shop.url + path for path in pages])
     pages["/3"] = pages["/3"].replace("InStock", "OutOfStock").replace("Add to cart", "Sold out")
     cascade(*crawl, "-o", "new.jsonl" if since else first, "--report", "report.html", *since)
 
@@ -67,4 +69,5 @@ def test_the_report_has_failures_by_cause_and_the_largest_changes(cascade, serve
         ["Pan 3"],
         ["in_stock -> out_of_stock"],
     )
+    assert (column("added-changes", 1), column("removed-changes", 1)) == (["Pan 6"], ["Pan 4"])
     assert (column("failed-gone", 2), column("failed-blocked", 2)) == ([f"{shop.url}/4"], [f"{shop.url}/5"])

@@ -10,13 +10,13 @@ import re
 import sys
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from cascade_cli.core.errors import CascadeError
-from cascade_cli.crawl.outputs.sink import COLUMNS, FIRST_COLUMNS, Row, flat, is_stream
+from cascade_cli.crawl.outputs.sink import COLUMNS, FIRST_COLUMNS, Cell, Row, flat, is_stream
 
 log = logging.getLogger(__name__)
 
@@ -152,24 +152,35 @@ def json_line(row: Row) -> str:
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(row, ensure_ascii=False)) + "\n"
 
 
-def csv_line(cells: Iterable[object]) -> str:
+def csv_line(cells: Sequence[Cell]) -> str:
     """One row on one line, with no cell that a spreadsheet would run."""
-    line = io.StringIO()
-    csv.writer(line).writerow(map(_guarded, cells))
-    return line.getvalue()
+    texts = iter(csv_cells([cell for cell in cells if isinstance(cell, str)]))
+    written = (
+        next(texts) if isinstance(cell, str) else "" if cell is None else str(cell).lower() for cell in cells
+    )
+    return ",".join(written) + "\r\n"
+
+
+def csv_cells(texts: list[str]) -> list[str]:
+    """Return texts as cells. A leading apostrophe keeps a spreadsheet from running one as a formula.
+
+    Each step is taken only if some text needs it, which on a long column is several times as fast as `csv.writer`.
+    """
+    whole = "".join(texts)
+    if len(whole) > MAX_CELL or not whole.isprintable():
+        texts = [(text if text.isprintable() else _UNSAFE.sub(" ", text))[:MAX_CELL] for text in texts]
+    if not "".join([text[:1] for text in texts]).isalnum():
+        texts = [f"'{text}" if text and _FORMULA.match(text) else text for text in texts]
+    if "," in whole or '"' in whole:
+        texts = [
+            '"' + text.replace('"', '""') + '"' if "," in text or '"' in text else text for text in texts
+        ]
+    return texts
 
 
 def unguarded(cell: str) -> str:
     """A cell of `csv_line` as it was given."""
     return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell, 1) else cell
-
-
-def _guarded(cell: object) -> object:
-    """A leading apostrophe keeps a spreadsheet from running a text as a formula."""
-    if not isinstance(cell, str):
-        return str(cell).lower() if isinstance(cell, bool) else cell
-    text = _UNSAFE.sub(" ", cell[:MAX_CELL])
-    return f"'{text}" if _FORMULA.match(text) else text
 
 
 def _whole_lines(file: BinaryIO) -> Iterator[tuple[int, bytes]]:

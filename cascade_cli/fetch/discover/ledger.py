@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from cascade_cli.core.page import Document
+from cascade_cli.disk import full_folder_explained
 
 MOST_IN_MEMORY = 200
 CACHE_KB = 700
@@ -56,15 +57,10 @@ class Ledger:
         return database
 
     def _run(self, statement: str, values: Sequence[object] = ()) -> sqlite3.Cursor:
-        try:
+        with full_folder_explained():
             return self._db.execute(
                 statement, [storable(each) if isinstance(each, str) else each for each in values]
             )
-        except sqlite3.OperationalError as error:
-            advice = "Free some space there, or name another folder in TMPDIR"
-            raise OSError(
-                None, f"The shop does not fit in the temporary folder ({error}). {advice}"
-            ) from None
 
 
 class Queue(Ledger):

@@ -3,9 +3,12 @@
 To add one, write a function of the paired crawls and list it in `ALARMS`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 from sqlite3 import Connection
+from typing import Any
 
 from cascade_cli.core.record import EXTRA
 from cascade_cli.reports.diff.items import EXPECTED_FIELDS
@@ -29,7 +32,7 @@ class Alarm:
 
 
 def currency_changed(pairs: Connection) -> Iterator[Alarm]:
-    query = "SELECT host, url, old_currency, new_currency FROM kept WHERE old_currency != new_currency"
+    query = "SELECT host, url, old_currency, new_currency FROM changed WHERE old_currency != new_currency"
     for host, url, old, new in pairs.execute(query):
         yield Alarm("currency", host, url, f"the currency changed from {old} to {new}")
 
@@ -37,7 +40,7 @@ def currency_changed(pairs: Connection) -> Iterator[Alarm]:
 def price_rescaled(pairs: Connection) -> Iterator[Alarm]:
     """Cents read as units, or a decimal separator read as a thousands one."""
     query = """
-        SELECT host, url, old_price, new_price FROM kept
+        SELECT host, url, old_price, new_price FROM changed
         WHERE old_price > 0 AND (new_price >= old_price * :factor OR old_price >= new_price * :factor)
     """
     for host, url, old, new in pairs.execute(query, LIMITS):
@@ -48,11 +51,9 @@ def price_rescaled(pairs: Connection) -> Iterator[Alarm]:
 def count_fell(pairs: Connection) -> Iterator[Alarm]:
     """Rejected pages count as lost: the products may still be on sale, but the feed lacks them."""
     query = """
-        SELECT host, sum(was) AS before, sum(is_now) AS after, sum(rejected) FROM (
-            SELECT host, status IS NULL AS was, 0 AS is_now, 0 AS rejected FROM old
-            UNION ALL SELECT host, 0, status IS NULL, status IS NOT NULL FROM new
-        ) GROUP BY host
-        HAVING before - after >= max(:few, before * :share) OR (after = 0 AND before >= :distinct)
+        SELECT host, old.records AS before, coalesce(new.records, 0) AS after, new.rejects
+        FROM old_hosts AS old LEFT JOIN new_hosts AS new USING (host)
+        WHERE before - after >= max(:few, before * :share) OR (after = 0 AND before >= :distinct)
     """
     for host, before, after, rejected in pairs.execute(query, LIMITS):
         cause = f"; {rejected:,} pages were rejected" if rejected else ""
@@ -61,30 +62,34 @@ def count_fell(pairs: Connection) -> Iterator[Alarm]:
 
 def fill_rate_fell(pairs: Connection) -> Iterator[Alarm]:
     """Measured on the same products, since new ones may simply have no brand or rating."""
-    counts = ", ".join(
-        f"sum(old_filled >> {bit} & 1), sum(new_filled >> {bit} & 1)" for bit in range(len(EXPECTED_FIELDS))
-    )
-    for host, *sums in pairs.execute(f"SELECT host, {counts} FROM kept GROUP BY host"):
-        for field, before, after in zip(EXPECTED_FIELDS, sums[::2], sums[1::2], strict=True):
-            yield from _fill_rate_alarm(host, field, before, after)
+    query = """
+        SELECT host, sum((old_filled >> :bit & 1) - (new_filled >> :bit & 1)) AS lost FROM changed
+        WHERE old_filled != new_filled AND NOT instr(old_lacks || new_lacks, json_quote(:field))
+        GROUP BY host HAVING lost >= :few
+    """
+    for bit, field in enumerate(EXPECTED_FIELDS):
+        losses = pairs.execute(query, LIMITS | {"bit": bit, "field": field})
+        for before, host, lost in _many(pairs, losses, f"old_filled >> {bit} & 1"):
+            yield _fill_rate_alarm(host, field, before, lost)
 
 
 def custom_field_lost(pairs: Connection) -> Iterator[Alarm]:
     query = """
-        SELECT host, was.key, count(*), sum(EXISTS (
+        SELECT host, count(*) AS lost, was.key FROM changed, json_each(old_extra) AS was
+        WHERE old_extra != new_extra AND was.value NOTNULL AND NOT EXISTS (
             SELECT 1 FROM json_each(new_extra) AS now WHERE now.key = was.key AND now.value NOTNULL
-        )) FROM kept, json_each(old_extra) AS was
-        WHERE was.value NOTNULL AND new_extra NOTNULL GROUP BY host, was.key
+        ) GROUP BY host, was.key HAVING lost >= :few ORDER BY was.key
     """
-    for host, field, before, after in pairs.execute(query):
-        yield from _fill_rate_alarm(host, EXTRA + field, before, after)
+    had = "new_extra NOTNULL AND EXISTS (SELECT 1 FROM json_each(old_extra) WHERE key = ? AND value NOTNULL)"
+    for field, losses in groupby(pairs.execute(query, LIMITS), itemgetter(2)):
+        for before, host, lost, _ in _many(pairs, losses, had, field):
+            yield _fill_rate_alarm(host, EXTRA + field, before, lost)
 
 
-def _fill_rate_alarm(host: str, field: str, before: int, after: int) -> Iterator[Alarm]:
-    if _is_many(before - after, before):
-        yield Alarm(
-            "fill_rate", host, None, f"{field} was filled on {before:,} records and is now on {after:,}"
-        )
+def _fill_rate_alarm(host: str, field: str, before: int, lost: int) -> Alarm:
+    return Alarm(
+        "fill_rate", host, None, f"{field} was filled on {before:,} records and is now on {before - lost:,}"
+    )
 
 
 def price_shared(pairs: Connection) -> Iterator[Alarm]:
@@ -93,57 +98,52 @@ def price_shared(pairs: Connection) -> Iterator[Alarm]:
     In a sale at one price, each product keeps its former price as the regular one.
     """
     query = """
-        SELECT host, min(url), new_price, count(*), count(DISTINCT old_price) AS prices, priced
-        FROM kept JOIN (
-            SELECT host, count(*) AS priced FROM kept
-            WHERE old_price NOTNULL AND new_price NOTNULL GROUP BY host
-        ) USING (host)
+        SELECT host, count(*), min(url), new_price, count(DISTINCT old_price) AS prices FROM changed
         WHERE old_price != new_price AND new_regular_price IS NOT old_price
             AND old_regular_price IS NOT new_price
-        GROUP BY host, new_price HAVING prices >= :distinct
+        GROUP BY host, new_price HAVING prices >= :distinct AND count(*) >= :few
     """
-    for host, url, price, count, prices, priced in pairs.execute(query, LIMITS):
-        if _is_many(count, priced):
-            reason = f"{count:,} of {priced:,} products moved to {price} from {prices:,} different prices"
-            yield Alarm("shared_price", host, url, reason)
+    moves = pairs.execute(query, LIMITS)
+    for priced, host, count, url, price, prices in _many(
+        pairs, moves, "old_price NOTNULL AND new_price NOTNULL"
+    ):
+        reason = f"{count:,} of {priced:,} products moved to {price} from {prices:,} different prices"
+        yield Alarm("shared_price", host, url, reason)
 
 
 def source_shifted(pairs: Connection) -> Iterator[Alarm]:
     """A move from `visible` to `map` is no shift: a crawl has learned where the same value stands."""
-    query = """
-        SELECT host, min(url) FILTER (WHERE moved), sum(moved), count(*),
-            group_concat(DISTINCT old_source || ' to ' || new_source) FILTER (WHERE moved)
-        FROM (
-            SELECT *, old_source != new_source AND (old_source, new_source) != ('visible', 'map') AS moved
-            FROM kept WHERE old_source NOTNULL AND new_source NOTNULL
-                AND (old_price IS NULL) = (new_price IS NULL)
-        ) GROUP BY host
+    among = "old_source NOTNULL AND new_source NOTNULL AND (old_price IS NULL) = (new_price IS NULL)"
+    query = f"""
+        SELECT host, count(*), min(url), group_concat(DISTINCT old_source || ' to ' || new_source) FROM changed
+        WHERE old_source != new_source AND (old_source, new_source) != ('visible', 'map') AND {among}
+        GROUP BY host HAVING count(*) >= :few
     """
-    for host, url, moved, total, moves in pairs.execute(query):
-        if _is_many(moved, total):
-            yield Alarm("source", host, url, f"{moved:,} of {total:,} records changed source: {moves}")
+    for total, host, moved, url, moves in _many(pairs, pairs.execute(query, LIMITS), among):
+        yield Alarm("source", host, url, f"{moved:,} of {total:,} records changed source: {moves}")
 
 
 def structure_shifted(pairs: Connection) -> Iterator[Alarm]:
     """Products that went on or off sale, or in or out of stock, are expected to look different."""
-    query = """
-        SELECT host, min(url) FILTER (WHERE moved), sum(moved), count(*) FROM (
-            SELECT host, url, old_structure_hash != new_structure_hash AS moved FROM kept
-            WHERE old_structure_hash NOTNULL AND new_structure_hash NOTNULL
-                AND old_availability IS new_availability
-                AND (old_regular_price IS NULL) = (new_regular_price IS NULL)
-                AND NOT coalesce(new_price < old_price, 0)
-        ) GROUP BY host
+    among = """
+        old_structure_hash NOTNULL AND new_structure_hash NOTNULL AND old_availability IS new_availability
+        AND (old_regular_price IS NULL) = (new_regular_price IS NULL) AND NOT coalesce(new_price < old_price, 0)
     """
-    for host, url, moved, total in pairs.execute(query):
-        if _is_many(moved, total, LIMITS["most"]):
-            yield Alarm("structure", host, url, f"{moved:,} of {total:,} pages changed their structure")
+    query = f"""
+        SELECT host, count(*), min(url) FROM changed WHERE old_structure_hash != new_structure_hash AND {among}
+        GROUP BY host HAVING count(*) >= :few
+    """
+    for total, host, moved, url in _many(pairs, pairs.execute(query, LIMITS), among, share=LIMITS["most"]):
+        yield Alarm("structure", host, url, f"{moved:,} of {total:,} pages changed their structure")
 
 
 def pages_identical(pairs: Connection) -> Iterator[Alarm]:
     """One page served for many products. A page that is the same as yesterday's is ordinary."""
-    query = """
-        SELECT host, min(url), count(*) FROM kept WHERE new_content_hash NOTNULL
+    repeated = (
+        "SELECT content_hash FROM new WHERE content_hash NOTNULL GROUP BY 1 HAVING count(*) >= :distinct"
+    )
+    query = f"""
+        SELECT host, min(url), count(*) FROM kept WHERE new_content_hash IN ({repeated})
         GROUP BY host, new_content_hash
         HAVING count(DISTINCT old_content_hash) >= :distinct
             AND count(DISTINCT json_array(old_name, old_price)) >= :distinct
@@ -171,5 +171,18 @@ def alarms(pairs: Connection) -> Iterator[Alarm]:
         yield from check(pairs)
 
 
-def _is_many(count: int, total: int, share: float = LIMITS["share"]) -> bool:
-    return count >= max(LIMITS["few"], total * share)
+def _many(
+    pairs: Connection, found: Iterable[Any], among: str, *values: str, share: float = LIMITS["share"]
+) -> Iterator[Any]:
+    """Yield each `(host, count, ...)` whose count is that share of the host's products `among`, after their number.
+
+    The number takes a pass over every product, so it is counted only if there is something to compare with it.
+    """
+    totals = None
+    for host, count, *rest in found:
+        if totals is None:
+            totals = dict(
+                pairs.execute(f"SELECT host, count(*) FROM kept WHERE {among} GROUP BY host", values)
+            )
+        if count >= totals[host] * share:
+            yield totals[host], host, count, *rest

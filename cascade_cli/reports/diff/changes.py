@@ -1,21 +1,20 @@
 """What changed for each product: its price, stock, variants and custom fields, and whether it is there at all."""
 
-import json
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from sqlite3 import Connection, Row
-from typing import Any
+from sqlite3 import Connection
+from typing import Any, NamedTuple
+
+from msgspec.json import Decoder
 
 from cascade_cli.core.maps.typed import in_words
 from cascade_cli.core.record import EXTRA
-from cascade_cli.reports.diff.items import IN_A_GAP
+from cascade_cli.reports.diff.items import IN_A_GAP, Compared
 from cascade_cli.reports.diff.variants import paired_variants
 
 WATCHED = ("price", "regular_price", "currency", "availability", "stock_count", "name")
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
+class Change(NamedTuple):
     change: str
     """`added`, `removed`, `unread`, a watched field, `extra.NAME`, or `variant_` and what befell one."""
     url: str
@@ -31,7 +30,7 @@ class Change:
         return " ".join(filter(None, (self.name, self.variant and f"[{self.variant}]")))
 
     def to_dict(self) -> dict[str, Any]:
-        return {key: value for key, value in asdict(self).items() if key != "variant" or value}
+        return {key: value for key, value in self._asdict().items() if key != "variant" or value}
 
     def in_words(self) -> str:
         if self.change == "unread":
@@ -53,59 +52,52 @@ class Change:
         )
 
 
-_CHANGED = f"""
-    SELECT * FROM kept WHERE {" OR ".join(f"old_{name} IS NOT new_{name}" for name in WATCHED)}
-        OR old_tax_included != new_tax_included OR old_variants != new_variants OR old_extra != new_extra
-"""
-
 # Only a 404 or 410 shows that a product is not there, or its absence from a crawl with no gap.
 _ADDED = """
-    SELECT 'added', url, new.name, NULL, new.price, new.currency FROM new LEFT JOIN old USING (url)
-    WHERE new.status IS NULL AND ((old.url IS NULL AND new.host NOT IN old_gaps) OR old.status = 'gone')
+    SELECT url, new.compared FROM new LEFT JOIN old USING (url)
+    WHERE new.status = '' AND ((old.url IS NULL AND new.host NOT IN old_gaps) OR old.status = 'gone') ORDER BY +url
 """
 _LOST = f"""
-    SELECT iif(fate = 'gone', 'removed', 'unread'), url, name, price, nullif(fate, 'gone'), currency FROM (
-        SELECT old.*, coalesce(new.status, iif(old.host IN new_gaps, '{IN_A_GAP}', 'gone')) AS fate
-        FROM old LEFT JOIN new USING (url)
-        WHERE old.status IS NULL AND (new.url IS NULL OR new.status IS NOT NULL)
-    )
+    SELECT url, old.compared, coalesce(new.status, iif(old.host IN new_gaps, '{IN_A_GAP}', 'gone'))
+    FROM old LEFT JOIN new USING (url) WHERE old.status = '' AND new.status IS NOT '' ORDER BY +url
 """
 
 
 def changes(pairs: Connection) -> Iterator[Change]:
-    for row in pairs.execute(_CHANGED):
-        for what, old, new, variant in (*_field_changes(row), *_variant_changes(row)):
-            yield Change(what, row["url"], row["new_name"], old, new, row["new_currency"], variant)
-    for query in (_ADDED, _LOST):
-        yield from (Change(*row) for row in pairs.execute(query))
+    decode = Decoder(Compared).decode
+    for url, *sides in pairs.execute("SELECT url, old_compared, new_compared FROM changed ORDER BY url"):
+        old, new = map(decode, sides)
+        for what, before, after, variant in (*_field_changes(old, new), *_variant_changes(old, new)):
+            yield Change(what, url, new.name or old.name, before, after, new.currency, variant)
+    for url, compared in pairs.execute(_ADDED):
+        new = decode(compared)
+        yield Change("added", url, new.name, None, new.price, new.currency)
+    for url, compared, fate in pairs.execute(_LOST):
+        old, (what, status) = decode(compared), ("removed", None) if fate == "gone" else ("unread", fate)
+        yield Change(what, url, old.name, old.price, status, old.currency)
 
 
-def _field_changes(row: Row) -> Iterator[tuple[str, object, object, None]]:
-    values = {name: (row[f"old_{name}"], row[f"new_{name}"]) for name in WATCHED}
-    if None not in (taxed := (row["old_tax_included"], row["new_tax_included"])):
-        values["tax_included"] = bool(taxed[0]), bool(taxed[1])
-    if row["old_extra"] and row["new_extra"]:
-        before, after = json.loads(row["old_extra"]), json.loads(row["new_extra"])
+def _field_changes(old: Compared, new: Compared) -> Iterator[tuple[str, object, object, None]]:
+    lacking = old.lacks + new.lacks
+    values = {name: (getattr(old, name), getattr(new, name)) for name in WATCHED if name not in lacking}
+    if old.tax_included is not None and new.tax_included is not None:
+        values["tax_included"] = old.tax_included, new.tax_included
+    if (before := old.extra) is not None and (after := new.extra) is not None:
         values |= {EXTRA + name: (before.get(name), after.get(name)) for name in before | after}
-    return ((name, old, new, None) for name, (old, new) in values.items() if old != new)
+    return ((name, was, now, None) for name, (was, now) in values.items() if was != now)
 
 
-def _variant_changes(row: Row) -> Iterator[tuple[str, object, object, str]]:
-    if not (row["old_variants"] and row["new_variants"]):
+def _variant_changes(old: Compared, new: Compared) -> Iterator[tuple[str, object, object, str]]:
+    if old.variants is None or new.variants is None or old.variants == new.variants:
         return
-    for variant, old, new in paired_variants(
-        json.loads(row["old_variants"]), json.loads(row["new_variants"])
-    ):
-        if old and new:
-            moved = (name for name in ("price", "availability") if old[name] != new[name])
-            yield from ((f"variant_{name}", old[name], new[name], variant) for name in moved)
+    for name, was, now in paired_variants(old.variants, new.variants):
+        if was and now:
+            if was.price != now.price:
+                yield "variant_price", was.price, now.price, name
+            if was.availability != now.availability:
+                yield "variant_availability", was.availability, now.availability, name
         else:
-            yield (
-                "variant_added" if new else "variant_removed",
-                old and old["price"],
-                new and new["price"],
-                variant,
-            )
+            yield "variant_added" if now else "variant_removed", was and was.price, now and now.price, name
 
 
 def _amount(value: object) -> str:

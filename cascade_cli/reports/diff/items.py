@@ -1,74 +1,79 @@
 """A crawl's records and rejects, cut down to what diff compares."""
 
-import json
 from collections.abc import Iterator
-from itertools import chain
+from functools import lru_cache
+from itertools import chain, compress, repeat
+from operator import attrgetter, is_not
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
+
+from msgspec import Struct
+from msgspec.json import Encoder
 
 from cascade_cli.core.record import GAP, SHORTFALL, UNAVAILABLE
 from cascade_cli.core.urls import host_of
-from cascade_cli.crawl.outputs.sink import Row
 from cascade_cli.reports.feeds import Feed
+from cascade_cli.reports.stored import Number, Stored, StoredVariant, Text
 
 # Not among them: regular_price and stock_count, which come and go with sales and stock.
 EXPECTED_FIELDS = (
-    *("price", "name", "currency", "availability", "sku", "gtin", "mpn", "brand"),
+    *("price", "currency", "name", "availability", "sku", "gtin", "mpn", "brand"),
     *("rating", "review_count", "category", "image", "description"),
 )
 NO_HOST = "saved pages"
 IN_A_GAP = "gap"
 """The status of a reject that stands for products which its run did not reach. With no host, it is for all."""
 
-_BITS = {name: 1 << index for index, name in enumerate(EXPECTED_FIELDS)}
-_NOT_WHEN_SOLD_OUT = ("price", "currency")
+Item = tuple[str, str, str, str | None, str]
+"""A URL, its host, its reject's status or else nothing, its page's content hash, and `Compared` as JSON."""
+
+_BITS = [1 << index for index in range(len(EXPECTED_FIELDS))]
+_PRICE_AND_CURRENCY = _BITS[0] | _BITS[1]
 
 
-class Item(NamedTuple):
-    """A record, or a reject if it has a `status`."""
+class Compared(Struct, array_like=True, gc=False):
+    """What is compared of a record. Most records are the same in both crawls, which one test of its JSON shows."""
 
-    url: str
-    host: str
-    status: str | None
-    name: str | None
-    price: float | None
-    regular_price: float | None
-    currency: str | None
-    availability: str | None
-    stock_count: float | None
+    name: Text
+    price: Number
+    regular_price: Number
+    currency: Text
+    availability: Text
+    stock_count: Number
     tax_included: bool | None
-    source: str | None
-    content_hash: str | None
-    structure_hash: str | None
-    variants: str | None
-    extra: str | None
-    """These two are JSON, or None where the record cannot say."""
+    source: Text
+    structure_hash: Text
+    lacks: tuple[str, ...]
     filled: int
-    """A bit for each of `EXPECTED_FIELDS` that is not missing."""
+    """A bit for each of `EXPECTED_FIELDS` that is not missing. A sold-out product misses no price."""
+    extra: dict[str, Any] | None
+    variants: list[StoredVariant] | None
+    """These two are None where the record cannot say."""
 
 
-_AS_THEY_ARE = Item._fields[2:-3]
+_as_they_are = attrgetter(*Compared.__struct_fields__[:8], "meta.structure_hash", "lacks")
+_expected = attrgetter(*EXPECTED_FIELDS)
+_encode = Encoder().encode
+_host_of = lru_cache(4096)(host_of)
 
 
 def items_of(feed: Feed, rejects: Path | None = None) -> Iterator[Item]:
     """The records, then the feed's own rejects or else those in `rejects`. A row with no URL joins nothing."""
-    rows = chain(feed.rows(), Feed(rejects).rows() if rejects else feed.rejects())
-    yield from (_item(row) for row in rows if row["url"])
+    for row in chain(feed.rows(), Feed(rejects).rows() if rejects else feed.rejects()):
+        if url := row.url:
+            origin = url[:end] if (end := url.find("/", len("https://"))) > 0 else url
+            host = _host_of(origin) or host_of(row.meta.final_url or f"https://{url}") or NO_HOST
+            status = IN_A_GAP if row.reason and row.reason.startswith((GAP, SHORTFALL)) else row.status
+            yield url, host, status or "", row.meta.content_hash, _compared(row)
     if feed.is_partial:
-        yield _item({"url": "", "status": IN_A_GAP})._replace(host="")
+        yield "", "", IN_A_GAP, None, "[]"
 
 
-def _item(row: Row) -> Item:
+def _compared(row: Stored) -> str:
     """A listing's tile does not show a product's variants or custom fields, which is not to lack them."""
-    url = row["url"]
-    if (row.get("reason") or "").startswith((GAP, SHORTFALL)):
-        row = row | {"status": IN_A_GAP}
-    host = host_of(url) or host_of(row.get("final_url") or f"https://{url}") or NO_HOST
-    nested = (None if row.get("source") == "listing" else row.get(name) for name in ("variants", "extra"))
-    as_json = (None if value is None else json.dumps(value) for value in nested)
-    return Item._make((url, host, *map(row.get, _AS_THEY_ARE), *as_json, _filled(row)))
-
-
-def _filled(row: Row) -> int:
-    excused = _NOT_WHEN_SOLD_OUT if row.get("availability") in UNAVAILABLE else ()
-    return sum(bit for name, bit in _BITS.items() if row.get(name) is not None or name in excused)
+    filled = sum(compress(_BITS, map(is_not, _expected(row), repeat(None))))
+    if row.availability in UNAVAILABLE:
+        filled |= _PRICE_AND_CURRENCY
+    extra = None if row.source == "listing" or "extra" in row.lacks else row.extra
+    variants = None if row.source == "listing" or "variants" in row.lacks else row.variants
+    return _encode((*_as_they_are(row), filled, extra, variants)).decode()

@@ -1,6 +1,7 @@
 """The changes since an earlier crawl that a report has room for."""
 
 import math
+from bisect import insort
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -9,8 +10,11 @@ from cascade_cli.reports.diff.changes import Change
 
 MOST_SHOWN = 25
 
-_PRICES = ("price", "variant_price")
-_STOCK = ("availability", "variant_availability", "stock_count")
+_GROUPS = {
+    **dict.fromkeys(("price", "variant_price"), "price"),
+    **dict.fromkeys(("availability", "variant_availability", "stock_count"), "stock"),
+    **{"added": "added", "removed": "removed"},
+}
 
 
 @dataclass(slots=True)
@@ -18,20 +22,20 @@ class Largest:
     since: str
     """The earlier crawl, in words."""
     counts: Counter[str] = field(default_factory=Counter)
-    prices: list[Change] = field(default_factory=list)
-    stock: list[Change] = field(default_factory=list)
+    shown: dict[str, list[Change]] = field(default_factory=lambda: {name: [] for name in _GROUPS.values()})
+    totals: Counter[str] = field(default_factory=Counter)
+    """Of each group in `shown`."""
 
 
 def largest(changes: Iterable[Change], since: str) -> Largest:
-    """Every change counted, and the largest few of price and of stock, the largest first."""
+    """Every change counted, and the largest few of price and of stock, and the first products added and removed."""
     found = Largest(since)
     for change in changes:
         found.counts[change.change] += 1
-        if change.change in (*_PRICES, *_STOCK):
-            kept = found.prices if change.change in _PRICES else found.stock
-            kept.append(change)
-            kept.sort(key=_size, reverse=True)
-            del kept[MOST_SHOWN:]
+        if group := _GROUPS.get(change.change):
+            found.totals[group] += 1
+            insort(found.shown[group], change, key=lambda each: -_size(each))
+            del found.shown[group][MOST_SHOWN:]
     return found
 
 

@@ -3,31 +3,32 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator
 
-from cascade_cli.crawl.outputs.sink import Row
-from cascade_cli.reports.feeds import options_in_words
+from cascade_cli.reports.stored import StoredVariant as Variant
 
-Key = Callable[[Row], Hashable]
+Key = Callable[[Variant], Hashable]
 
 
-def paired_variants(old: list[Row], new: list[Row]) -> Iterator[tuple[str, Row | None, Row | None]]:
+def paired_variants(
+    old: list[Variant], new: list[Variant]
+) -> Iterator[tuple[str, Variant | None, Variant | None]]:
     """Each variant's name, and the variant before and after; None on the side that lacks it.
 
     Shops give variants with no SKU of their own the product's, so a SKU that is shared names nothing.
     """
-    counts = Counter(variant["sku"] for variant in old) | Counter(variant["sku"] for variant in new)
+    counts = Counter(variant.sku for variant in old) | Counter(variant.sku for variant in new)
 
-    def own_sku(variant: Row) -> str | None:
-        return variant["sku"] if counts[variant["sku"]] == 1 else None
+    def own_sku(variant: Variant) -> str | None:
+        return variant.sku if counts[variant.sku] == 1 else None
 
-    def name_of(variant: Row) -> str:
-        names = (own_sku(variant), options_in_words(variant), variant["gtin"], variant["url"], variant["sku"])
+    def name_of(variant: Variant) -> str:
+        names = (own_sku(variant), variant.options_in_words, variant.gtin, variant.url, variant.sku)
         return next(filter(None, names), "(unnamed)")
 
-    keys: tuple[Key, ...] = (own_sku, _options, lambda v: v["gtin"], lambda v: v["url"], _if_nameless)
+    keys: tuple[Key, ...] = (own_sku, _options, lambda v: v.gtin, lambda v: v.url, _if_nameless)
     for key in keys:
         pairs, old, new = _matched(old, new, key)
         for before, after in pairs:
-            if own_sku(before) and own_sku(after) and before["sku"] != after["sku"]:
+            if own_sku(before) and own_sku(after) and before.sku != after.sku:
                 yield from ((name_of(before), before, None), (name_of(after), None, after))
             else:
                 yield name_of(after), before, after
@@ -35,9 +36,11 @@ def paired_variants(old: list[Row], new: list[Row]) -> Iterator[tuple[str, Row |
     yield from ((name_of(after), None, after) for after in new)
 
 
-def _matched(old: list[Row], new: list[Row], key: Key) -> tuple[list[tuple[Row, Row]], list[Row], list[Row]]:
+def _matched(
+    old: list[Variant], new: list[Variant], key: Key
+) -> tuple[list[tuple[Variant, Variant]], list[Variant], list[Variant]]:
     """The pairs that have the same key, and the rest of each side. Twins are paired in the order of price."""
-    waiting: dict[Hashable, deque[Row]] = defaultdict(deque)
+    waiting: dict[Hashable, deque[Variant]] = defaultdict(deque)
     for before in sorted(old, key=_by_price):
         waiting[key(before)].append(before)
     pairs, unmatched = [], []
@@ -49,14 +52,14 @@ def _matched(old: list[Row], new: list[Row], key: Key) -> tuple[list[tuple[Row, 
     return pairs, [before for rest in waiting.values() for before in rest], unmatched
 
 
-def _by_price(variant: Row) -> tuple[float, str]:
-    return variant["price"] or 0, variant["availability"] or ""
+def _by_price(variant: Variant) -> tuple[float, str]:
+    return variant.price or 0, variant.availability or ""
 
 
-def _options(variant: Row) -> Hashable:
+def _options(variant: Variant) -> Hashable:
     """The values alone, since a page and its API may call an option by different names."""
-    return tuple(sorted(str(value).casefold() for value in (variant["options"] or {}).values()))
+    return tuple(sorted(str(value).casefold() for value in variant.options.values()))
 
 
-def _if_nameless(variant: Row) -> Hashable:
-    return not (variant["options"] or variant["gtin"] or variant["url"])
+def _if_nameless(variant: Variant) -> Hashable:
+    return not (variant.options or variant.gtin or variant.url)

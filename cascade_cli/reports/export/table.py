@@ -1,23 +1,35 @@
-"""Records as flat rows. They wait in a temporary file, since the columns are known only after the last."""
+"""Records as flat rows of text. They wait in the temporary folder, since the columns are known only after the last.
+
+The work is done on a batch's columns rather than on each row, which leaves most of it to C.
+"""
 
 import logging
-import pickle
-import tempfile
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import IO, Literal
+from itertools import islice
+from sqlite3 import Connection
+from types import NoneType
+from typing import Any, Literal
+
+from msgspec import json, msgpack
+from msgspec.structs import astuple
 
 from cascade_cli.core.errors import CascadeError
 from cascade_cli.core.record import EXTRA, PLAIN_FIELDS, PRODUCT
-from cascade_cli.crawl.outputs.sink import Row, as_cell
-from cascade_cli.reports.feeds import options_in_words
+from cascade_cli.disk import temporary_database
+from cascade_cli.reports.feeds import Feed
+from cascade_cli.reports.stored import Stored, StoredMeta
 
 log = logging.getLogger(__name__)
 
 Kind = Literal["text", "money", "whole", "real", "truth"]
-Value = str | Decimal | int | float | bool | None
+Batch = dict[str, Sequence[Any]]
+"""Some rows' values, by column."""
+
+BATCH_ROWS = 200
 
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("price", "regular_price", "product_price"), "money"),
@@ -30,6 +42,8 @@ _FIRST = (*(name for name in PLAIN_FIELDS if name not in _LONG), "tax_included")
 _LAST = (*_LONG, "specs", "kind", "source", "confidence", "warnings", "fetched_at", "final_url", "found_on")
 _OWN = ("extra", "input")
 """The objects of a record whose keys become columns."""
+_MANY_PLACES = re.compile(r"\.\d{3}|[eE]-")
+_encode = json.Encoder(decimal_format="number").encode
 
 
 @dataclass(slots=True)
@@ -38,32 +52,26 @@ class Column:
     kind: Kind = "text"
     width: int = 0
     """Of its longest value, in characters; 0 if it has none."""
-    places: int = 0
-    """For money, the most decimal places."""
+    places: int = 2
+    """For money, the decimal places that show every amount."""
 
 
 class FlatTable:
     """A row for each product or, with `by_variant`, for each variant and each product that has none."""
 
-    def __init__(self, spool: IO[bytes], *, by_variant: bool) -> None:
+    def __init__(self, spool: Connection, *, by_variant: bool) -> None:
         self.size = 0
         self._spool, self._by_variant = spool, by_variant
         self._has_products = False
         self._seen: dict[str, Column] = {}
-        self._mixed: set[str] = set()
-        """The custom fields that have one type on some rows and another on others. Their columns are text."""
+        spool.execute("CREATE TABLE batches (batch)")
 
-    def add(self, record: Row) -> None:
-        self._has_products |= record["kind"] == PRODUCT
-        product = _product_row(record)
-        variants = record["variants"] if self._by_variant else None
-        for row in (
-            [product | _variant_row(variant, record) for variant in variants] if variants else [product]
-        ):
-            for key, value in row.items():
-                self._measure(key, value)
-            pickle.dump({key: value for key, value in row.items() if value is not None}, self._spool)
-            self.size += 1
+    def add(self, records: list[Stored]) -> None:
+        batch = _variant_batch(records) if self._by_variant else _product_batch(records)
+        self._has_products |= PRODUCT in batch["kind"]
+        texts = {key: cells for key, values in batch.items() if (cells := self._cells(key, values))}
+        self._spool.execute("INSERT INTO batches VALUES (?)", [msgpack.encode(texts)])
+        self.size += len(batch["kind"])
 
     def columns(self) -> dict[str, Column]:
         """By the key of their values. A kept or custom column whose name is taken gets `input_` or `extra_`.
@@ -93,91 +101,101 @@ class FlatTable:
             columns[key].name = name
         return columns
 
-    def rows(self) -> Iterator[list[Value]]:
+    def batches(self) -> Iterator[list[list[str]]]:
+        """Yield each batch's cells by column. A number or a boolean is as JSON writes it, and no value is ""."""
         keys = list(self.columns())
-        self._spool.seek(0)
-        for _ in range(self.size):
-            row = pickle.load(self._spool)
-            yield [str(row[key]) if key in self._mixed and key in row else row.get(key) for key in keys]
+        for (packed,) in self._spool.execute("SELECT batch FROM batches"):
+            batch = msgpack.decode(packed)
+            empty = [""] * len(batch["kind"])
+            yield [batch.get(key, empty) for key in keys]
 
-    def _measure(self, key: str, value: Value) -> None:
+    def _cells(self, key: str, values: Sequence[Any]) -> list[str] | None:
+        """Return the values as text, and note what they show of their column. A custom one of two types is text."""
         column = self._seen.get(key) or self._seen.setdefault(key, Column(key, _KINDS.get(key, "text")))
-        if value is not None:
-            if key.startswith(EXTRA):
-                kind = _CUSTOM_KINDS.get(type(value), "text")
-                self._mixed |= {key} if column.width and kind != column.kind else set()
-                column.kind = "text" if key in self._mixed else kind
-            column.width = max(column.width, len(str(value)))
-            if isinstance(value, Decimal):
-                column.places = max(column.places, -int(value.as_tuple().exponent))
+        types = set(map(type, values))
+        has_gaps, types = NoneType in types, types - {NoneType}
+        if not types:
+            return None
+        if key.startswith(EXTRA):
+            kinds = {_CUSTOM_KINDS.get(each, "text") for each in types} | (
+                {column.kind} if column.width else set()
+            )
+            column.kind = kinds.pop() if len(kinds) == 1 else "text"
+        if column.kind != "text":
+            numbers = _encode(values).decode()[1:-1] + ","
+            cells = numbers.replace("null", "").replace(".0,", ",").split(",")[:-1]
+            if column.kind == "money" and _MANY_PLACES.search(numbers):
+                places = (-int(Decimal(cell).as_tuple().exponent) for cell in cells if cell)
+                column.places = max(column.places, *places)
+        elif types == {str}:
+            cells = [value or "" for value in values] if has_gaps else list(values)
+        else:
+            cells = [_as_text(value) if value or value == 0 else "" for value in values]
+        column.width = max(column.width, max(map(len, cells)))
+        return cells
 
 
 @contextmanager
-def flat_table(
-    rows: Iterable[Row], source: str, *, by_variant: bool, most: int | None
-) -> Iterator[FlatTable]:
-    """The feed's records as a table. Reading stops as soon as it has more than `most` rows."""
-    with tempfile.TemporaryFile() as spool:
-        table, cut = FlatTable(spool, by_variant=by_variant), 0
-        for row in rows:
-            if "status" in row:
-                raise CascadeError(f"{source} holds rejects, not records. Give the crawl's output.")
-            cut += any(row[name] is None for name in ("variants", *_OWN))
-            try:
-                table.add(row)
-            except OSError as error:
-                advice = "Set TMPDIR to a folder with room"
-                raise CascadeError(f"The temporary file failed: {error.strerror}. {advice}.") from None
-            if most and table.size > most:
-                break
+def flat_table(feed: Feed, *, by_variant: bool, most: int | None) -> Iterator[FlatTable]:
+    """Yield the feed's records as a table. Reading stops as soon as it has more than `most` rows."""
+    with temporary_database() as spool:
+        table, rows, cut = FlatTable(spool, by_variant=by_variant), feed.rows(), 0
+        while not (most and table.size > most) and (records := list(islice(rows, BATCH_ROWS))):
+            if any(row.status for row in records):
+                raise CascadeError(f"{feed.path} holds rejects, not records. Give the crawl's output.")
+            cut += sum(row.variants is None or row.extra is None or row.input is None for row in records)
+            table.add(records)
         if cut:
             problem = "variants or custom fields that were too long for their cell"
-            log.warning("%s: %d of its rows had %s. Crawl to .jsonl to keep them.", source, cut, problem)
+            log.warning("%s: %d of its rows had %s. Crawl to .jsonl to keep them.", feed.path, cut, problem)
         yield table
 
 
-def _product_row(record: Row) -> dict[str, Value]:
-    row: dict[str, Value] = {name: record[name] for name in ("url", *_FIRST, *_LAST)}
-    row |= {name: _as_text(record[name]) for name in ("specs", "warnings")} | _prices(record)
-    row["variant_count"] = len(record["variants"] or ()) or None
+def _product_batch(records: list[Stored]) -> Batch:
+    fields = dict(zip(Stored.__struct_fields__, zip(*map(astuple, records), strict=True), strict=True))
+    fields |= zip(StoredMeta.__struct_fields__, zip(*map(astuple, fields["meta"]), strict=True), strict=True)
+    batch: Batch = {name: fields[name] for name in ("url", *_FIRST, *_LAST)}
+    batch["variant_count"] = [len(variants) if variants else None for variants in fields["variants"]]
     for group in _OWN:
-        for name, value in (record[group] or {}).items():
-            row |= _custom_cells(f"{group}.{as_cell(name)}", value)
-    return row
+        for name in dict.fromkeys(name for own in fields[group] if own for name in own):
+            batch |= _custom_columns(
+                f"{group}.{name}", [own.get(name) if own else None for own in fields[group]]
+            )
+    return batch
 
 
-def _custom_cells(key: str, value: object) -> dict[str, Value]:
-    """Return a custom field's cells. Money takes two: its amount, and its currency."""
-    if (
-        isinstance(value, dict)
-        and value.keys() == {"amount", "currency"}
-        and type(value["amount"]) in (int, float)
-    ):
-        return {key: Decimal(str(value["amount"])), f"{key}.currency": _as_text(value["currency"])}
-    return {key: value if isinstance(value, int | float) else _as_text(value)}
+def _custom_columns(key: str, values: list[Any]) -> Batch:
+    """Return a custom field's columns. Money takes two: its amount, and its currency."""
+    currencies = {}
+    for at, value in enumerate(values):
+        if (
+            type(value) is dict
+            and value.keys() == {"amount", "currency"}
+            and type(value["amount"]) in (int, float)
+        ):
+            values[at], currencies[at] = Decimal(str(value["amount"])), value["currency"]
+    more = {f"{key}.currency": list(map(currencies.get, range(len(values))))} if currencies else {}
+    return {key: values, **more}
 
 
-def _variant_row(variant: Row, record: Row) -> dict[str, Value]:
-    """What the record says of its selected variant is not lent to the others, even where they say nothing."""
+def _variant_batch(records: list[Stored]) -> Batch:
+    """What a record says of its selected variant is not lent to the others, even where they say nothing."""
+    pairs = [(record, each) for record in records for each in record.variants or (None,)]
+    batch = _product_batch([record for record, _ in pairs])
+    for name in ("sku", "gtin", "availability", "price", "regular_price"):
+        batch[name] = [getattr(variant or record, name) for record, variant in pairs]
     return {
-        **{name: variant[name] for name in ("sku", "gtin", "availability")},
-        **_prices(variant),
-        "options": _as_text(options_in_words(variant)),
-        "stock_count": None,
-        "product_sku": record["sku"],
-        "product_price": _prices(record)["price"],
-        "variant_url": variant["url"],
+        **batch,
+        "options": [variant and variant.options_in_words for _, variant in pairs],
+        "stock_count": [None if variant else record.stock_count for record, variant in pairs],
+        "product_sku": [variant and record.sku for record, variant in pairs],
+        "product_price": [variant and record.price for record, variant in pairs],
+        "variant_url": [variant and variant.url for _, variant in pairs],
     }
 
 
-def _prices(offer: Row) -> dict[str, Value]:
-    """A float's shortest form is the very digits that the crawl read."""
-    amounts = {name: offer[name] for name in ("price", "regular_price")}
-    return {name: None if amount is None else Decimal(str(amount)) for name, amount in amounts.items()}
-
-
-def _as_text(value: object) -> str | None:
+def _as_text(value: object) -> str:
     """A list's items are joined, and an object or a list of them is JSON."""
-    is_flat = isinstance(value, list) and not any(isinstance(item, dict | list) for item in value)
-    cell = as_cell("; ".join(map(str, value)) if isinstance(value, list) and is_flat else value)
-    return None if cell in (None, "") else str(cell)
+    if isinstance(value, list) and not any(isinstance(item, dict | list) for item in value):
+        return "; ".join(map(str, value))
+    return value if isinstance(value, str) else json.format(_encode(value), indent=0).decode()
