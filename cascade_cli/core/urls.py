@@ -5,6 +5,10 @@ from functools import lru_cache
 from urllib.parse import urljoin, urlsplit
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
+# Most links are whole or start at the root, and have nothing to resolve. `urljoin` takes ten times as long on them.
+_PLAIN = re.compile(
+    r"(?P<site>https?://[\w.:-]+)?(?!//|.*/\.)/[^\0- ?#;]*(?:\?[^\0- #]+)?(?:#[^\0- ]+)?(?<!\s)"
+)
 _LOGIN = re.compile(r"(?<=://)[^/?#]*@")
 # A password with a bare / ? or # in it makes no URL, since what follows the colon is no port. It is one still.
 _LOGIN_IN_TEXT = re.compile(
@@ -46,8 +50,19 @@ def joined(base: str, reference: str) -> str:
 
 def web_address(base: str, reference: str) -> str | None:
     """A link as an http(s) URL, or None if it is not one."""
+    if plain := _PLAIN.fullmatch(reference):
+        if site := plain["site"]:
+            return reference if host_of(site) else None
+        if site := _site_of(base):
+            return site + reference
     url = joined(base, reference)
     return url if host_of(url) else None
+
+
+@lru_cache(maxsize=64)
+def _site_of(base: str) -> str | None:
+    root = joined(base, "/")
+    return root.removesuffix("/") if host_of(root) else None
 
 
 def without_login(url: str) -> str:

@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 from decimal import Decimal
-from urllib.parse import urldefrag, urlencode
+from functools import cache, lru_cache
+from urllib.parse import quote_plus, urldefrag
 
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.offers import Article, Offer, cheapest, former_price, offer_of, select, withheld
@@ -39,6 +40,7 @@ _NOT_PRICED = "the URL selects an option whose price is not given"
 _LISTINGS = frozenset(
     {"catalog-category-view", "catalogsearch-result-index", "catalogsearch-advanced-result"}
 )
+_money = lru_cache(maxsize=256)(money)  # a product's variants repeat a few amounts
 
 
 def is_listing(page: Page) -> bool:
@@ -130,46 +132,41 @@ def _articles(page: Page, config: Data) -> list[Article]:
         for option in rows(attribute.get("options")):
             value, listed = str(option.get("id")), list(map(str, items(option.get("products"))))
             offered.update(listed)
+            caption = clean_text(option.get("label")) or value
             for product in (*listed, *indexed[value]):
                 keys[product][name] = value
-                options[product][label] = clean_text(option.get("label")) or value
+                options[product][label] = caption
     salable = rows(config.get("salable"))
     if salable or config.get("canDisplayShowOutOfStockStatus"):  # the shop shows sold-out options too
         offered = {str(product) for choices in salable for ids in choices.values() for product in items(ids)}
-    return [
-        _article(
-            page,
-            config,
-            product,
-            keys[product],
-            options[product],
-            "in_stock" if product in offered else "out_of_stock",
+    address, quoted = urldefrag(page.url or "").url, cache(quote_plus)
+    articles = []
+    for product in (product for product in table(config.get("optionPrices")) if product in keys):
+        fragment = "&".join(f"{quoted(name)}={quoted(value)}" for name, value in keys[product].items())
+        variant = Variant(
+            sku=parse_code(table(config.get("sku") or config.get("skus")).get(product)),
+            options=options[product],
+            availability="in_stock" if product in offered else "out_of_stock",
+            url=f"{address}#{fragment}" if address else None,
         )
-        for product in table(config.get("optionPrices"))
-        if product in keys
-    ]
+        articles.append(_article(page, config, product, keys[product], variant))
+    return articles
 
 
-def _article(
-    page: Page, config: Data, product: str, keys: dict[str, str], options: dict[str, str], stock: Availability
-) -> Article:
+def _article(page: Page, config: Data, product: str, keys: dict[str, str], variant: Variant) -> Article:
     """`basePrice` is before tax. A product that cannot be bought is priced 0."""
     prices = table(config["optionPrices"][product])
     price, regular, net = (
-        money(table(prices.get(key)).get("amount")) or None for key in ("finalPrice", "oldPrice", "basePrice")
-    )
-    variant = Variant(
-        sku=parse_code(table(config.get("sku") or config.get("skus")).get(product)),
-        options=options,
-        price=price,
-        regular_price=former_price(price, regular),
-        availability=stock,
-        url=page.url and f"{urldefrag(page.url).url}#{urlencode(keys)}",
+        _money(str(table(prices.get(key)).get("amount"))) or None
+        for key in ("finalPrice", "oldPrice", "basePrice")
     )
     images = sorted(rows(table(config.get("images")).get(product)), key=lambda image: not image.get("isMain"))
-    image = next((page.absolute(str(image["full"])) for image in images if image.get("full")), None)
     return Article(
-        variant, product, keys, image=image, tax_included=True if price and net and net < price else None
+        replace(variant, price=price, regular_price=former_price(price, regular)),
+        product,
+        keys,
+        image=next((page.absolute(str(image["full"])) for image in images if image.get("full")), None),
+        tax_included=True if price and net and net < price else None,
     )
 
 
