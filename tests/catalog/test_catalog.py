@@ -259,13 +259,16 @@ def test_wrong_usage(cascade, arguments):
     cascade("catalog", *arguments, status=2)
 
 
-def test_a_product_that_shopify_tags_as_a_pre_order_is_read_from_its_page(catalog, serve):
+@pytest.mark.parametrize(
+    "sign", [{"tags": ["steel", "Pre-Order"]}, {"body_html": "<p>Preorder for May.</p>"}]
+)
+def test_a_product_that_shopify_calls_a_pre_order_is_read_from_its_page(catalog, serve, sign):
     pans = Pans(40, "shopify", routes={"/products/pan-7": product_page(7).replace("InStock", "PreOrder")})
 
     def routes(asked):
         reply = pans(asked)
         if asked.path.endswith("&page=1"):
-            reply["products"][6]["tags"] = ["steel", "Pre-Order"]
+            reply["products"][6] |= sign
         return reply
 
     records = catalog(serve(routes), "/", "--check=1").records

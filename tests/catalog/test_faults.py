@@ -4,6 +4,8 @@ import json
 import os
 import random
 import time
+from collections import Counter
+from functools import partial
 
 import pytest
 
@@ -11,6 +13,7 @@ from tests.catalog.faulty import FAULTS, PAGERS, SIZES, Faulty
 from tests.catalog.shop import Pans, grid, right, tile
 from tests.crawl.shop import product_page
 from tests.fetch.markup import urlset
+from tests.files import json_lines
 from tests.loopback import Reply
 
 SEEDS = int(os.environ.get("CASCADE_TEST_SEEDS", "12"))
@@ -133,6 +136,7 @@ def test_a_guessed_page_that_is_another_list_adds_nothing(catalog, serve):
         ("<h1>Pans</h1><p>SQLSTATE[HY000] [1040] Too many connections</p><p>0 products</p>", True),
         ("<h1>Jokin meni pieleen</h1>", True),
         ("", True),
+        ("<h1>Pans</h1><p>Warning: no route to host in /srv/db.php on line 3</p>", True),
         (grid(tile(3), tile(4)) + "<b>Fatal error</b>: out of memory", True),
     ],
 )
@@ -142,6 +146,52 @@ def test_only_the_listing_s_own_empty_page_ends_it(catalog, serve, notice, is_ga
         serve({"/category/pans": first, "/category/pans?page=2": notice}), "/category/pans", "--check=0"
     )
     assert (found.prices, bool(found.rejects)) == (right(2), is_gap)
+
+
+ARROW = '<a class="round" href="?sheet={}"><svg></svg></a>'.format
+RADIO = '<label><input type="radio" name="sheet" value="{0}">{0}</label>'.format
+ODD_PAGERS = {
+    "arrows": lambda page: ARROW(page - 1) * (page > 1) + ARROW(page + 1) * (page < 4),
+    "radios": lambda page: f'<form class="pager">{"".join(map(RADIO, range(1, 5)))}</form>',
+    "a menu": lambda page: f'<select><option value="?pg={min(page + 1, 4)}">{min(page + 1, 4)}</select>',
+    "a script": lambda page: f"<b onclick=\"location.href='?n={page + 1}'\">Next</b>" * (page < 4),
+    "a sentinel": lambda page: f'<div data-next-url="?n={page + 1}"></div>' * (page < 4),
+    "htmx": lambda page: f'<div hx-get="?n={page + 1}" hx-trigger="revealed"></div>' * (page < 4),
+}
+
+
+def test_a_pager_under_any_name_is_followed(cascade, serve):
+    def routes(pager, asked):
+        page = int(asked.path.partition("=")[2] or 1)
+        return grid(tile(2 * page - 1), tile(2 * page)) + pager(page) if "/pans" in asked.path else None
+
+    urls = {name: f"{serve(partial(routes, pager)).url}/pans" for name, pager in ODD_PAGERS.items()}
+    records = json_lines(cascade("catalog", *urls.values(), "--delay=0", "--check=0", "--workers=1").stdout)
+    read = Counter(record["_meta"]["found_on"].partition("?")[0] for record in records)
+    assert {name: read[url] for name, url in urls.items()} == dict.fromkeys(urls, 8)
+
+
+def test_an_empty_page_before_a_full_one_is_a_gap(catalog, serve):
+    first = grid(tile(1), tile(2)) + '<a href="?page=2">Next</a>'
+    pages = {"/pans": first, "/pans?page=2": grid(), "/pans?page=3": grid(tile(5), tile(6))}
+    found = catalog(serve(pages), "/pans", "--check=0")
+    assert sorted(found.prices) == [1, 2, 5, 6] and found.rejects[0]["url"].endswith("?page=2")
+
+
+def test_an_api_s_error_is_no_empty_page(catalog, serve):
+    broken = {
+        "/products.json?limit=250&page=2": {"products": [], "error": "Database error"},
+        "/": "<h1>Hi</h1>",
+    }
+    found = catalog(serve(Pans(260, "shopify", routes=broken)), "/", "--check=0")
+    assert (len(found.records), len(found.rejects)) == (250, 1)
+
+
+def test_a_sold_out_page_with_no_price_contradicts_an_api_s_stock(catalog, serve):
+    data = {"@type": "Product", "name": "Pan 1", "offers": {"@type": "Offer", "availability": "OutOfStock"}}
+    page = f'<script type="application/ld+json">{json.dumps(data)}</script><h1>Pan 1</h1><p>Sold out</p>'
+    found = catalog(serve(Pans(31, "shopify", routes={"/products/pan-1": page})))
+    assert found.records[0]["availability"] == "out_of_stock" and "api" not in found.sources
 
 
 def test_a_stale_sitemap_does_not_cut_a_listing_short(catalog, serve):

@@ -148,6 +148,17 @@ def test_catalog_follows_the_pages_and_resumes(cascade, serve, tmp_path):
     assert reject["url"].endswith("p=2") and "drift: rows" in reject["reason"]
 
 
+def test_a_repeated_page_of_rows_is_a_gap_and_the_rest_is_read(cascade, serve, tmp_path):
+    link = '<a href="/jobs?p={}">Next</a>'.format
+    pages = {"/jobs": board(numbers=(0, 1, 2), after=link(2)), "/jobs?p=3": board(numbers=(5,))}
+    server = serve(pages | {"/jobs?p=2": pages["/jobs"]})
+    cascade("genmap", f"{server.url}/jobs", "--rows", "--delay=0", "--llm=never", *FIELDS, *FIRST)
+    summary = cascade("catalog", f"{server.url}/jobs", "--delay=0", "-o", "out.jsonl", "--summary=-").stdout
+    assert values(json_lines(tmp_path / "out.jsonl")) == [*JOBS[:3], JOBS[5]]
+    (gap,) = json_lines(tmp_path / "out.rejects.jsonl")
+    assert "repeats an earlier page" in gap["reason"] and not json.loads(summary)["complete"]
+
+
 def test_rows_with_no_link_are_all_written(run):
     plain = (
         board("table")

@@ -9,9 +9,8 @@ from cascade_cli.core.claims import Refusal
 from cascade_cli.core.extract import extract_page
 from cascade_cli.core.listing import Tile, outcome_of, read_listing
 from cascade_cli.core.listing.grid import grid_of
-from cascade_cli.core.listing.notices import says_it_is_empty
 from cascade_cli.core.listing.paging import further_pages
-from cascade_cli.core.listing.rows import fit_rows, next_page, outcomes_of, refuse_listing
+from cascade_cli.core.listing.rows import Rows, fit_rows, outcomes_of, refuse_listing
 from cascade_cli.core.maps import Map
 from cascade_cli.core.page import Document
 from cascade_cli.core.pipeline import Analysis
@@ -26,53 +25,46 @@ SURE = 0.9
 class RowPage:
     """One page of a listing, as a row template reads it."""
 
+    read: Rows
     outcomes: list[Outcome]
-    next: str | None = None
-    fault: str | None = None
-    """Why it gives no rows."""
-    is_of_products: bool = False
+    refusal: Refusal | None = None
+    """Why it gives no rows: it is a wall or an error page, or (as `review`) the template no longer fits."""
     has_tiles: bool = False
     """It gives no rows of products, but the tile reader finds some."""
-    says_empty: bool = False
-    refusal: Refusal | None = None
-    """A wall or an error page."""
 
 
-def read_row_page(document: Document, map: Map | None, thresholds: Thresholds) -> RowPage | None:
+def read_row_page(page: Analysis, map: Map | None, thresholds: Thresholds) -> RowPage | None:
     """Return what the map's row templates give on a page. None if none is meant for it."""
-    page = Analysis(document)
     if (read := fit_rows(page, map)) is None:
         return None
-    if refusal := refuse_listing(page, has_rows=bool(read.rows)):
-        return RowPage([Reject(document.url, document.line, refusal.status, refusal.reason)], refusal=refusal)
-    is_of_products = read.template.kind == PRODUCT and "price" in read.template.locators
-    if may_be_product(page) and (is_of_products or not read.rows):
-        outcome = extract_page(page, map, thresholds)[0].outcome
-        if own_product(page, outcome, read_listing(page).tiles) and (
-            kind_of(page.url or "") == "product" or not read.rows
-        ):
-            return None
-    if read.rows:
-        return RowPage(
-            outcomes_of(page, read, thresholds), next_page(page, read.template), is_of_products=is_of_products
-        )
-    fault = f"the map no longer fits (drift: {read.drift[0]}). Run `cascade heal` with this page"
-    has_tiles = is_of_products and bool(read_listing(page).tiles)
-    outcomes: list[Outcome] = [Reject(document.url, document.line, "review", fault)]
-    return RowPage(outcomes, None, fault, is_of_products, has_tiles, says_it_is_empty(page.view))
+    refusal, has_tiles = refuse_listing(page, has_rows=bool(read.rows)), False
+    if not refusal:
+        may_be_own = not read.rows or (are_products(read) and kind_of(page.url or "") == "product")
+        if may_be_own and may_be_product(page):
+            outcome = extract_page(page, map, thresholds)[0].outcome
+            if own_product(page, outcome, read_listing(page).tiles):
+                return None
+        if read.rows:
+            return RowPage(read, outcomes_of(page, read, thresholds))
+        fault = f"the map no longer fits (drift: {read.drift[0]}). Run `cascade heal` with this page"
+        refusal, has_tiles = Refusal("review", fault), are_products(read) and bool(read_listing(page).tiles)
+    reject = Reject(page.document.url, page.document.line, refusal.status, refusal.reason)
+    return RowPage(read, [reject], refusal, has_tiles)
+
+
+def are_products(read: Rows) -> bool:
+    return read.template.kind == PRODUCT and "price" in read.template.locators
 
 
 def read_alone(document: Document, map: Map | None, thresholds: Thresholds) -> list[Outcome]:
     """An outcome for each tile; for a product's page, its own; else one reject that says why there is none."""
-    by_rows = (
-        read_row_page(document, map, thresholds) if map and any(each.rows for each in map.templates) else None
-    )
+    page = Analysis(document)
+    by_rows = read_row_page(page, map, thresholds)
     if by_rows and not by_rows.has_tiles:
         return by_rows.outcomes
-    page = Analysis(document)
     tiles = read_listing(page).tiles
-    if by_rows:
-        tiles = tuple(replace(tile, record=_warned(tile.record, by_rows.fault or "")) for tile in tiles)
+    if by_rows and by_rows.refusal:
+        tiles = tuple(replace(tile, record=_warned(tile.record, by_rows.refusal.reason)) for tile in tiles)
     if not tiles or may_be_product(page):
         outcome = extract_page(page, map, thresholds)[0].outcome
         if own_product(page, outcome, tiles):

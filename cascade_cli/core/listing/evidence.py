@@ -52,7 +52,7 @@ def tile_evidence(view: View, cards: Sequence[Card] | None = None) -> tuple[list
             *(tile_key(link.url) for link in view.links if entries and len(cards) >= FEW_CARDS),
         }
         found += [_of_entry(entry) for key, entry in entries.items() if key not in drawn]
-    total = stated_total(view, cards) if cards else None
+    total = stated_total(view, [card.node for card in cards]) if cards else None
     return found, total or (declared.total if found and (declared.total or 0) > len(found) else None)
 
 

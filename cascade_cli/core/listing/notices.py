@@ -9,7 +9,8 @@ LONGEST_NOTICE = 200
 """A page with more text of its own is about something else, whatever words it has."""
 
 _CRASHED = re.compile(
-    r"database (?:error|connection)|sqlstate|(?:sql|db|fatal) error|too many connections|uncaught \w*exception",
+    r"database (?:error|connection)|sqlstate|(?:sql|db|fatal) error|too many connections|uncaught \w*exception"
+    r"|\bmysqli?[_ ](?:\w+\(|server|error)|\.php on line \d|traceback \(most recent|stack trace:",
     re.IGNORECASE,
 )
 _FAILED = re.compile(

@@ -57,7 +57,11 @@ _NAMES_A_LISTING = re.compile(
     re.IGNORECASE,
 )
 _VIEW = re.compile(r"sort|order|filter|limit|price|size|show|view=|currency", re.IGNORECASE)
-_URL_ATTRIBUTES = ("href", "data-href", "data-url", "data-next", "data-next-url", "data-next-page")
+_LINKING = frozenset({"link", "a", "button"})
+_URL_ATTRIBUTES = ("href", "data-href", "data-url")
+_NEXT_ATTRIBUTES = ("data-next", "data-next-url", "data-next-page")
+_OTHER_ATTRIBUTES = frozenset({*_NEXT_ATTRIBUTES, "hx-get", "onclick"})
+_SCRIPTED = re.compile(r"""location(?:\.href)?\s*=\s*['"]([^'"]+)['"]\s*;?\s*$""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,13 +82,15 @@ def pager_of(view: View, products: Collection[str]) -> Pager:
     further, labels = _links(page, here)
     tiles = (link.node for link in reversed(view.links) if product_address(link.url) in products)
     end = view.runs.span(next(tiles, page.root)).start
+    further = further or _counting_up(view, here, end)
     goes_on = False
     for node in _controls(view):
         name, value = node.get("name", ""), node.get("value") or node.get("data-page") or ""
         if node.tag == "option":
             name = next((select.get("name", "") for select in node.iterancestors("select")), "")
         number = int(value) if value.isdecimal() and len(value) < 6 else 0
-        if _PAGE_KEY.fullmatch(name) and number:
+        is_pager = node.get("type") == "radio" and name and not _VIEW.search(name) and _in_pager(node)
+        if number and (_PAGE_KEY.fullmatch(name) or (is_pager and not _SIZE.search(name))):
             labels.append(number)
             further += [with_page(here, number, name)] if number > (page_number(here) or 1) else []
         elif not further and node.tag not in ("input", "option") and view.runs.span(node).start > end:
@@ -149,13 +155,13 @@ def _links(page: Page, here: str) -> tuple[list[str], list[int]]:
     """The further pages, and the numbers that those links show."""
     declared, following, numbered, labels = [], [], [], []
     position = page_number(here) or 0
-    for node in page.root.iter("link", "a", "button"):
-        href = next(filter(None, map(node.get, _URL_ATTRIBUTES)), "#")
+    for node, href in _leading_on(page):
         is_declared = "next" in node.get("rel", "").lower().split()
-        if href.startswith("#") or (node.tag == "link" and not is_declared):
+        if node.tag == "link" and not is_declared:
             continue
         text = text_of(node) if len(node) else " ".join((node.text or "").split())
         number, says_next = _NUMBERED.fullmatch(text), _says_next(node, text)
+        says_next |= href in map(node.get, _NEXT_ATTRIBUTES)
         is_wordless = not any(map(str.isalnum, text))
         may_page = is_declared or number or says_next or is_wordless or _PAGE_NUMBER.search(href)
         url = on_site(page, href) if may_page else None
@@ -176,6 +182,37 @@ def _links(page: Page, here: str) -> tuple[list[str], list[int]]:
     return list(dict.fromkeys([*(declared or following)[:2], *numbered])), labels
 
 
+def _leading_on(page: Page) -> Iterator[tuple[Element, str]]:
+    """Yield each element with an address: a link, a menu's entry, or one that leaves it for a script to open."""
+    for node in page.root.iter("*"):
+        href = next(filter(None, map(node.get, _URL_ATTRIBUTES)), "") if node.tag in _LINKING else ""
+        if href[:1] not in ("", "#"):
+            yield node, href
+        elif node.tag == "option" or not _OTHER_ATTRIBUTES.isdisjoint(node.keys()):
+            scripted = _SCRIPTED.search(node.get("onclick", ""))
+            left = [*map(node.get, (*_NEXT_ATTRIBUTES, "hx-get")), scripted and scripted[1]]
+            left += [node.get("value")] if node.tag == "option" else []
+            yield from islice(((node, each) for each in left if each and ("/" in each or "=" in each)), 1)
+
+
+def _counting_up(view: View, here: str, end: int) -> list[str]:
+    """Return the wordless control below the tiles whose address counts one of this page's parameters up by one."""
+    path, own = listing_of(here)
+    for node, href in _leading_on(view.page):
+        url = on_site(view.page, href) if "=" in href and view.runs.span(node).start > end else None
+        if url is None or listing_of(url)[0] != path or len(added := listing_of(url)[1] - own) != 1:
+            continue
+        (pair,) = added
+        key, _, number = pair.partition("=")
+        before = next((each.partition("=")[2] for each in own if each.startswith(f"{key}=")), "1")
+        is_next = before[:6].isdecimal() and number == str(int(before[:6]) + 1)
+        is_wordless = not any(map(str.isalnum, text_of(node)))
+        is_other = _VIEW.search(pair) or _NAMES_A_LISTING.search(pair) or kind_of(url) in ("product", "other")
+        if is_next and is_wordless and not is_other and not _is_beside_the_grid(node):
+            return [url]
+    return []
+
+
 def _controls(view: View) -> Iterator[Element]:
     """What can be pressed or chosen, and is no link."""
     for node in view.page.root.iter("input", "option", "button", "a"):
@@ -191,12 +228,15 @@ def _adds_tiles(view: View, node: Element) -> bool:
     """A carousel has a next button too, and a filter a "show more", so only those of a pager or the grid count."""
     text = text_of(node)
     is_control = _MORE.fullmatch(text[:40]) or (_says_next(node, text) and _in_pager(node))
-    blocks = (block for block in lineage(node) if block.tag != "nav")
-    return bool(is_control) and not view.runs.is_hidden(node) and not any(map(_is_aside, blocks))
+    return bool(is_control) and not view.runs.is_hidden(node) and not _is_beside_the_grid(node)
 
 
-def _is_aside(block: Element) -> bool:
-    return block.tag == "aside" or is_frame(block) or bool(_ASIDE.search(block.get("class", "")[:200]))
+def _is_beside_the_grid(node: Element) -> bool:
+    return any(
+        block.tag == "aside" or is_frame(block) or _ASIDE.search(block.get("class", "")[:200])
+        for block in lineage(node)
+        if block.tag != "nav"
+    )
 
 
 def _in_pager(node: Element) -> bool:

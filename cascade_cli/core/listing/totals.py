@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice, takewhile
 
-from cascade_cli.core.listing.cards import Card
 from cascade_cli.core.page import Element
 from cascade_cli.core.values import parse_count
 from cascade_cli.core.values.words import phrase_in
@@ -29,7 +28,7 @@ _INLINE = frozenset({"span", "b", "strong", "em"})
 _CONTROLS = frozenset({"a", "label", "option", "button", "select", "li"})
 
 
-def stated_total(view: View, cards: Sequence[Card]) -> int | None:
+def stated_total(view: View, cards: Sequence[Element]) -> int | None:
     """None unless the page is plain about it, since filters and menus count their products too."""
     counts = set()
     for line in _lines(view, cards):
@@ -61,15 +60,15 @@ def stated_on_page(view: View) -> int | None:
     return next((int(span["last"]) - int(span["first"]) + 1 for span in spans), None)
 
 
-def _fits(shown: int, cards: Sequence[Card]) -> bool:
+def _fits(shown: int, cards: Sequence[Element]) -> bool:
     """A grid may hold a few advertised tiles, or some that are not read. Then the total tells of their loss."""
     return shown == len(cards) or (shown >= A_GRID and shown / 2 <= len(cards) <= shown + 4)
 
 
-def _lines(view: View, cards: Sequence[Card]) -> Iterator[str]:
+def _lines(view: View, cards: Sequence[Element]) -> Iterator[str]:
     """The short lines with a number that stand outside the tiles, the menus and the filters."""
     runs, stop = view.runs, 0
-    before, after = runs.span(cards[0].node).start, runs.span(cards[-1].node).stop
+    before, after = runs.span(cards[0]).start, runs.span(cards[-1]).stop
     for at in (*range(before), *range(after, len(runs))):
         text = runs.texts[at]
         if at < stop or len(text) > LONGEST_LINE or not _DIGIT.search(text):

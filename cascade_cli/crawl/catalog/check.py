@@ -64,8 +64,12 @@ class Check:
 
     def _weigh(self, find: Find, said: Record, page: Record, *, is_sure: bool) -> None:
         """A page that is held for review can agree, but it cannot withdraw the source."""
-        if page.price is None and (said.price is None or not is_sure or page.availability in UNAVAILABLE):
-            return
+        is_gone = page.availability in UNAVAILABLE
+        if page.price is None and (said.price is None or not is_sure or is_gone):
+            # Such a page bears out no price, but it can still show that the stock is wrong.
+            if not (is_sure and is_gone and said.availability not in (None, *UNAVAILABLE)):
+                return
+            said = replace(said, price=None, currency=page.currency)
         objection = _objection(find, said, page)
         if objection and not is_sure and not find.is_range:
             self.overruled.add(find.url)

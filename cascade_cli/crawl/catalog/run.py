@@ -13,6 +13,7 @@ from cascade_cli.core.addresses import language_of
 from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.errors import CascadeError
 from cascade_cli.core.listing.alone import read_alone
+from cascade_cli.core.maps import Map
 from cascade_cli.core.markets import market_of
 from cascade_cli.core.page import Page
 from cascade_cli.core.record import EXTRA, Outcome, Reject, record_in
@@ -34,7 +35,7 @@ from cascade_cli.fetch.discover.ledger import KeptPages
 from cascade_cli.fetch.discover.patience import Patience
 from cascade_cli.fetch.discover.products import Find, Products
 from cascade_cli.fetch.discover.site import Site
-from cascade_cli.fetch.discover.survey import survey
+from cascade_cli.fetch.discover.survey import survey, survey_rows
 from cascade_cli.fetch.fetcher import Fetcher
 
 SHOPS_AT_ONCE = 32
@@ -61,7 +62,7 @@ class Run:
         self._known = Products()
         compared = plan.fields and plan.fields.union(OFFER_FIELDS, ["variants"])
         self._workers = Workers(plan.workers, plan.thresholds, compared, plan.verify_every)
-        self._rows = RowListings(self._workers, plan.thresholds, tally)
+        self._rows = RowListings(tally)
         self._turns = asyncio.Semaphore(SHOPS_AT_ONCE)
 
     async def through(self, entries: Iterable[Entry | Reject], fetcher: Fetcher) -> None:
@@ -89,24 +90,22 @@ class Run:
         plan, workers = self._plan, self._workers
         async with self._turns:
             shared = Patience(fetcher, urls[0], plan.patience), KeptPages()
-            sites = [Site(url, fetcher, partial(workers.run, survey), *shared) for url in dict.fromkeys(urls)]
-            sites = [
-                site for site in sites if feed or not await self._rows.read(site, plan.maps.get(site.host))
-            ]
+            urls, map_ = list(dict.fromkeys(urls)), plan.maps.get(host_of(urls[0]))
+            if not feed and map_ and any(template.rows for template in map_.templates):
+                by_rows = partial(workers.run, survey_rows, map_, plan.thresholds)
+                urls = [
+                    url for url in urls if not await self._rows.read(Site(url, fetcher, by_rows, *shared))
+                ]
+            sites = [Site(url, fetcher, partial(workers.run, survey), *shared) for url in urls]
             if not sites:
                 return
-            wanted = plan.fields or self._custom_fields(sites[0].host)
+            wanted = plan.fields or _custom_fields(map_)
             follower = (
                 VariantFollower(fetcher, workers.submit, plan.thresholds) if plan.follow_variants else None
             )
             demands = Demands(plan.thresholds, plan.check, wanted | {"variants"} if follower else wanted)
             pages = ProductPages(sites[0], workers, plan.maps, follower, self._tally.work)
             await Shop(sites, self._known, pages, demands, self._tally, feed).read()
-
-    def _custom_fields(self, host: str) -> frozenset[str]:
-        map_ = self._plan.maps.get(host)
-        templates = (template for template in (map_.templates if map_ else ()) if not template.rows)
-        return frozenset(key for template in templates for key in template.locators if key.startswith(EXTRA))
 
     async def _saved_page(self, entry: Entry) -> None:
         """It is read alone: nothing is checked, and a tile that it leaves open is for review."""
@@ -133,6 +132,11 @@ class Run:
         is_new = url not in self._known and url not in self._tally.done
         self._known.add(Find(url))
         return is_new
+
+
+def _custom_fields(map_: Map | None) -> frozenset[str]:
+    templates = (template for template in (map_.templates if map_ else ()) if not template.rows)
+    return frozenset(key for template in templates for key in template.locators if key.startswith(EXTRA))
 
 
 async def _all(jobs: Iterable[Coroutine[None, None, None]]) -> None:

@@ -103,7 +103,5 @@ class Shop:
         if self._is_cut:
             return
         gaps = [gap for section in self._sections for gap in section.gaps()]
-        await self._tally.gaps(gaps, self._hosts)
-        if not gaps:
-            self._scope.is_whole_shop = any(section.is_whole_shop for section in self._sections)
-            self._tally.complete.append(self._scope)
+        self._scope.is_whole_shop = any(section.is_whole_shop for section in self._sections)
+        await self._tally.conclude(self._scope, gaps, self._hosts)

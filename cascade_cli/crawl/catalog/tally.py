@@ -79,8 +79,10 @@ class Tally:
         await self._flush()
         self.stop_at_limit()
 
-    async def gaps(self, gaps: Sequence[Gap], hosts: Iterable[str]) -> None:
-        """Each becomes a reject that stands for no one product, but for a page of them."""
+    async def conclude(self, scope: Scope, gaps: Sequence[Gap], hosts: Iterable[str]) -> None:
+        """With no gap the scope is complete. A gap's reject stands for no one product, but for a page of them."""
+        if not gaps:
+            self.complete.append(scope)
         for gap in gaps:
             failure, is_shortfall = gap.failure, bool(gap.missing)
             if not gap.is_told and failure.status != "not_product":

@@ -33,6 +33,10 @@ class _Way:
     """No link names it just so, and it need not exist."""
 
 
+async def tile_finds(page: Survey) -> list[Find]:
+    return [Find(each.url, each.record, each.doubt, each.is_range, each.sign) for each in page.listing.tiles]
+
+
 class ListingPages(PagedList):
     """`finder` gives the products of one page."""
 
@@ -66,7 +70,11 @@ class ListingPages(PagedList):
                 return
             elif not finds and (way.is_guess or not self._links):
                 self._promised, self._goes_on = 0, False  # an empty page ends the list
-                break
+                if way.is_guess or self._ends_short or (page.says_empty and not page.pager.further):
+                    break
+                # Unless the next has products: a failing shop may draw its listing with none.
+                idle, fruitless = [*idle, Gap(way.url, _HOLE, is_slight=True)], fruitless + 1
+                self._bridge(way)
             elif (len(self._sizes) > 1 or not way.is_guess) and page_number(way.url) != 1:
                 gap = Gap(way.url, REPEATED if finds else _HOLE, is_slight=way.is_guess or first.is_unfolded)
                 idle, fruitless = [*idle, gap], fruitless + 1
@@ -161,7 +169,8 @@ class ListingPages(PagedList):
 
     def _failed(self, way: _Way, failure: Failure) -> None:
         """A 404 is past the end after a guess or a short page. The page after any other failure is still tried."""
-        is_past_the_end = way.is_guess or (self._ends_short and len(self._sizes) >= self._promised)
+        is_last = self._ends_short and len(self._sizes) >= self._promised
+        is_past_the_end = way.is_guess or (is_last and failure.status == "gone")
         if failure.is_trouble or not is_past_the_end:
             self._fault(way.url, failure)
             if not way.is_guess:

@@ -10,20 +10,32 @@ from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.claims import Refusal
 from cascade_cli.core.extract import extract_page
 from cascade_cli.core.judge.gate import refuse_document
-from cascade_cli.core.listing import Listing, read_listing
-from cascade_cli.core.listing.alone import may_be_product, own_address, own_product
+from cascade_cli.core.listing import Listing, Tile, read_listing
+from cascade_cli.core.listing.alone import (
+    are_products,
+    may_be_product,
+    own_address,
+    own_product,
+    read_row_page,
+)
 from cascade_cli.core.listing.notices import says_it_failed, says_it_is_empty
 from cascade_cli.core.listing.paging import Pager, onward_links, pager_of
+from cascade_cli.core.listing.rows import next_page
+from cascade_cli.core.listing.totals import stated_total
+from cascade_cli.core.maps import Map
 from cascade_cli.core.markets import without_market
 from cascade_cli.core.page import Document, text_of
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.platforms import listing_catalogue, shop_catalogues
 from cascade_cli.core.platforms.catalogue import Catalogue
-from cascade_cli.core.record import Record
+from cascade_cli.core.record import Record, Reject, record_in
+from cascade_cli.core.view.links import on_site
 from cascade_cli.core.view.places import is_frame
 
 Role = Literal["start", "link", "further"]
 """How a page was come by: the user gave it, some page links to it, or it goes on with a listing."""
+
+NO_ROW_TEMPLATE = "no row template is meant for it"
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,14 +86,64 @@ def _survey(page: Analysis, role: Role) -> Survey:
             return Survey(url, Listing(), product=replace(guess, url=own_address(page)))
         if not tiles and reading.refusal and (reading.refusal.shell or reading.refusal.status == "blocked"):
             refusal = reading.refusal
-    heading = re.sub(r"[\W\d]+", " ", " ".join(map(text_of, page.parsed.tagged("h1")[:1]))).strip()
-    is_wall = refusal is not None and refusal.status == "blocked"
-    has_failed = not is_wall and says_it_failed(view, has_tiles=bool(tiles))
-    found = Survey(url, listing, pager, refusal=refusal, heading=heading, has_failed=has_failed)
+    found = _as_listing(page, listing, pager, refusal)
     if tiles:
         return found if role == "further" else replace(found, onward=tuple(onward_links(view)))
-    onward, doubtful = tuple(onward_links(view)), tuple(_doubtful(page))
-    return replace(found, onward=onward, doubtful=doubtful, says_empty=says_it_is_empty(view))
+    return replace(found, onward=tuple(onward_links(view)), doubtful=tuple(_doubtful(page)))
+
+
+def survey_rows(map_: Map, thresholds: Thresholds, document: Document, role: Role) -> Survey | str:
+    """Return a page's survey with the rows of the map's template for its tiles, or else why it is not read so.
+
+    Such a tile's `url` only tells its row from others, and its `doubt` is the reason for a reject.
+    """
+    page = Analysis(document)
+    found = read_row_page(page, map_, thresholds)
+    if found is None or (role == "start" and are_products(found.read) and _is_shop_front(document, map_)):
+        return NO_ROW_TEMPLATE
+    if refusal := found.refusal:
+        if found.has_tiles and role == "start":
+            return refusal.reason
+        may_be_drawn = refusal.shell or refusal.status == "review"
+        return _as_listing(page, Listing(), Pager(), replace(refusal, shell=may_be_drawn))
+    tiles = tuple(
+        Tile(row_key(record), record, outcome.reason if isinstance(outcome, Reject) else None)
+        for outcome in found.outcomes
+        if (record := record_in(outcome))
+    )
+    template = found.read.template
+    pager = pager_of(page.view, {product_address(tile.record.url or "") for tile in tiles})
+    if template.next and (url := next_page(page, template)):
+        pager = Pager((url,), pager.last) if on_site(page.parsed, url) else Pager(goes_on=True)
+    total = stated_total(page.view, [row.node for row in found.read.rows])
+    return _as_listing(page, Listing(tiles, total), pager, None)
+
+
+def row_key(record: Record) -> str:
+    """Return what a row is known by on any page: its link and its name, or with no link all its values."""
+    url, here = record.url or "", (record.meta.found_on or "").partition("#")[0] + "#"
+    if url.startswith(here):
+        return str((url.removeprefix(here), record.name, record.price, record.extra))
+    return str((url, record.name))
+
+
+def _is_shop_front(document: Document, map_: Map) -> bool:
+    """A home page stands for the whole shop, though a row template may fit the few products that it shows."""
+    examples = (str(template.example["url"]) for template in map_.templates if "url" in template.example)
+    return address_of(document.url).is_home and not any(address_of(url).is_home for url in examples)
+
+
+def _as_listing(page: Analysis, listing: Listing, pager: Pager, refusal: Refusal | None) -> Survey:
+    is_wall = refusal is not None and refusal.status == "blocked"
+    return Survey(
+        page.url or "",
+        listing,
+        pager,
+        refusal=refusal,
+        heading=re.sub(r"[\W\d]+", " ", " ".join(map(text_of, page.parsed.tagged("h1")[:1]))).strip(),
+        has_failed=not is_wall and says_it_failed(page.view, has_tiles=bool(listing.tiles)),
+        says_empty=not listing.tiles and says_it_is_empty(page.view),
+    )
 
 
 def _as_start(page: Analysis, found: Survey) -> Survey:

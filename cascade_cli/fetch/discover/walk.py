@@ -16,7 +16,7 @@ from cascade_cli.core.listing.paging import narrows
 from cascade_cli.core.markets import without_market
 from cascade_cli.core.urls import host_of
 from cascade_cli.fetch.discover.ledger import Ledger, Queue
-from cascade_cli.fetch.discover.listings import ListingPages
+from cascade_cli.fetch.discover.listings import ListingPages, tile_finds
 from cascade_cli.fetch.discover.products import Find, Products
 from cascade_cli.fetch.discover.sieve import Sieve
 from cascade_cli.fetch.discover.site import Gap, Site, failure_of
@@ -140,10 +140,7 @@ class Walk:
     async def _finds_on(self, page: Survey, *, sifts: bool) -> list[Find]:
         """Its tiles, else those of its links that prove to be products."""
         if page.listing.tiles or not sifts:
-            return [
-                Find(each.url, each.record, each.doubt, each.is_range, each.sign)
-                for each in page.listing.tiles
-            ]
+            return await tile_finds(page)
         plain = [url for url in page.doubtful if kind_of(url) == "product"]
         pages = {url: False for url in plain or page.doubtful if await self._site.owns(url)}
         return [Find(product_address(url)) async for url in self._sieve.products(pages)]

@@ -17,6 +17,7 @@ from cascade_cli.core.platforms.state import Data, asked_for, items, rows, table
 from cascade_cli.core.request import ApiRequest, Endpoint
 from cascade_cli.core.values import clean_text, currency_code
 from cascade_cli.core.values.text import without_markup
+from cascade_cli.core.values.words import phrase_in
 
 NAME = "Shopify"
 PAGE_SIZE = 250
@@ -103,9 +104,9 @@ def _catalogue(listing: str, shop: str, page: Page | None) -> Catalogue:
 
 def _batch(shop: str, currency: str | None, data: Any, headers: Mapping[str, str]) -> Batch | None:
     products = table(data).get("products")
-    if not isinstance(products, list) or not all(
-        isinstance(table(row).get("handle"), str) for row in products
-    ):
+    if not isinstance(products, list) or data.get("error") or data.get("errors"):
+        return None
+    if not all(isinstance(table(row).get("handle"), str) for row in products):
         return None
     urls = tuple(f"{shop}/products/{quote(product['handle'], errors='replace')}" for product in products)
     currency = reply_currency(headers) or currency
@@ -117,11 +118,12 @@ def _batch(shop: str, currency: str | None, data: Any, headers: Mapping[str, str
 
 
 def _listed(url: str, product: Data, currency: str | None) -> ApiProduct:
-    """One that is `available` with no known stock speaks of a pre-order, which only its page can settle."""
+    """A pre-order is `available` too, so one with any sign of that is left to its page."""
     found = _product(url, product, {}, currency)
-    is_open = "availability" not in found.fields and any(
-        row.get("available") for row in rows(product.get("variants"))
-    )
+    on_sale = [row for row in rows(product.get("variants")) if row.get("available")]
+    said = [product.get(key) for key in ("handle", "title", "tags", "product_type")]
+    said += [found.fields.get("description"), *(row.get("title") for row in on_sale)]
+    is_open = on_sale and phrase_in(" | ".join(map(str, said)), "preorder")
     return replace(found, doubt=found.doubt or "it may be a pre-order") if is_open else found
 
 
