@@ -1,7 +1,6 @@
 """`cascade export`: a crawl's output as a flat table, for a spreadsheet or a warehouse."""
 
 import signal
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -31,12 +30,15 @@ def command(
       cascade export prices.sqlite -o variants.parquet --variants
       cascade crawl urls.txt | cascade export - -o -
     """
-    from cascade_cli.reports.export.formats import export
+    from cascade_cli.reports.export.formats import draft_of, export
     from cascade_cli.reports.feeds import Feed
 
-    for stop in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
-        if signal.getsignal(stop) is signal.SIG_DFL:  # unwind, so that the unfinished file is removed
-            signal.signal(stop, lambda number, _: sys.exit(128 + number))
+    def stop(number: int, _: object) -> None:
+        draft_of(out).unlink(missing_ok=True)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    signal.signal(signal.SIGTERM, stop)
     feed = Feed.named(name)
     check_writable(out, inputs=(str(feed.path),), called="the feed")
     log.info(

@@ -181,10 +181,10 @@ def test_a_terminated_export_leaves_nothing(tmp_path):
     (folder := tmp_path / "exports").mkdir()
     command = [sys.executable, "-m", "cascade_cli", "export", "big.jsonl", "-o", "exports/flat.xlsx"]
     with subprocess.Popen(command, cwd=tmp_path) as export:
-        while not any(folder.glob(".export.*/draft")) and export.poll() is None:
+        while not any(folder.glob(".export.*")) and export.poll() is None:
             time.sleep(0.005)
         export.terminate()
-    assert (export.returncode, list(folder.iterdir())) == (128 + signal.SIGTERM, [])
+    assert (export.returncode, list(folder.iterdir())) == (-signal.SIGTERM, [])
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")  # noqa: PTH110

@@ -2,8 +2,8 @@
 
 import codecs
 import logging
+import os
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
@@ -57,15 +57,20 @@ def export(feed: Feed, out: Path, *, by_variant: bool) -> int:
     return table.size
 
 
+def draft_of(out: Path) -> Path:
+    """Return the hidden file that becomes `out` once it is whole."""
+    return out.resolve().with_name(f".export.{os.getpid()}")
+
+
 def _replace(out: Path, write: Callable[[Path], None]) -> None:
-    target = out.resolve()
     try:
-        with tempfile.TemporaryDirectory(prefix=".export.", dir=target.parent) as folder:
-            write(draft := Path(folder, "draft"))
-            draft.replace(target)
+        write(draft_of(out))
+        draft_of(out).replace(out.resolve())
     except OSError as error:
         error.filename = out
         raise
+    finally:
+        draft_of(out).unlink(missing_ok=True)
 
 
 def _csv_blocks(table: FlatTable) -> Iterator[bytes]:
