@@ -29,5 +29,5 @@ def test_nothing_that_was_released_is_gone():
     assert sorted(set(PINNED) - set(surface())) == []
 
 
-def test_every_command_is_pinned():
-    assert {line.split()[0] for line in PINNED} == {"cascade", *build().commands}
+def test_everything_new_is_pinned():
+    assert sorted(set(surface()) - set(PINNED)) == []
