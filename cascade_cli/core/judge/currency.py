@@ -106,8 +106,8 @@ def _noted(view: View, sign: str) -> str | None:
 
 
 def _own_code(tag: PriceTag) -> str | None:
-    """What its sign means, or the code that follows a shared one: "$62.00 CAD"."""
-    beside = _CODE_BESIDE.match(tag.after)
+    """What its sign means, or the code beside a shared one: "$62.00 CAD", "USD $62"."""
+    beside = _CODE_BESIDE.match(tag.after) or _CODE_BESIDE.fullmatch(tag.before.rpartition(" ")[2])
     return beside[1] if beside and beside[1] in sharing(tag.sign) else currency_code(tag.sign)
 
 

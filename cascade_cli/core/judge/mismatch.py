@@ -9,8 +9,10 @@ from cascade_cli.core.values import currency_code
 from cascade_cli.core.values.tax import adds_tax, adds_vat
 from cascade_cli.core.values.words import pattern
 from cascade_cli.core.view import Mark, PriceTag
+from cascade_cli.core.view.cues import has_unknown_caption, has_unknown_label, is_a_rate
 from cascade_cli.core.view.marks import ANOTHER_KIND, FOR_SOME
 
+_TAXED_A_QUARTER = frozenset({"DKK", "NOK", "SEK"})
 _TAX_AT_THE_TILL = frozenset({"USD", "CAD"})
 
 
@@ -40,17 +42,17 @@ def mismatch(evidence: Evidence, stated: Claim, shown: PriceTag) -> Mismatch | N
         or (currency == "IRR" and stated.value == shown.value * 10),  # a toman is ten rials
         Mismatch.CUT_SHORT: stated.value in (int(shown.value), round(shown.value), shown.value // 1000),
         Mismatch.OTHER_CURRENCY: code and currency and code != currency,
-        Mismatch.BEFORE_TAX: currency not in _TAX_AT_THE_TILL and _adds_tax(stated, shown),
+        Mismatch.BEFORE_TAX: currency not in _TAX_AT_THE_TILL and _adds_tax(stated, shown, currency),
         Mismatch.NOT_ON_OFFER: {Doubt.EXPIRED, Doubt.RESTRICTED}.intersection(stated.doubts),
     }
     found = next((kind for kind, holds in tests.items() if holds), None)
     return found or (Mismatch.OTHER_VARIANT if _is_a_cheaper_variant(evidence, stated, shown) else None)
 
 
-def _adds_tax(stated: Claim, shown: PriceTag) -> bool:
+def _adds_tax(stated: Claim, shown: PriceTag, currency: str | None) -> bool:
     """Any rate counts if the page speaks of tax, or if the data has the fractions of a cent that division leaves."""
     is_evident = stated.value != round(stated.value, 2) or pattern("price_gross").search(shown.around)
-    return (adds_tax if is_evident else adds_vat)(stated.value, shown.value)
+    return (adds_tax if is_evident or currency in _TAXED_A_QUARTER else adds_vat)(stated.value, shown.value)
 
 
 def _is_shown_as_other(evidence: Evidence, stated: Claim, shown: PriceTag) -> bool:
@@ -59,10 +61,18 @@ def _is_shown_as_other(evidence: Evidence, stated: Claim, shown: PriceTag) -> bo
         is_close = tag.is_beside(shown) or (tag.has(Mark.NEAR_TITLE) and shown.has(Mark.NEAR_TITLE))
         if tag.value == stated.value and is_close and not tag.has(Mark.HIDDEN):
             if tag.is_former or tag.has(Mark.NAMED_FORMER):
-                return stated.value > shown.value and tag.is_beside(shown)
+                return stated.value > shown.value and tag.is_beside(shown) and _is_a_sale_price(shown, tag)
             if tag.has(*ANOTHER_KIND, *FOR_SOME, Mark.RANGE_TOP, Mark.OPTION):
                 return True
     return False
+
+
+def _is_a_sale_price(shown: PriceTag, former: PriceTag) -> bool:
+    """Beside a former price may also stand that of a piece, or one for a club. A sale price has no such terms."""
+    if is_a_rate(shown) and not is_a_rate(former):
+        return False
+    has_terms = shown.has(Mark.ICON) or has_unknown_caption(shown) or has_unknown_label(shown)
+    return not has_terms or former.has(Mark.STRUCK, Mark.LABELLED_FORMER)
 
 
 def _is_a_cheaper_variant(evidence: Evidence, stated: Claim, shown: PriceTag) -> bool:

@@ -1,5 +1,6 @@
 """The name: the page's title, held against what the embedded data calls the product."""
 
+import re
 from collections.abc import Sequence
 
 from cascade_cli.core.claims import Choice, Claim
@@ -11,6 +12,7 @@ from cascade_cli.core.view import View
 from cascade_cli.core.view.roles import roles_of
 
 _BELOW_BRAND = 3
+_NOTES = re.compile(r"[|｜].*|[(\[][A-Z\d-]+[)\]]")
 
 
 def choose_name(evidence: Evidence, state: Sequence[Claim] = ()) -> Choice | None:
@@ -31,7 +33,7 @@ def choose_name(evidence: Evidence, state: Sequence[Claim] = ()) -> Choice | Non
             return Ground.AGREED.choice(winner, () if claim.node is shown.node else [witness])
     alike = [claim for claim in products if likeness(claim.value, shown.value) >= ALIKE]
     is_main = shown.node is not None and shown.node.tag == "h1"
-    if alike and is_main:
+    if alike and (is_main or _only_adds_a_note(alike[0].value, shown.value)):
         return Ground.NAME_REWORDED.choice(shown, alike[:1])
     if alike:
         return Ground.NAME_IN_A_HEADING.choice(alike[0], [shown])
@@ -40,6 +42,12 @@ def choose_name(evidence: Evidence, state: Sequence[Claim] = ()) -> Choice | Non
     if any(likeness(name, shown.value) >= ALIKE for name in view.declared_names):
         return Ground.NAME_IN_THE_HEAD.choice(shown)
     return Ground.NAME_OF_THE_HEADING.choice(shown, rivals=products[:1])
+
+
+def _only_adds_a_note(stated: str, shown: str) -> bool:
+    """Whether the data's name is the heading's with the shop's name after it, or a code in brackets."""
+    before, found, after = stated.partition(shown)
+    return bool(found and _NOTES.fullmatch(f"{before}{after}".strip()))
 
 
 def is_headed_by_a_brand(evidence: Evidence) -> bool:

@@ -8,11 +8,13 @@ from enum import Enum, StrEnum, auto
 from cascade_cli.core.addresses import address_of
 from cascade_cli.core.claims import Doubt
 from cascade_cli.core.judge.price_features import Answer, is_borne_out, is_in_the_head, is_undercut
-from cascade_cli.core.values.words import pattern
+from cascade_cli.core.values.words import has_words_for, pattern
 from cascade_cli.core.view import Mark, PriceTag, View
 from cascade_cli.core.view.cues import discount_of, has_unknown_caption, has_unknown_label
 from cascade_cli.core.view.elements import names_of
 from cascade_cli.core.view.marks import ELSEWHERE, FOR_SOME
+
+_TERMS_REACH, _BADGE_REACH = 3, 5
 
 
 class Effect(Enum):
@@ -31,6 +33,7 @@ class Veto(StrEnum):
     TWINS = "the page shows two prices side by side, and nothing tells them apart"
     MARKED = "the likeliest amount is not what any shopper pays, or goes with a link"
     TERMS = "the lower of two prices has an icon or words of its own, so it may not be for everyone"
+    UNDERCUT = "a lower price has a label that may announce a sale"
     DISCOUNT = "a badge announces a discount, and the page shows one price, which may be the former"
 
 
@@ -65,7 +68,25 @@ def _is_only_the_lowest(answer: Answer) -> bool:
 def _is_contradicted(answer: Answer) -> bool:
     if answer.evidence.offer and answer.evidence.offer.voids_amounts:
         return False
-    return answer.plain_rival or any(Doubt.UNMATCHED not in claim.doubts for claim in answer.unexplained)
+    return (
+        answer.plain_rival
+        or _is_not_the_one_shown(answer)
+        or any(Doubt.UNMATCHED not in claim.doubts for claim in answer.unexplained)
+    )
+
+
+def _is_not_the_one_shown(answer: Answer) -> bool:
+    """The data could only name its cheapest offer, and the page leads with the price of another."""
+    first = answer.evidence.first
+    if (
+        first is None
+        or first.value == answer.value
+        or first.has(Mark.FROM, Mark.RANGE_LOW)
+        or not answer.stated
+    ):
+        return False
+    is_a_guess = all(claim.selection == "cheapest" for claim in answer.stated)
+    return is_a_guess and first.value > answer.value and first.value in answer.evidence.variant_prices
 
 
 def _may_be_in_cents(answer: Answer) -> bool:
@@ -139,21 +160,40 @@ def _has_terms(answer: Answer) -> bool:
     tag = answer.tag
     if tag is None:
         return False
-    for other in _touching(answer, tag, 2):
-        is_unstruck = other.is_plain or (
-            other.is_former and not other.has(Mark.STRUCK, Mark.LABELLED_FORMER, Mark.NAMED_FORMER)
-        )
-        if is_unstruck and tag.value < other.value < 2 * tag.value and other.has(Mark.ALONE):
-            if (
-                tag.has(Mark.ICON)
-                and not other.has(Mark.ICON)
-                and not (answer.stated and (other.is_former or other.has(Mark.QUALIFIED)))
-            ):
+    for other in _touching(answer, tag, _TERMS_REACH):
+        is_crossed = other.has(Mark.STRUCK, Mark.LABELLED_FORMER, Mark.NAMED_FORMER) or "%" in tag.around
+        is_rival = other.is_plain or (other.is_former and not is_crossed)
+        if (
+            is_rival
+            and tag.value < other.value < 2 * tag.value
+            and not other.has(Mark.AFTERTHOUGHT, Mark.QUALIFIED, Mark.LINKED)
+        ):
+            if tag.has(Mark.ICON) and not other.has(Mark.ICON) and not _has_own_words(other):
                 return True
-            is_a_sale = answer.stated or (other.is_former and "%" in tag.around)
-            if not is_a_sale and _has_own_words(tag) and not _has_own_words(other):
+            is_confirmed = answer.stated and other.span.start < tag.span.start
+            if not is_confirmed and _has_own_words(tag) and not _has_own_words(other):
                 return True
     return False
+
+
+def _may_be_undercut(answer: Answer) -> bool:
+    """Words that no list has may as well announce a sale as a club. The data settles it, in a language that is read."""
+    tag = answer.tag
+    if (
+        tag is None
+        or tag.has(Mark.REDUCED, Mark.WITH_TAX)
+        or (answer.stated and has_words_for(answer.evidence.view.page.lang))
+    ):
+        return False
+    lower = (
+        other for other in _touching(answer, tag, _TERMS_REACH) if tag.value / 2 < other.value < tag.value
+    )
+    return any(
+        other.is_plain
+        and has_unknown_label(other)
+        and not other.has(Mark.AFTERTHOUGHT, Mark.LINKED, Mark.FROM)
+        for other in lower
+    )
 
 
 def _has_own_words(tag: PriceTag) -> bool:
@@ -163,11 +203,14 @@ def _has_own_words(tag: PriceTag) -> bool:
 def _may_be_before_the_discount(answer: Answer) -> bool:
     """A badge such as "30% off" tells of two prices. If the page shows one, a script may be about to add the other."""
     tag, view = answer.tag, answer.evidence.view
-    if tag is None or tag.has(Mark.REDUCED, Mark.LOWER_TWIN) or "%" not in tag.around:
+    if tag is None or tag.has(Mark.REDUCED, Mark.LOWER_TWIN):
         return False
-    around = range(max(tag.span.start - 2, 0), tag.span.stop + 2)
+    around = range(tag.span.start - _BADGE_REACH, tag.span.stop + 2)
     rate = next(filter(None, map(discount_of, (tag.after, *view.runs.shown(around)))), None)
-    if not rate or any(other.value > tag.value and other.is_beside(tag) for other in answer.evidence.tags):
+    if not rate or any(
+        other.value > tag.value and (other.is_beside(tag) or other.is_former)
+        for other in answer.evidence.tags
+    ):
         return False
     if not answer.stated:
         return bool(view.page.tagged("script"))
@@ -182,7 +225,10 @@ def _may_be_before_the_discount(answer: Answer) -> bool:
 
 def _is_in_a_script(view: View, amount: Decimal) -> bool:
     number = f"{amount:.2f}".rstrip("0").rstrip(".")
-    given = re.compile(rf"""rice\w*["']? ?[:=] ?["']?{re.escape(number)}\.?0*(?![\d.])""".encode())
+    spelling = rf"{re.escape(number)}\.?0*|{round(amount * 100)}"
+    given = re.compile(
+        rf"""(?:rice|inal|ale|now)\w{{0,20}}["']? ?[:=] ?["']?(?:{spelling})(?![\d.])""".encode()
+    )
     return bool(given.search(view.page.source))
 
 
@@ -197,5 +243,6 @@ VETOES: dict[Veto, tuple[Effect, Callable[[Answer], bool]]] = {
     Veto.TWINS: (Effect.HOLDS, _has_a_twin),
     Veto.MARKED: (Effect.HOLDS, _is_marked),
     Veto.TERMS: (Effect.HOLDS, _has_terms),
+    Veto.UNDERCUT: (Effect.HOLDS, _may_be_undercut),
     Veto.DISCOUNT: (Effect.HOLDS, _may_be_before_the_discount),
 }

@@ -32,7 +32,7 @@ _UNWEIGHED = ELSEWHERE | {
     Mark.AFTERTHOUGHT,
 }
 _UNWEIGHED |= {Mark.LINKED, Mark.OPTION, Mark.BRACKETED, Mark.AFTER_DASH, Mark.PACK}
-_UNWEIGHED |= {Mark.ICON, Mark.FROM, Mark.PER_PIECE, Mark.PER_OTHER}
+_UNWEIGHED |= {Mark.CHOSEN, Mark.ICON, Mark.FROM, Mark.PER_PIECE, Mark.PER_OTHER}
 MARKS = {mark: mark.name.lower() for mark in Mark if mark not in _UNWEIGHED}
 """The marks that are features, with their ids. The others need a product's page, or only serve further tests."""
 OF_A_SLOT = ("slot_wins", "slot_constant", "slot_alone")

@@ -44,7 +44,9 @@ def heading_name(view: View, title: Element) -> str | None:
     if len(title) and title.tag in ("div", "td"):  # a box that holds the name, then a code
         opening = clean_text(title.text)
         text = opening if opening and opening in view.declared_names else text
-    return text if text.casefold() in stated[:1] else without_calls(view, _without_badge(text))
+    if text.casefold() in stated[:1]:
+        return text
+    return without_calls(view, text if text in view.page.title else _without_badge(text))
 
 
 def may_be_trimmed(name: str) -> bool:

@@ -53,7 +53,7 @@ def stock_signs(view: View) -> StockSigns:
 
 def stock_lines(view: View) -> list[Claim]:
     """Statements about the whole product, those that the markup marks as such first."""
-    claims = [*row_claims(view, "availability"), *_lines(view)]
+    claims = [*row_claims(view, "availability"), *_lines(view), *_of_all_options(view)]
     return sorted(claims, key=lambda claim: (Doubt.LOOSE in claim.doubts, len(claim.doubts)))
 
 
@@ -146,7 +146,32 @@ def _lines(view: View) -> Iterator[Claim]:
             continue
         is_statement = _is_statement(line if is_number else text, found, state, is_marked)
         if is_statement and not _is_aside(view, holder, line):
-            yield Claim("availability", state, "visible", node=holder, doubts=_doubts(holder, is_marked))
+            yield Claim(
+                "availability",
+                state,
+                "visible",
+                node=holder,
+                doubts=_doubts(holder, is_marked or _heads_the_button(view, index, text)),
+            )
+
+
+def _of_all_options(view: View) -> Iterator[Claim]:
+    """A product is sold out if every option of its drop-down says so."""
+    for select in islice(view.box.iter("select"), 4):
+        span = view.runs.span(select)
+        if (
+            span
+            and all(phrase_in(view.runs.texts[at][-30:], "out_of_stock") for at in span)
+            and view.is_own(select)
+        ):
+            yield Claim("availability", "out_of_stock", "visible", node=select)
+
+
+def _heads_the_button(view: View, index: int, text: str) -> bool:
+    """A bare "Sold out" just above the buy button is where a shop states its stock, whatever its element is called."""
+    if view.buy_button is None or not pattern("out_of_stock").fullmatch(text):
+        return False
+    return 0 < view.runs.span(view.buy_button).start - index <= 3
 
 
 def _doubts(holder: Element, is_marked: bool) -> tuple[Doubt, ...]:

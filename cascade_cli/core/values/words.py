@@ -34,6 +34,11 @@ def phrase_in(line: str, *kinds: str) -> re.Match[str] | None:
     return pattern(*kinds).search(line)
 
 
+def has_words_for(lang: str) -> bool:
+    """Whether a page's language has a word list. One that is not declared is taken to."""
+    return not lang or {"nb": "no", "nn": "no"}.get(lang[:2].lower(), lang[:2].lower()) in _files()
+
+
 @cache
 def months() -> Phrases:
     """Matches a month's name in any listed language, as a date writes it. Loading the locales is slow."""
@@ -44,6 +49,7 @@ def months() -> Phrases:
     return Phrases(name for name in names if len(name) > 2)
 
 
+@cache
 def _files() -> dict[str, Traversable]:
     found = (files(__package__) / "languages").iterdir()
     return {file.name.removesuffix(".toml"): file for file in found if file.name.endswith(".toml")}

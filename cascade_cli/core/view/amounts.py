@@ -18,7 +18,7 @@ LONGEST_RUN = 300
 MOST_RUNS_IN_A_PRICE = 7
 NO_CENTS = (",-", ",–", ".-", ".–")
 """Only prices are written with a dash for their cents."""
-DASHES = ("-", "–", "—", "~", "〜")
+DASHES = ("-", "–", "—", "~", "〜", "～")
 
 _DIGIT = re.compile(r"\d")
 _BARE_NUMBER = re.compile(r"\d[\d.,'\s]*[-–*]?")

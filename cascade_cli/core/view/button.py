@@ -67,7 +67,9 @@ def _captioned(runs: Runs, span: range) -> Iterator[Element]:
             is_plain = " " in phrase[0] or sum(map(str.isalpha, text)) < 2 * len(phrase[0])
             is_plain = is_plain and not _is_facet(runs, around)
             buttons = [node for node in around if node.tag == "button"]
-            yield from buttons or filter(_is_clickable, around if is_plain else ())
+            controls = buttons or list(filter(_is_clickable, around if is_plain else ()))
+            # A script may make a button of any block that says just "Add to cart".
+            yield from controls or around[: is_plain and phrase[0] == text and text.count(" ") > 1]
 
 
 def _named(page: Page, runs: Runs, span: range) -> Iterator[Element]:

@@ -17,7 +17,7 @@ Test = Callable[[PriceTag], object]
 
 _USUAL = (
     *("price_now", "price_from", "price_gross", "price_saving", "price_saving_after", "price_pack"),
-    *("price_per", "tax_name", "in_stock", "buy", "badge"),
+    *("price_per", "price_regular", "tax_name", "in_stock", "buy", "badge"),
 )
 _RATE = re.compile(r" ?\(?\d[\d.,]* ?%\)?")
 _BADGE_RATE = re.compile(r"([-−–] ?)?(?<![\d.,])(\d\d?) ?%")
@@ -165,6 +165,13 @@ def label_rank(tag: PriceTag) -> int:
 def is_captioned(tag: PriceTag, kind: str) -> bool:
     """The label follows the amount, and is nothing but words of this kind."""
     return bool(tag.after and pattern(kind).fullmatch(tag.after.strip("()* \xa0")))
+
+
+def is_a_rate(tag: PriceTag) -> bool:
+    """Whether it is charged by something, whatever that is: "/ 1 Stück", "per roll"."""
+    after = tag.after.lstrip("*( ")
+    is_per = bool(after[:1] == "/" or pattern("price_per").match(after)) and any(map(str.isalpha, after))
+    return is_per or tag.has(Mark.PER_PIECE)
 
 
 def is_per_piece(tag: PriceTag) -> bool:

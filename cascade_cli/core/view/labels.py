@@ -62,6 +62,8 @@ def words_beside(
         if is_barred or not _labels_amount(amounts, index, edge, step):
             break
         own = f"{runs.texts[index]} {own}" if step < 0 else f"{own} {runs.texts[index]}"
+        if step > 0 and pattern("price_per").fullmatch(own.strip("/ ")):
+            continue
         if sum(map(str.isalpha, own)) > (2 if own.isascii() else 1):  # more than a word such as "of"
             break
     return " ".join(own.split())

@@ -28,6 +28,7 @@ class Mark(StrEnum):
     IN_STRIP = "among recommendations"
     IN_FRAME = "in a menu, dialog or footer"
     OPTION = "one of several options"
+    CHOSEN = "in the option that is selected"
     LINKED = "goes with a link to another page"
     HIDDEN = "hidden"
     STRUCK = "struck through"

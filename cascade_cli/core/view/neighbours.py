@@ -32,7 +32,10 @@ def compared(tags: list[PriceTag], currency: str | None) -> list[PriceTag]:
         **_PAIR_MARKS,
     }
     tags = [_with(tag, _condition(tag, tags)) for tag in tags]
-    tags = [_with(tag, _as_its_copy(tag, tags) or _as_a_share(tag, tags)) for tag in tags]
+    tags = [
+        _with(tag, _as_its_copy(tag, tags) or _as_a_share(tag, tags) or _as_a_net_price(tag, tags))
+        for tag in tags
+    ]
     marked = []
     for index, tag in enumerate(tags):
         around = () if tag.is_other else tags[max(index - 3, 0) : index + 4]
@@ -63,14 +66,13 @@ def _condition(tag: PriceTag, tags: list[PriceTag]) -> Mark | None:
     )
     if is_for_some or is_contrasted:
         mark = Mark.CONDITIONAL
-    elif _names_a_least_quantity(labels):
+    elif _names_a_least_quantity(labels) or pattern("price_least").search(tag.loose):
         mark = Mark.BULK
     elif "30" in labels and pattern("price_was").search(labels):  # the lowest price of 30 days
         mark = Mark.LABELLED_FORMER
-    elif names_a_first_day(labels) and len(_DATE.findall(labels)) < 2:  # two dates are a running offer's
-        mark = Mark.UPCOMING
     else:
-        return None
+        said = f"{labels} | {tag.loose}"  # two dates are those of an offer that may be running
+        return Mark.UPCOMING if names_a_first_day(said) and len(_DATE.findall(said)) < 2 else None
     return mark if any(map(partial(_is_no_former_price_of, tag), higher)) else None
 
 
@@ -84,9 +86,11 @@ def _names_a_least_quantity(label: str) -> bool:
 
 
 def _as_its_copy(tag: PriceTag, tags: list[PriceTag]) -> Mark | None:
-    """A bare amount is a former price if it is shown again as one, with the lower price in between."""
+    """A starting price may repeat a bulk price, and a bare amount a former one past the sale price."""
     if not tag.is_plain:
         return None
+    if tag.has(Mark.FROM) and any(other.value == tag.value and other.has(Mark.BULK) for other in tags):
+        return Mark.BULK
     around = [other for other in tags if other.is_beside(tag)]
     for copy in (other for other in around if other.value == tag.value and other.is_former):
         first, last = sorted((tag.span.start, copy.span.start))
@@ -95,9 +99,23 @@ def _as_its_copy(tag: PriceTag, tags: list[PriceTag]) -> Mark | None:
     return None
 
 
+def _as_a_net_price(tag: PriceTag, tags: list[PriceTag]) -> Mark | None:
+    """The price with tax may stand some lines away, if it is labelled and a known rate leads to it."""
+    if not tag.is_plain or tag.has(Mark.WITH_TAX):
+        return None
+    taxed = (
+        other for other in tags if other.has(Mark.WITH_TAX) and other.is_plain and not other.is_beside(tag)
+    )
+    is_net = any(
+        abs(other.span.start - tag.span.start) <= NEAR // 2 and adds_tax(tag.value, other.value)
+        for other in taxed
+    )
+    return Mark.NET_OF_NEIGHBOUR if is_net else None
+
+
 def _may_replace(low: PriceTag, high: PriceTag) -> bool:
     """Whether an amount could be the other's sale price: it is lower, and for the same thing."""
-    is_a_rate = low.has(Mark.PER_PIECE, Mark.PER_OTHER) and not high.has(Mark.PER_PIECE, Mark.PER_OTHER)
+    is_a_rate = cues.is_a_rate(low) and not cues.is_a_rate(high)
     is_cheap = low.value < high.value / (20 if low.sign else 4)
     return low.value < high.value and low.is_plain and not (is_a_rate or is_cheap or low.has(Mark.BRACKETED))
 
@@ -127,13 +145,12 @@ def _remoteness(tag: PriceTag) -> int:
 def _is_superseded(tag: PriceTag, other: PriceTag) -> bool:
     if tag.is_other or not _may_replace(other, tag):
         return False
-    if _is_discounted(tag, other):
-        return True
     if cues.is_captioned(tag, "price_regular") and cues.is_captioned(other, "price_sale"):
         return True
-    if cues.may_be_former(other):
+    if cues.may_be_former(other) and not (cues.may_be_former(tag) and _is_discounted(tag, other)):
         return False
-    return cues.may_be_former(tag) or _is_outranked(tag, other) or _is_undercut(tag, other)
+    proofs = (_is_outranked, _is_discounted, _is_undercut)
+    return cues.may_be_former(tag) or any(proof(tag, other) for proof in proofs)
 
 
 def _is_outranked(high: PriceTag, low: PriceTag) -> bool:
@@ -151,11 +168,7 @@ def _is_undercut(high: PriceTag, low: PriceTag) -> bool:
 
 def _is_discounted(high: PriceTag, low: PriceTag) -> bool:
     """A badge such as "-20%" or "Save $5" proves which of two prices is the former, whatever their style."""
-    has_terms = "%" in low.after and cues.has_unknown_caption(
-        replace(low, after=_PERCENT_OFF.sub("", low.after))
-    )
-    around = high.around if has_terms else f"{high.around} | {low.around}"  # "with the app (-15%)" is no sale
-    saved = high.value - low.value
+    around, saved = high.around, high.value - low.value
     for badge in _PERCENT_OFF.finditer(around):
         is_tax_rate = badge[2] and pattern("tax_name").match(around[badge.end() :].lstrip())
         if not is_tax_rate and abs(int(badge[1] or badge[2] or badge[3]) - 100 * saved / high.value) <= 1:
@@ -180,7 +193,7 @@ def _is_net(tag: PriceTag, other: PriceTag) -> bool:
     if tag.has(Mark.WITH_TAX) or _is_reduced(tag, other):
         return False
     if other.has(Mark.WITH_TAX):
-        return adds_tax(tag.value, other.value)
+        return other.span.start >= tag.span.start or adds_tax(tag.value, other.value)
     are_bare = tag.has(Mark.ALONE) and other.has(Mark.ALONE) and tag.span.start == other.span.stop
     return (
         are_bare
@@ -226,6 +239,7 @@ def _is_converted(tag: PriceTag, other: PriceTag, currency: str | None) -> bool:
 def _is_qualified(tag: PriceTag, other: PriceTag) -> bool:
     """Shops leave the price to pay bare, and label the others."""
     is_bare = other.is_plain and other.has(Mark.ALONE) and not cues.is_qualified(other)
+    is_bare = is_bare and not (tag.has(Mark.WITH_TAX) and _is_net(other, tag))
     return is_bare and cues.is_qualified(tag) and not _is_superseded(other, tag)
 
 

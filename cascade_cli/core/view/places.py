@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 from enum import StrEnum
-from itertools import islice
+from itertools import islice, pairwise
 
 from cascade_cli.core.addresses import leads_away
 from cascade_cli.core.page import Element, Page, text_of
@@ -87,6 +87,17 @@ class Places:
     def tile_of(self, node: Element) -> Element | None:
         """The card of another product that an element stands in."""
         return next((block for block in self._runs.path(node) if Place.TILE in self.of(block)), None)
+
+    def is_chosen(self, node: Element) -> bool:
+        """Whether an element is in the selected one of a row of priced options."""
+        rows = ((block, self._unchosen.get(row)) for row, block in pairwise(self._runs.path(node)[-5:]))
+        return any(
+            others
+            and block not in others
+            and block.tag == others[0].tag
+            and any(map(_is_marked_chosen, islice(block.iter(), 2)))
+            for block, others in rows
+        )
 
     def _place(self, block: Element) -> Place | None:
         tag, names = block.tag, names_of(block)
@@ -175,12 +186,13 @@ class Places:
         """Return the amount of a control, or of a small block whose caption is no price's label."""
         span = self._runs.span(node)
         is_control = self._is_control(node)
-        if not (1 if is_control else 2) <= len(span) <= MOST_RUNS_IN_AN_OPTION or node in self._own:
+        if not 0 < len(span) <= MOST_RUNS_IN_AN_OPTION or node in self._own:
             return None
         amounts = list(self._amounts.within(span))
         if not amounts or is_control:
             return amounts[0].value if amounts else None
         captions = [self._runs.texts[at] for at in span if not any(at in amount.span for amount in amounts)]
+        captions = captions or list(filter(None, [amounts[0].before]))
         return amounts[0].value if captions and not pattern(*_PRICE_LABELS).search(captions[0]) else None
 
     def _is_control(self, node: Element) -> bool:

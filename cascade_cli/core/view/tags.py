@@ -1,5 +1,6 @@
 """From the amounts in a page's text to price tags: each with its labels, its place and its marks."""
 
+import re
 from collections.abc import Callable, Container, Iterator
 from itertools import islice, takewhile
 
@@ -16,8 +17,9 @@ from cascade_cli.core.view.tiers import tier_of
 
 _OF_PLACE = {Place.TILE: Mark.IN_TILE, Place.STRIP: Mark.IN_STRIP, Place.FRAME: Mark.IN_FRAME}
 _OF_PLACE[Place.OPTION] = Mark.OPTION
-MOST_WORDS_IN_A_LOOSE_LINE = 5
+MOST_WORDS_IN_A_LOOSE_LINE = 6
 _ICON_TAGS = ("img", "svg", "i", "picture")
+_NAMED_ICON = re.compile(" (?:icon|ico|logo) ")
 _HINTS = ("alt", "title", "aria-label")
 
 
@@ -94,6 +96,8 @@ class TagReader:
             yield Mark.HIDDEN
         if self._is_struck(tag.node):
             yield Mark.STRUCK
+        if self._places and self._places.is_chosen(tag.node):
+            yield Mark.CHOSEN
         if self._places and self._is_linked(tag):
             yield Mark.LINKED
         if any(node.tag in ("code", "pre") for node in runs.path(tag.node)[-4:]):
@@ -149,11 +153,10 @@ class TagReader:
     def _icons(self, block: Element) -> list[Element]:
         """Return the pictures with no text in an amount's block, or just before it."""
         before = block.getprevious()
-        nodes = [
-            *islice(block.iter(*_ICON_TAGS), 4),
-            *([] if before is None or before.tag not in _ICON_TAGS else [before]),
-        ]
-        return [node for node in nodes if not self._runs.span(node)]
+        beside = () if before is None or self._runs.span(before) else islice(before.iter(), 2)
+        nodes = (*beside, *islice(block.iter(), 12))
+        empty = (node for node in nodes if not self._runs.span(node))
+        return [node for node in empty if node.tag in _ICON_TAGS or _NAMED_ICON.search(names_of(node))]
 
 
 def _distances(tag: PriceTag) -> Iterator[Mark]:

@@ -51,8 +51,11 @@ def _neighbours(amounts: Amounts, amount: ShownAmount) -> Iterator[list[Tier | N
         return
     column, top = row.index(cell), next(next(row.iterancestors("table"), row).iter("tr"), row)
     lines = (row.getprevious(), row, row.getnext())
+    counted = next(
+        (at for at in range(column) if _QUANTITY.fullmatch(" ".join(amounts.runs.shown(span(row[at]))))), 0
+    )
     yield [
-        (span(line[0]), span(line[column])) if line is not None and len(line) == len(row) else None
+        (span(line[counted]), span(line[column])) if line is not None and len(line) == len(row) else None
         for line in lines
     ]
     if top is not row and len(top) == len(row):

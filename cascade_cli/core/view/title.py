@@ -23,7 +23,8 @@ _SEPARATOR = re.compile(r"\s+[|–—·•»:-]+\s+|\s*[|｜：]\s*|: |(?<=[぀-
 _NAMED_TITLE = re.compile(r" (?:product|item|pdp|prod|goods|app) (?:\w+ )?(?:title|name|heading) |^ name \|")
 _NAMED_AS_OF_OLD = re.compile(r"\b(?:p|prod|product|item|goods)[-_]?(?:title|name)|\bpageheading", re.I)
 _NAMED_BYLINE = re.compile(r" (?:authors?|byline|vendor|subtitle) \|")
-_NAMED_REPEAT = re.compile(r" (?:logo|breadcrumbs?|crumbs?|modal|drawer|cookie|consent|sticky|minicart) ")
+_NAMED_ASIDE = re.compile(r" (?:logo|modal|drawer|cookie|consent|sticky|minicart) ")
+_NAMED_REPEAT = re.compile(rf"{_NAMED_ASIDE.pattern}| (?:bread)?crumbs? ")
 
 
 def declared_names(page: Page, markup: Sequence[Claim]) -> tuple[str, ...]:
@@ -120,10 +121,8 @@ class TitleFinder:
 
     def _is_a_repeat(self, node: Element) -> bool:
         """Logos, breadcrumbs, menus and dialogs repeat the name or have headings of their own."""
-        path = self._runs.path(node)
-        return any(map(is_frame, path)) or any(
-            _NAMED_REPEAT.search(names_of(block)) for block in path[2:][-3:]
-        )
+        path, named = self._runs.path(node), _NAMED_ASIDE if node.tag == "h1" else _NAMED_REPEAT
+        return any(map(is_frame, path)) or any(named.search(names_of(block)) for block in path[2:][-3:])
 
     def _other_titles(self) -> Iterator[Element]:
         yield from self._page.tagged("h2")[:MOST_HEADINGS]

@@ -83,6 +83,11 @@ READ = {
     "a hidden label that says was": product_page(
         "<div><div style=display:none><span>Was:</span><span>24.5</span></div><p class=price>$24.50</p></div>"
     ),
+    "a struck copy that a style sheet hides": product_page(
+        "<div><div class=price__regular><i>Normaler Preis</i><b>24,50 €</b></div><div class=price__sale><i>Normaler "
+        "Preis</i><s>24,50 €</s></div><small><b>12,25 €</b><i>/</i><i>pro</i><i>1 Stück</i></small></div>",
+        head=euro("24.50"),
+    ),
     # State
     "the state's cheapest, where the page shows another": product_page(
         PRICE, head=state(product={"name": NAME, "variants": SIZES})
@@ -257,6 +262,15 @@ NEVER_WRONG = {
     "two prices that touch": product_page("<p><span>$21.00</span> <span>$24.50</span></p>"),
     "two that touch, and markup for the higher": product_page(
         "<p><span>$21.00</span><span>$24.50</span></p>", head=json_ld("24.50")
+    ),
+    "a piece's price beside the only, struck one": product_page(
+        "<p><s>24,50 €</s><b>10,00 €/1 Stück</b></p>", head=euro("24.50")
+    ),
+    "an icon that a class draws": product_page(
+        "<p><span class=icon-k></span><b>$21.00</b> <b>$24.50</b></p>", head=json_ld("21")
+    ),
+    "an unknown word, and markup for its price": product_page(
+        "<p><b>$21.00</b> <i>zorbikkal</i></p><p><b>$24.50</b></p>", head=json_ld("21")
     ),
     "an icon with no words": product_page("<p><i class=icon-k></i><b>$21.00</b></p><p><b>$24.50</b></p>"),
     "an icon, and markup for its price": product_page(

@@ -27,6 +27,7 @@ CASES = {
     "the language's region": ("24,50 lei", "shop.com/p", {"lang": "ro-MD"}, "MDL"),
     "the language": ("24,50 lei", "shop.com/p", {"lang": "ro"}, "RON"),
     "a code after it": ("<b>$24.50</b> CAD", "shop.com/p", {}, "CAD"),
+    "a code before it": ("USD $24.50", "shop.com.au/p", {}, "USD"),
     "a code elsewhere": ("24,50 kr", "shop.com/p", {"below": OTHERS.format("49 NOK")}, "NOK"),
     "another currency elsewhere": ("$24.50", "shop.ca/p", {"below": OTHERS.format("US$9")}, "CAD"),
     "a pound in Egypt": ("£24.50", "shop.com.eg/p", {}, "EGP"),

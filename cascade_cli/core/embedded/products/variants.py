@@ -1,5 +1,6 @@
 """A product's variants and offers, and which one the page has selected."""
 
+import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from functools import cached_property
@@ -32,6 +33,7 @@ _MASTER = "mastervariant"
 """commercetools keeps the default variant apart from the others."""
 CHOICE_KEYS = (*VARIANT_KEYS, *_SELECTED_KEYS, _MASTER, "items")
 _DEFAULT_FLAGS = ("selected", "isselected", "default", "isdefault")
+_USED = re.compile(r"\b(?:used(?:condition)?\b|refurbished|damaged|pre-owned|open.box)")
 _NESTING = 3
 MOST_OFFERS = 20_000
 """Of one product. References can repeat a short list at each level."""
@@ -132,7 +134,7 @@ def is_restricted(offer: OfferData) -> bool:
     """Whether the selected offer is for used goods, for some buyers only, or yet to begin."""
     cursors = [level.cursor for level in offer.levels]
     conditions = " ".join(str(cursor.get("itemcondition")) for cursor in cursors).lower()
-    is_used = any(word in conditions for word in ("used", "refurbished", "damaged"))
+    is_used = bool(_USED.search(conditions) or _USED.search(" ".join(offer.options.values()).lower()))
     return is_used or is_conditional(cursors[0]) or not is_current(cursors[0].get("validfrom"), None)
 
 

@@ -7,7 +7,7 @@ from cascade_cli.core.values.words import pattern, phrase_in
 from cascade_cli.core.view import Mark
 
 _LINKED_HOST = re.compile(r"https?://([^/:?#]+)")
-_CHANGE = re.compile(r"[-+−▲▼] ?\d\d?[.,]\d\d? ?%")
+_CHANGE = re.compile(r"[-+−▲▼] ?(?:[\d.,]+ \()?\d\d?[.,]\d\d? ?%")
 _ARTICLE_TYPES = frozenset(
     {"article", "newsarticle", "blogposting", "techarticle", "recipe", "discussionforumposting"}
     | {"jobposting", "qapage"}
@@ -76,8 +76,9 @@ def is_a_quote(facts: PageFacts) -> bool:
     texts = [facts.headline, *(view.runs.texts[at][:60] for at in view.near)]
     terms = {found[0].lower() for text in texts if (found := phrase_in(text, "page_quote"))}
     has_changed = bool(_CHANGE.search(winner.tag.around))
+    is_bare = not facts.has_product_data and view.buy_button is None
     return len(terms) + has_changed > 1 or (
-        has_changed and view.buy_button is None and not facts.has_product_data
+        is_bare and bool(has_changed or phrase_in(facts.headline, "page_quote"))
     )
 
 

@@ -51,8 +51,9 @@ def is_a_basket(facts: PageFacts) -> bool:
     )
     if not is_called_so or facts.address.is_product or likeness(facts.name, view.page.title) >= ALIKE:
         return False
-    is_all_it_says = pattern("page_other").fullmatch(view.page.title.partition(" |")[0])
-    return bool(is_all_it_says) or any(phrase_in(view.runs.texts[at][:60], "page_basket") for at in view.near)
+    headings = (view.page.title.partition(" |")[0], *map(visible_text, view.page.tagged("h1")[:2]))
+    is_all_it_says = any(pattern("page_other").fullmatch(text.partition("(")[0].strip()) for text in headings)
+    return is_all_it_says or any(phrase_in(view.runs.texts[at][:60], "page_basket") for at in view.near)
 
 
 def has_no_heading(facts: PageFacts) -> bool:
