@@ -148,7 +148,12 @@ def is_undercut(answer: Answer, tag: PriceTag) -> bool:
 def _is_cheapest_option(answer: Answer, tag: PriceTag) -> bool:
     """Small shops show prices only in a drop-down of sizes, which opens with "Choose"."""
     options = answer.evidence.options if tag.has(Mark.OPTION) and not answer.evidence.first else None
-    if options is None or not all(variant.price for variant in options.value):
+    if options is None or any(
+        other.has(Mark.FROM) and other.has(Mark.NEAR_TITLE) and other.value > tag.value
+        for other in answer.evidence.tags
+    ):
+        return False
+    if not all(variant.price for variant in options.value):
         return False
     prices = [variant.price for variant in options.value if variant.availability != "out_of_stock"]
     return bool(tag.value == min(prices, default=None))

@@ -85,7 +85,7 @@ def _is_not_the_one_shown(answer: Answer) -> bool:
         or not answer.stated
     ):
         return False
-    is_a_guess = all(claim.selection == "cheapest" for claim in answer.stated)
+    is_a_guess = all(claim.selection == "cheapest" and not claim.from_platform for claim in answer.stated)
     return is_a_guess and first.value > answer.value and first.value in answer.evidence.variant_prices
 
 

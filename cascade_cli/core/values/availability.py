@@ -31,7 +31,7 @@ _GAP = " :：(>"
 _ENDS_COUNT = re.compile(r"[.!]?\Z|[),]")
 _CLAUSE_END = re.compile(r"[,;!()|。、]|(?<!\d)\. | [-–—] ")
 _DAY = re.compile(
-    r" ?(?:[^\W\d]{1,4} )?(?P<day>\d\d?)(?:(?P<month>[./-]\d\d?[./-]|/\d\d?\b)|\S{0,2} (?:de |of )?)"
+    r" ?(?:[^\W\d]{1,4} |[^\W\d]{2,10}, )?(?P<day>\d\d?)(?:(?P<month>[./-]\d\d?[./-]|/\d\d?\b)|\S{0,2} (?:de |of )?)"
 )
 _NEGATION_REACH = re.compile(r"(?:[^\s.,:;!|()]+\s+){0,3}\Z")
 

@@ -208,7 +208,10 @@ class Amounts:
             and text[0].isdigit()
             and _is_sign(texts[index - 1][-8:].replace("：", " ").split()[-1], before=True)
         ):
-            start -= self._is_part(index - 1, index, -1)
+            is_taken = any(
+                amount.sign and amount.end == len(texts[index - 1]) for amount in self._in(texts[index - 1])
+            )
+            start -= not is_taken and self._is_part(index - 1, index, -1)
         if _AWAITS_CENTS.search(text):
             following = [*texts[stop : stop + 3], "", "", ""]
             skip = following[0] in (".", ",") or (following[0] == "€" != following[2] and start == index)

@@ -17,7 +17,7 @@ Test = Callable[[PriceTag], object]
 
 _USUAL = (
     *("price_now", "price_from", "price_gross", "price_saving", "price_saving_after", "price_pack"),
-    *("price_per", "price_regular", "tax_name", "in_stock", "buy", "badge"),
+    *("price_per", "price_regular", "count_unit", "tax_name", "in_stock", "buy", "badge"),
 )
 _RATE = re.compile(r" ?\(?\d[\d.,]* ?%\)?")
 _BADGE_RATE = re.compile(r"([-−–] ?)?(?<![\d.,])(\d\d?) ?%")

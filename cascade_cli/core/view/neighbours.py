@@ -71,8 +71,9 @@ def _condition(tag: PriceTag, tags: list[PriceTag]) -> Mark | None:
     elif "30" in labels and pattern("price_was").search(labels):  # the lowest price of 30 days
         mark = Mark.LABELLED_FORMER
     else:
-        said = f"{labels} | {tag.loose}"  # two dates are those of an offer that may be running
-        return Mark.UPCOMING if names_a_first_day(said) and len(_DATE.findall(said)) < 2 else None
+        lines = f"{labels} | {tag.loose}".split(" | ")  # two dates are those of an offer that may be running
+        is_later = any(names_a_first_day(line) and len(_DATE.findall(line)) < 2 for line in lines)
+        return Mark.UPCOMING if is_later else None
     return mark if any(map(partial(_is_no_former_price_of, tag), higher)) else None
 
 

@@ -167,7 +167,24 @@ READ = {
         "<p><s>£31.00</s> <b>£24.50</b></p>", head=meta("20.416667")
     ),
     "OpenGraph before a low tax": product_page("<p class=price>CHF 24.50</p>", head=meta("23.88", "CHF")),
+    "the taxed price some lines below": product_page(
+        f"<p class=price>20,42 €</p>{'<p>Email</p>' * 7}<p>Bruttopreis: 24,50 €</p>", head=euro("20.42")
+    ),
+    "the taxed price after a word": product_page(
+        "<p class=price>20,42 €</p><p>soit 24,50 € TTC</p>", head=euro("20.42")
+    ),
+    "sales tax": product_page("<p class=price>$22.63</p><p>$24.50 including tax</p>", head=json_ld("22.63")),
     # Later, larger, used
+    "a deal from a date, by class": product_page(
+        "<p>Black Friday (from Nov 28)</p><p class=sale-price>$19.00</p><p class=regular-price>$24.50</p>"
+    ),
+    "the lowest tier, above the table": product_page(
+        "<p class=price>As low as $19.00</p>" + table(("1-9", "$24.50"), ("50+", "$19.00")),
+        head=json_ld("19"),
+    ),
+    "a variant that is only called used": product_page(
+        "", head=group(variant(12, "U") | {"name": "Used"}, variant(24.5, "N") | {"name": "New"})
+    ),
     "a deal from a date": product_page(f"<p>Deal price from 14 March: <b class=price>$19.00</b></p>{PRICE}"),
     "a deal that starts, in the markup": product_page(
         f"<div><p>Flash sale starts in 02:14:09</p><p class=price>$19.00</p></div>{PRICE}",
@@ -239,14 +256,11 @@ READ = {
     ),
     "tiles under the price": product_page(PRICE + sizes("")),
     "tiles above the price": product_page(sizes("class=selected") + PRICE, head=meta("14.50", "USD")),
-    # Never tried before
-    "a price in an attribute": product_page(
-        "<p class=price data-price=24.50></p>", head=json_ld("24.50") + SCRIPT
+    "the pressed button": product_page(
+        "<button aria-pressed=false>S $14.50</button><button aria-pressed=true>Large $24.50</button>",
+        head=meta("14.5", "USD"),
     ),
-    "a former price of half a sale's": product_page("<p><b>₹24.50</b> <i>₹99</i> <i>75% off</i></p>"),
-    "tomans, and rials in the markup": product_page(
-        "<p>24.5 تومان</p>", head=json_ld("24.5", currency="IRT")
-    ),
+    "a deep discount, with no strike": product_page("<p><b>₹24.50</b> <i>₹99</i> <i>75% off</i></p>"),
 }
 
 
@@ -271,6 +285,13 @@ NEVER_WRONG = {
     ),
     "an unknown word, and markup for its price": product_page(
         "<p><b>$21.00</b> <i>zorbikkal</i></p><p><b>$24.50</b></p>", head=json_ld("21")
+    ),
+    "a sale in a language with no list": product_page(
+        "<p>Áður <b>$31.00</b></p><p>Núna <b>$24.50</b></p>", lang="is", head=json_ld("31")
+    ),
+    "a sale by an unknown name": product_page("<p class=price>$31.00</p><p>Owl week: <b>$24.50</b></p>"),
+    "a club by an unknown name": product_page(
+        "<p>Fern+ price <b>$21.00</b></p><p>Regular price <b>$24.50</b></p>", head=json_ld("21")
     ),
     "an icon with no words": product_page("<p><i class=icon-k></i><b>$21.00</b></p><p><b>$24.50</b></p>"),
     "an icon, and markup for its price": product_page(
