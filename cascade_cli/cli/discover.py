@@ -11,7 +11,7 @@ from cascade_cli.core.errors import CascadeError, Refused
 from cascade_cli.core.urls import without_login
 
 if TYPE_CHECKING:
-    from cascade_cli.fetch.discover.search import Search
+    from cascade_cli.fetch.fetcher import Fetcher
 
 
 def command(
@@ -41,29 +41,31 @@ def command(
     from cascade_cli.crawl.inputs import Entry, entry_for
     from cascade_cli.fetch.discover.patterns import url_filter
     from cascade_cli.fetch.discover.search import Search
+    from cascade_cli.fetch.discover.site import Site
 
     entry = entry_for(url, None, Path())
     if not isinstance(entry, Entry) or not (start := entry.url):
         raise CascadeError(f"{url} is not an http(s) URL. Give a shop's, such as https://shop.example.")
     wanted = url_filter(include or (), exclude or ())
-    fetch.run(lambda fetcher: _print(Search(start, fetcher, wanted, vouched=bool(include)), limit))
 
+    async def search_with(fetcher: "Fetcher") -> Search:
+        search = Search(Site(start, fetcher), _print, limit, wanted, vouched=bool(include))
+        await search.run()
+        return search
 
-async def _print(search: "Search", limit: int | None) -> None:
-    printed = 0
-    async for product in search.products():
-        print(without_login(product).replace(" ", "%20"), flush=True)
-        printed += 1
-        if printed == limit:
-            break
+    search = fetch.run(search_with)
     if search.site.strangers:
         log.warning("URLs left out for not being this shop's: %d.", search.site.strangers)
-    if printed:
-        log.info("Product URLs found: %d.", printed)
+    if search.given:
+        log.info("Product URLs found: %d.", search.given)
     elif search.unwanted:
         raise Refused(f"Product URLs found: {search.unwanted}, but --include and --exclude leave none.")
     else:
         cause = (
             f": {search.site.trouble}." if search.site.trouble else ". Try a category's or a sitemap's URL."
         )
-        raise Refused(f"No product URL was found at {search.site.url}{cause}")
+        raise Refused(f"No product URL was found at {start}{cause}")
+
+
+def _print(url: str) -> None:
+    print(without_login(url).replace(" ", "%20"), flush=True)

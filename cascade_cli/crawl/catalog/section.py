@@ -1,22 +1,19 @@
 """One page that is given of a shop: its sources in order, cheapest first, and what none of them gave."""
 
 import logging
-from collections.abc import AsyncIterable, Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
 
 from cascade_cli.core.addresses import address_of, shop_root
 from cascade_cli.core.platforms import shop_catalogues
-from cascade_cli.core.platforms.catalogue import Catalogue
-from cascade_cli.core.platforms.merchant import NAME as MERCHANT
 from cascade_cli.core.urls import without_login
-from cascade_cli.fetch.discover.bulk import Bulk, first_served
 from cascade_cli.fetch.discover.feeds import Feed
-from cascade_cli.fetch.discover.indexes import Sitemaps
 from cascade_cli.fetch.discover.ledger import Ledger
-from cascade_cli.fetch.discover.products import Find, Products, find_of
+from cascade_cli.fetch.discover.products import Find, Products
 from cascade_cli.fetch.discover.site import Gap, Site, failure_of
+from cascade_cli.fetch.discover.sources import Sources
 from cascade_cli.fetch.discover.survey import Survey
-from cascade_cli.fetch.discover.walk import Walk, folder_of
+from cascade_cli.fetch.discover.walk import folder_of
 from cascade_cli.fetch.messages import Failure
 
 NO_LISTING = Failure("not_product", "no product was found here. Give a shop's home page or a category's")
@@ -27,16 +24,14 @@ Admit = Callable[[Find, Site], Awaitable[str | None]]
 log = logging.getLogger(__name__)
 
 
-class Section:
+class Section(Sources):
     """Call `from_bulk`, `from_listings` and `from_the_rest` in turn. `feed` is one that was read from a file."""
 
     def __init__(self, site: Site, known: Products, admit: Admit, feed: Feed | None = None) -> None:
-        self.site, self._admit, self._feed = site, admit, feed
-        self._walk = Walk(site, known)
-        self._sitemaps = Sitemaps(site, known, lambda url: not self._walk.has_opened(url))
+        super().__init__(site, known)
+        self._admit, self._feed = admit, feed
         self._start: Survey | None = None
         self._failure: Failure | None = None
-        self._bulk: Bulk | None = None
         self.is_whole_shop = feed is None and address_of(site.url).is_home
         self._seen, self._listed = Ledger(), Ledger()
         self._by_api = self._by_both = self._by_sitemap = 0
@@ -50,23 +45,29 @@ class Section:
         site = self.site
         start = self._feed or await site.start()
         if isinstance(start, Feed):
+            self.is_whole_shop = False
             await self._from_feed(start)
+            if site.strangers:
+                why = f"{site.strangers:,} of its links may not be followed"
+                site.gaps.append(Gap(start.address, Failure("fetch_error", why)))
         elif isinstance(start, tuple):
             await self._take_addresses(self._sitemaps.of_file(*start))
         elif isinstance(start, Failure):
             self._failure, self.is_whole_shop = start, self.is_whole_shop and start.requested
             if self.is_whole_shop:
-                await self._from_api(shop_catalogues(shop_root(without_login(site.url)), None))
+                await self._from_api(
+                    shop_catalogues(shop_root(without_login(site.url)), None), with_prices=True
+                )
         elif start.product and start.product.url:
             log.info("%s is one product's page. For all of them, give the shop's home page.", site.url)
             self.is_whole_shop = False
-            await self._take([Find(start.product.url)])
+            await self._take_one(Find(start.product.url))
         else:
             self._start, site.language, self._failure = start, start.language, failure_of(start)
             has_moved = self.is_whole_shop and not address_of(start.url).is_home
-            await self._from_api(
-                shop_catalogues(shop_root(start.url), None) if has_moved else start.catalogues
-            )
+            catalogues = shop_catalogues(shop_root(start.url), None) if has_moved else start.catalogues
+            await self._from_api(catalogues, with_prices=True)
+        self._by_api = self.came if self._bulk else 0
 
     async def from_listings(self, *, for_prices: bool) -> None:
         """Walk the listings, if the API has not given every product, or `for_prices` that it got wrong."""
@@ -87,8 +88,7 @@ class Section:
             self._by_sitemap = self.came - before
         is_witnessed = self._is_witnessed
         for paged in (*filter(None, [self._bulk]), *([] if self._has_whole_api else self._walk.listings)):
-            async for finds in paged.skipped(is_witnessed=is_witnessed):
-                await self._take(finds)
+            await self._take_pages(paged.skipped(is_witnessed=is_witnessed))
 
     def gaps(self) -> list[Gap]:
         """Return where products may still be missing. An API's total outweighs the listings'."""
@@ -132,30 +132,8 @@ class Section:
             return "/"
         return None if start.pager.further or start.listing.total else folder_of(start.url)
 
-    async def _from_api(self, catalogues: Sequence[Catalogue]) -> None:
-        if bulk := await first_served(self.site, catalogues):
-            self._bulk = bulk
-            async for finds in bulk.pages():
-                await self._take(finds)
-            self._by_api = self.came
-            if bulk.translations:
-                log.info("The API's products left out for being in another language: %d.", bulk.translations)
-
-    async def _from_feed(self, feed: Feed) -> None:
-        self.is_whole_shop = False
-        for product in feed.products():
-            self.site.adopt(product.url)
-            await self._take_one(find_of(product, "feed", MERCHANT, feed.address, feed.fetched_at))
-        refused = [f"{self.site.strangers:,} of its links may not be followed"] * bool(self.site.strangers)
-        self.site.gaps += [Gap(feed.address, Failure("fetch_error", why)) for why in (*feed.faults, *refused)]
-
-    async def _take_addresses(self, urls: AsyncIterable[str]) -> None:
-        async for url in urls:
-            await self._take_one(Find(url))
-
-    async def _take(self, finds: Iterable[Find]) -> None:
-        for find in finds:
-            await self._take_one(find)
+    def _is_worth_a_request(self, url: str) -> bool:
+        return not self._walk.has_opened(url)
 
     async def _take_one(self, find: Find) -> str | None:
         if url := await self._admit(find.at(self.site.in_market(find.url)), self.site):
