@@ -2,9 +2,8 @@
 
 import json
 import sys
-from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
@@ -17,15 +16,7 @@ from cascade_cli.cli.options import (
     MinConfidenceOption,
     UrlOption,
 )
-from cascade_cli.core.errors import CascadeError, LimitExceeded, NoPage
-
-if TYPE_CHECKING:
-    from cascade_cli.core.assemble import Thresholds
-    from cascade_cli.core.page import Document
-    from cascade_cli.core.record import Reject
-    from cascade_cli.engine.inspection import Inspection
-    from cascade_cli.engine.store import MapStore
-    from cascade_cli.fetch.fetcher import Fetcher
+from cascade_cli.core.errors import CascadeError
 
 
 def command(
@@ -69,6 +60,7 @@ def command(
       cascade probe page.html --blob __NEXT_DATA__ --path props.pageProps.product
       cascade probe a.html b.html c.html
     """
+    from cascade_cli.cli.probe_job import Job
     from cascade_cli.cli.probe_next import next_step
     from cascade_cli.core.assemble import Thresholds
     from cascade_cli.core.record import plain
@@ -80,7 +72,7 @@ def command(
         raise CascadeError('--find is empty. Give a value that the page shows, such as --find "19.99".')
     thresholds, store = Thresholds.parse(min_confidence or ()), MapStore(maps)
     store.get(host_of(page))  # a malformed map is refused before any request
-    job = _Job(pages, url, frozenset(allow_host or ()), store, thresholds, sought)
+    job = Job(pages, url, frozenset(allow_host or ()), store, thresholds, sought)
     if blob or path:
         if sought or more:
             raise CascadeError("--blob prints the data of one page. Leave out --find and the other pages.")
@@ -98,63 +90,3 @@ def command(
 
         show(out, found, sought, step, store.path(host_of(found.url or "") or ""))
     raise Exit(1 if sought and not found.has_match else 0)
-
-
-@dataclass(frozen=True)
-class _Job:
-    pages: list[str]
-    url: str | None
-    allowed: frozenset[str]
-    store: "MapStore"
-    thresholds: "Thresholds"
-    sought: list[str]
-
-    async def inspect(self, fetcher: "Fetcher") -> "Inspection":
-        """A refusal by the shop is an answer to show. Any other failure leaves nothing to probe."""
-        from cascade_cli.core.pipeline import Analysis
-        from cascade_cli.core.record import Reject
-        from cascade_cli.engine.api.prober import ApiProber
-        from cascade_cli.engine.inspection import Inspector
-
-        inspector = Inspector(
-            ApiProber(fetcher, self.allowed), fetcher.keep_journal(), self.thresholds, self.sought
-        )
-        first = await self._loaded(self.pages[0], fetcher)
-        if isinstance(first, Reject) and first.status == "blocked":
-            return await inspector.of_refusal(first)
-        pages = [Analysis(_document(self.pages[0], first))]
-        pages += [Analysis(_document(page, await self._loaded(page, fetcher))) for page in self.pages[1:]]
-        try:
-            return await inspector.of_pages(pages, self.store.get(pages[0].host))
-        except LimitExceeded as error:
-            raise LimitExceeded(f"{' or '.join(self.pages)}: {error}.") from None
-
-    async def data(self, blob: str | None, path: str | None, fetcher: "Fetcher") -> object:
-        from cascade_cli.core.embedded.literals import parse_json
-        from cascade_cli.core.pipeline import Analysis
-        from cascade_cli.engine.api.prober import ApiProber
-        from cascade_cli.engine.probe_values import data_at, locator_from
-
-        pasted = parse_json(blob) if blob and blob.startswith(("{", '"')) else None
-        locator = locator_from(pasted or ({"blob": blob, "path": path} if blob else path))
-        page = Analysis(_document(self.pages[0], await self._loaded(self.pages[0], fetcher)))
-        if locator.blob != "api":
-            return data_at(page, page.embedded.blobs(), locator)
-        report = await ApiProber(fetcher, self.allowed).probe(
-            page, self.store.get(page.host), self.thresholds, ()
-        )
-        return data_at(page, report.blobs, locator)
-
-    async def _loaded(self, page: str, fetcher: "Fetcher") -> "Document | Reject":
-        from cascade_cli.crawl.pages import load_entry, page_entry
-
-        return await load_entry(page_entry(page, self.url), fetcher)
-
-
-def _document(page: str, loaded: "Document | Reject") -> "Document":
-    from cascade_cli.core.record import Reject
-
-    if isinstance(loaded, Reject):
-        advice = " Check the address." if loaded.status == "gone" else ""
-        raise NoPage(f"{page}: {loaded.reason}.{advice}", loaded.status)
-    return loaded

@@ -93,7 +93,7 @@ class Cascade:
     ) -> None:
         self.work: dict[str, HostWork] = defaultdict(HostWork)
         self._settings, self._store = settings, store
-        self._output = emit
+        self._output = (lambda outcome: emit(fetcher.warned(outcome))) if fetcher else emit
         follows = fetcher if settings.follow_variants else None
         self._follower = follows and VariantFollower(follows, submit, settings.thresholds)
         self._followed: dict[int | None, Followed] = {}

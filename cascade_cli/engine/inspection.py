@@ -8,7 +8,6 @@ from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.errors import CascadeError
 from cascade_cli.core.extract import extract_document
 from cascade_cli.core.maps import Map
-from cascade_cli.core.page import Document
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.record import Outcome, Reject, plain
 from cascade_cli.engine.api.prober import ApiProber
@@ -61,11 +60,11 @@ class Inspector:
     async def of_refusal(self, reject: Reject) -> Inspection:
         """Return what a 403 or a challenge tells. The shop is asked for nothing more."""
         redirects, answer = way_to(reject.url, self.journal)
-        if answer is None:
-            return Inspection(probe_of_reject(reject), SiteFacts(requests=len(self.journal.hops)), reject.url)
-        page = Analysis(Document(reject.url, answer.body, answer.final_url, answer.content_type))
-        site = replace(facts_of_page(page, answer, reject, is_listing=False), redirects=redirects)
-        site = await with_requests(site, answer.final_url, None, self.prober.fetcher)
+        site = SiteFacts()
+        if answer:
+            site = facts_of_page(Analysis(answer.document(reject.url)), answer, reject, is_listing=False)
+            site = replace(site, redirects=redirects)
+            site = await with_requests(site, answer.final_url, None, self.prober.fetcher)
         return Inspection(probe_of_reject(reject), replace(site, requests=len(self.journal.hops)), reject.url)
 
     async def of_pages(self, pages: Sequence[Analysis], map_: Map | None) -> Inspection:
@@ -75,7 +74,9 @@ class Inspector:
         redirects, answer = way_to(page.document.url if page.document.fetched_at else None, journal)
         rendered = fetcher.watched.get(page.url or "")
         # What a rendered page asks for is its own doing.
-        journal.most = len(journal.hops) + MOST_REQUESTS - 2 if rendered else MOST_REQUESTS + len(pages) - 1
+        journal.most = (
+            len(journal.hops) + MOST_REQUESTS - 2 if rendered else max(MOST_REQUESTS, len(pages) + 4)
+        )
         report = await self.prober.probe(page, map_, self.thresholds, self.sought)
         source = Analysis(rendered.source) if rendered else page
         site = facts_of_page(source, answer, report.outcome, is_listing=bool(report.tiles))

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from urllib.parse import urlsplit
 
-from cascade_cli.core.addresses import address_of, language_of, product_address
+from cascade_cli.core.addresses import address_of, product_address, shop_root
 from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.errors import LimitExceeded
 from cascade_cli.core.extract import extract_page
@@ -25,9 +24,7 @@ from cascade_cli.fetch.discover.site import Site
 from cascade_cli.fetch.fetcher import Fetcher
 from cascade_cli.fetch.hops import Journal
 from cascade_cli.fetch.messages import Request, Response
-from cascade_cli.fetch.refresh import refresh_of
-from cascade_cli.fetch.targets import header_address, target_of
-from cascade_cli.fetch.verdicts import REDIRECTS
+from cascade_cli.fetch.targets import target_of
 from cascade_cli.learn.draft.rows import rows_selector
 
 MOST_REQUESTS = 8
@@ -92,17 +89,10 @@ def way_to(url: str | None, journal: Journal) -> tuple[list[Redirect], Response 
     answers = {at: answer for at, answer in journal.hops if isinstance(answer, Response)}
     redirects: list[Redirect] = []
     here = target.url if url and (target := target_of(url)) else ""
-    while (answer := answers.pop(here, None)) and (location := _leads_to(answer)) and location in answers:
+    while (answer := answers.pop(here, None)) and (location := journal.moves.get(here, "")) in answers:
         redirects.append(Redirect(here, answer.status, location))
         here = location
     return redirects, answer
-
-
-def _leads_to(answer: Response) -> str | None:
-    is_moved = answer.status in REDIRECTS and "location" in answer.headers
-    location = joined(answer.final_url, header_address(answer.headers["location"])) if is_moved else None
-    target = target_of(location or refresh_of(answer) or "")
-    return target.url if target else None
 
 
 def facts_of_page(
@@ -168,8 +158,7 @@ async def with_requests(facts: SiteFacts, url: str, page: Analysis | None, fetch
 
 async def _bulk(facts: SiteFacts, url: str, page: Analysis, fetcher: Fetcher) -> BulkFacts | None:
     """Return a listing's own catalogue, else the whole shop's in the page's market."""
-    folder = language_of(url) if f"/{language_of(url)}/" in urlsplit(url.lower()).path[:8] else ""
-    home = url if address_of(url).is_home else joined(url, f"/{folder}/" if folder else "/")
+    home = url if address_of(url).is_home else shop_root(url)
     own = listing_catalogue(url, page.parsed) if facts.listing else None
     whole = shop_catalogues(home, page.parsed)
     known = [each for each in [*filter(None, [own]), *whole] if facts.platform in (None, each.name.lower())]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from cascade_cli.core.bom import text_in
 from cascade_cli.core.errors import CascadeError
+from cascade_cli.fetch.jar import Cookie
 
 MAX_FILE_BYTES = 8 << 20
 
@@ -24,8 +25,8 @@ def read_cookies(path: Path) -> dict[str, list[str]]:
     if len(raw) > MAX_FILE_BYTES:
         raise CascadeError(f"{path}: a cookie file may hold {MAX_FILE_BYTES >> 20} MiB. Export fewer sites.")
     cookies: dict[str, list[str]] = {}
-    for number, given in enumerate(text_in(raw, "replace").splitlines(), 1):
-        line = given.strip().removeprefix("#HttpOnly_")
+    for number, text in enumerate(text_in(raw, "replace").splitlines(), 1):
+        line = text.strip().removeprefix("#HttpOnly_")
         if not line or line.startswith("#"):
             continue
         cookie = _COOKIE.fullmatch(line)
@@ -34,19 +35,10 @@ def read_cookies(path: Path) -> dict[str, list[str]]:
                 f"{path}, line {number}: this is not a cookie in the Netscape format (cookies.txt). "
                 "Export that format, or pass one header with -H 'Cookie: NAME=VALUE'."
             )
-        domain, below, where, secure, expires, name, value = cookie.groups("0")
-        fields = (
-            domain,
-            below.upper(),
-            where,
-            secure.upper(),
-            "0" if expires[0] == "-" else expires,
-            name,
-            value,
-        )
-        cookies.setdefault(domain.lstrip(".").lower(), []).append(
-            "\t".join(fields).encode().decode("latin-1")
-        )
+        given = Cookie(*cookie.groups("0"))
+        expires = "0" if given.expires[0] == "-" else given.expires
+        columns = given._replace(below=given.below.upper(), secure=given.secure.upper(), expires=expires)
+        cookies.setdefault(given.key[0], []).append("\t".join(columns).encode().decode("latin-1"))
     if not cookies:
         raise CascadeError(f"{path} holds no cookie. Export it again, in the Netscape format (cookies.txt).")
     return cookies

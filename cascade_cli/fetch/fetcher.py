@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Self
 
 from cascade_cli.core.errors import CascadeError, LimitExceeded
 from cascade_cli.core.page import Document
-from cascade_cli.core.urls import joined, without_login
+from cascade_cli.core.record import Outcome, Record
+from cascade_cli.core.urls import host_of, joined, without_login
 from cascade_cli.fetch.access import HARMLESS_HEADERS
-from cascade_cli.fetch.hops import Hops, Journal, Trip
+from cascade_cli.fetch.hops import SPENT, Hops, Journal, Trip
 from cascade_cli.fetch.hosts import Host, Hosts
 from cascade_cli.fetch.messages import Failure, History, Rendered, Request, Response, Standing
 from cascade_cli.fetch.refresh import refresh_of
@@ -58,9 +59,7 @@ class Fetcher:
         self, url: str, *, line: int | None = None, origin: str | None = None
     ) -> Document | Failure:
         answer = await self._page(Request(url, origin=origin))
-        if isinstance(answer, Failure):
-            return answer
-        return Document(url, answer.body, answer.final_url, answer.content_type, answer.fetched_at, line)
+        return answer if isinstance(answer, Failure) else answer.document(url, line)
 
     async def render(
         self, url: str, *, line: int | None = None, origin: str | None = None, unfold: bool = False
@@ -79,9 +78,8 @@ class Fetcher:
         page = await self._page(Request(url, origin=origin), trip)
         if isinstance(page, Failure):
             return page
-        document = Document(url, page.body, page.final_url, page.content_type, page.fetched_at, line)
         wait_for = self.settings.for_host(trip.given.host).wait_for
-        return await self._renderer.render(document, page, trip, wait_for, unfold=unfold)
+        return await self._renderer.render(page.document(url, line), page, trip, wait_for, unfold=unfold)
 
     async def sample(
         self, url: str, *, line: int | None = None, origin: str | None = None
@@ -142,6 +140,18 @@ class Fetcher:
         if (target := target_of(url)) and not self.settings.offline and not is_old_news:
             self._hosts.get(target.host).judged(blocked=blocked)
 
+    def warned(self, outcome: Outcome) -> Outcome:
+        """Return it with a warning, if it is a record that was fetched after one of the user's cookies was lost."""
+        jar = self._hops.jars.get(host_of(outcome.url or "") or "") if self._hops.jars else None
+        if (
+            jar
+            and jar.loss
+            and isinstance(outcome, Record)
+            and (outcome.meta.fetched_at or "") >= jar.lost_at
+        ):
+            return replace(outcome, meta=replace(outcome.meta, warnings=(*outcome.meta.warnings, jar.loss)))
+        return outcome
+
     def keep_journal(self) -> Journal:
         """Return the journal in which every hop from now on is noted."""
         self._hops.journal = Journal()
@@ -184,7 +194,8 @@ class Fetcher:
         return Trip(given, self.settings.for_host(given.host).timeout, history=history)
 
     async def _follow(self, request: Request, trip: Trip, *, obey: bool = True) -> Response | Failure:
-        for _ in range(MAX_REDIRECTS + 1):
+        followed = MAX_REDIRECTS
+        for redirects in range(MAX_REDIRECTS + 1):
             target = target_of(request.url)
             assert target, "the first address and each redirect are checked beforehand"
             host = self._hosts.get(target.host)
@@ -194,6 +205,9 @@ class Fetcher:
             if obey and not refusal and not host.settings.ignore_robots:
                 refusal = await self._disallowed(target, host, trip)
             answer = refusal or await self._hops.send(replace(request, url=target.url), target, host, trip)
+            if answer is SPENT and redirects:
+                followed = redirects - 1
+                break
             if isinstance(answer, Failure):
                 return answer
             answer = replace(answer, final_url=without_login(request.url))
@@ -206,8 +220,10 @@ class Fetcher:
             following = _redirected(request, target, location, answer.status)
             if isinstance(following, Failure):
                 return following
+            if self._hops.journal and (there := target_of(location)):
+                self._hops.journal.moves[target.url] = there.url
             request = following
-        return Failure("fetch_error", f"a redirect loop, or more than {MAX_REDIRECTS} redirects", False, 302)
+        return Failure("fetch_error", f"a redirect loop, or more than {followed} redirects", False, 302)
 
     async def _disallowed(self, target: Target, host: Host, trip: Trip) -> Failure | None:
         robots = await self._robots(target, host, trip.given, trip.history)

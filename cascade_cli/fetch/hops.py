@@ -59,6 +59,8 @@ class Journal:
     most: int = sys.maxsize
     """No request is sent beyond so many."""
     hops: list[tuple[str, Response | Failure]] = field(default_factory=list)
+    moves: dict[str, str] = field(default_factory=dict)
+    """Where each redirect that was followed leads."""
 
 
 class Hops:
@@ -72,7 +74,7 @@ class Hops:
         self.connections = asyncio.Semaphore(self.most_connections)
         self.room = Room()
         self._store = PageStore(settings.store, offline=settings.offline) if settings.store else None
-        self._jars: dict[str, Jar] = {}
+        self.jars: dict[str, Jar] = {}
         self._outdated_headers: set[str] = set()
         self.journal: Journal | None = None
 
@@ -129,7 +131,7 @@ class Hops:
     def _jar(self, request: Request, target: Target, trip: Trip) -> Jar | None:
         if not (lines := given_cookies(request, target, trip.given, self._settings)):
             return None
-        return self._jars.get(target.host) or self._jars.setdefault(target.host, Jar(target.host, lines))
+        return self.jars.get(target.host) or self.jars.setdefault(target.host, Jar(target.host, lines))
 
     def _keep_cookies(self, answer: Response, route: Route, trip: Trip, jar: Jar | None, shown: str) -> None:
         if answer.cookies is None or route.via:

@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 from urllib.parse import unquote
 
 from cascade_cli.core.values import currency_code
+from cascade_cli.fetch.messages import time_now
 
 _LOGIN_NAME = re.compile(r"sess|sid\b|token|auth|log(?:ged)?_?in|jwt|remember", re.IGNORECASE)
 _MARKET_NAME = re.compile(
@@ -71,6 +72,8 @@ class Jar:
         self._cookies = {cookie.key: cookie for cookie in map(Cookie.parse, lines)}
         self._has_login = any(cookie.is_login for cookie in self._cookies.values())
         self._told: set[str] = set()
+        self.loss = self.lost_at = ""
+        """The first cookies that expired or were deleted, as a record's warning; and when, as `fetched_at` has it."""
         is_fixed = all(cookie.is_market for cookie in self._cookies.values())
         self.turn = None if is_fixed else asyncio.Lock()
         """Held for a request. One sent beside it would carry a cookie that its answer may replace."""
@@ -131,6 +134,9 @@ class Jar:
             del self._cookies[cookie.key]
         if names := sorted({cookie.name for cookie in cookies} - self._told):
             self._told.update(names)
+            if not self.loss:
+                self.loss = f"cookie {', '.join(names)}: {how}, so the price may be a guest's"
+                self.lost_at = time_now()
             advice = "Prices from here on may be a guest's, or another market's. Export your cookies again"
             log.warning("%s: cookie %s: %s. %s.", self._host, ", ".join(names), how, advice)
 

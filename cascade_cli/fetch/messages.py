@@ -1,5 +1,6 @@
 """What goes into the fetcher, and what comes out."""
 
+import time
 from dataclasses import dataclass, field
 
 from cascade_cli.core.page import Document
@@ -10,6 +11,11 @@ MAX_BODY_BYTES = 32 << 20
 NOT_REQUESTED = "not requested"
 """How a reason starts if the page was never asked for. `--resume` reads it back, to take those pages first."""
 RENDER_EXTRA = "the render extra (pip install '.[render]' in cascade's folder) and Chromium"
+
+
+def time_now() -> str:
+    """Return the time as `fetched_at` has it."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +46,10 @@ class Response:
     fetched_at: str
     cookies: list[str] | None = field(default=None, repr=False)
     """If it set any: the request's cookies as it left them, in the Netscape format."""
+
+    def document(self, url: str | None, line: int | None = None) -> Document:
+        """Return it as the page of the input that asked for it."""
+        return Document(url, self.body, self.final_url, self.content_type, self.fetched_at, line)
 
 
 @dataclass(frozen=True, slots=True)

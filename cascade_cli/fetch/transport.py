@@ -17,7 +17,7 @@ from curl_cffi.requests.impersonate import resolve_latest_browser_type
 
 from cascade_cli.fetch import bodies
 from cascade_cli.fetch.access import Route
-from cascade_cli.fetch.messages import Failure, Request, Response
+from cascade_cli.fetch.messages import Failure, Request, Response, time_now
 from cascade_cli.fetch.room import Room, Share
 from cascade_cli.fetch.verdicts import other_than_page
 
@@ -117,9 +117,8 @@ class Transport:
         whole = _whole(status, headers, download.body(), head, request.max_bytes)
         if isinstance(whole, Failure):
             return whole
-        now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
         cookies = None if jar is None else [line.decode("latin-1") for line in jar]
-        return Response(request.url, status, headers, headers.get("content-type"), whole, now, cookies)
+        return Response(request.url, status, headers, headers.get("content-type"), whole, time_now(), cookies)
 
     async def _perform(self, curl: Curl, download: _Download, seconds: float) -> None:
         """The deadline is kept here, since curl's own would run on while the body waits for room."""

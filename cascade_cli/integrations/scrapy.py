@@ -6,7 +6,6 @@ Pages are read in worker processes and maps are repaired in threads, so the reac
 import asyncio
 from collections.abc import AsyncIterator
 from dataclasses import asdict, replace
-from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 from typing import Any, Self, cast, get_args
@@ -26,6 +25,7 @@ from cascade_cli.engine.cascade import Cascade
 from cascade_cli.engine.settings import Settings
 from cascade_cli.engine.store import MapStore
 from cascade_cli.fetch import messages
+from cascade_cli.fetch.messages import time_now
 from cascade_cli.fetch.verdicts import failure_of, other_than_page
 from cascade_cli.learn.model.settings import Mode
 
@@ -149,7 +149,7 @@ def _settings(given: BaseSettings) -> Settings:
 def _document(response: Response) -> Document | Reject:
     url = (response.meta if response.request else {}).get("redirect_urls", [response.url])[0]
     headers = {str(name).lower(): value for name, value in response.headers.to_unicode_dict().items()}
-    kind, now = headers.get("content-type"), f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
+    kind, now = headers.get("content-type"), time_now()
     headers.pop("location", None)  # a redirect that the spider did not follow is no page
     answer = messages.Response(response.url, response.status, headers, kind, response.body, now)
     if failure := failure_of(answer) or other_than_page(kind, response.body):

@@ -94,6 +94,13 @@ def test_a_shop_in_trouble_gets_no_more_than_8_requests(probed, serve):
     assert len(shop.log) == 8
 
 
+def test_a_redirect_loop_and_several_pages_get_no_more_either(probed, cascade, serve):
+    shop = serve({"/a": Reply("", 302, {"Location": "/a"})} | {f"/p/{n}": PAGE for n in range(3)})
+    assert "redirect loop" in cascade("probe", f"{shop.url}/a", "--delay=0", status=2).stderr
+    assert len(shop.log) == 8
+    assert probed(*(f"{shop.url}/p/{n}" for n in range(3)))["site"]["requests"] == len(shop.log) - 8 == 8
+
+
 def test_a_sitemap_that_robots_txt_does_not_name_is_found(probed, serve):
     sitemap = f"<urlset><url><loc>{URL}</loc></url></urlset>"
     shop = serve({"/p/1": PAGE, "/sitemap.xml": "<html>Not here</html>", "/sitemap_index.xml": sitemap})

@@ -1,5 +1,6 @@
 """A member's price stays a member's, and a market the user's, whatever the shop does to their cookies."""
 
+import json
 import time
 from http.cookies import SimpleCookie
 
@@ -29,6 +30,12 @@ def visit(crawl, serve, tmp_path):
     return run
 
 
+def warned(crawl):
+    """Whether each record, in the list's order, says that it may have a guest's price."""
+    metas = (json.loads(line)["_meta"] for line in crawl.said.splitlines() if line.startswith("{"))
+    return ["a guest's" in str(meta["warnings"]) for meta in sorted(metas, key=lambda meta: meta["line"])]
+
+
 def priced(is_member, cookie=None):
     return Reply(product_page(1 if is_member else 9), headers={"Set-Cookie": cookie} if cookie else {})
 
@@ -56,12 +63,14 @@ def test_a_deleted_cookie_is_a_warning(visit, crawl, ending):
         return priced(sent.get("session"), f"{ending}; Path=/" if number == 2 else None)
 
     assert visit(page, "--per-host=1", session="hush") == [MEMBER] * 2 + [GUEST] * 4
-    assert crawl.said.count("cookie session: deleted by") == 1
+    assert crawl.said.count("cookie session: deleted by") - sum(warned(crawl)) == 1
+    assert warned(crawl)[2:] == [True] * 4
 
 
 def test_an_expired_cookie_is_a_warning(visit, crawl):
     assert visit(lambda _, sent: priced(sent), expires=1000, session="hush") == [GUEST] * 6
-    assert crawl.said.count("cookie session: expired") == 1
+    assert crawl.said.count("cookie session: expired") - sum(warned(crawl)) == 1
+    assert warned(crawl) == [True] * 6
 
 
 @pytest.mark.parametrize(

@@ -39,13 +39,9 @@ class Batch:
     asking_for: Callable[[Sequence[str]], tuple[str, ...]] = lambda ids: ()
     """The addresses that give some such variants, which may be those of several pages."""
 
-    @property
-    def more(self) -> tuple[str, ...]:
-        return self.asking_for(self.lacking)
-
     def products(self, replies: Sequence[bytes] = ()) -> list[ApiProduct]:
-        """The page's products, given the replies to `more`. One whose reply is missing has a doubt."""
-        return self.complete([_decoded(reply) for reply in replies])
+        """The page's products, given the replies for its `lacking` variants. One whose reply is missing has a doubt."""
+        return self.complete([json_in(reply) for reply in replies])
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,8 +63,8 @@ class Catalogue:
 
     def read(self, body: bytes, headers: Mapping[str, str]) -> Batch | None:
         """One of its pages; None if the answer is not this catalogue. Headers are named in lower case."""
-        return self.batch(_decoded(body), headers)
+        return self.batch(json_in(body), headers)
 
 
-def _decoded(body: bytes) -> Any:
+def json_in(body: bytes) -> Any:
     return parse_json(body.decode("utf-8-sig", "replace"))

@@ -16,6 +16,7 @@ from cascade_cli.core.claims import Locator
 from cascade_cli.core.embedded.literals import parse_json
 from cascade_cli.core.offers import Article, Offer, former_price, offer_of, select, withheld
 from cascade_cli.core.page import Document, Element, Page, column, text_of
+from cascade_cli.core.platforms.catalogue import json_in
 from cascade_cli.core.platforms.state import (
     Data,
     body_names,
@@ -196,7 +197,7 @@ def refreshed(request: VariantRequest, body: bytes) -> tuple[Variant, list[Varia
 
     For a combination that does not exist, the shop answers with one that does.
     """
-    reply = table(parse_json(body.decode("utf-8-sig", "replace")))
+    reply = table(json_in(body))
     html = f"{reply.get('product_variants')}{reply.get('product_details')}"
     page = Page(Document(request.url, html.encode(errors="replace"), request.url))
     product = _product_data(page)

@@ -41,6 +41,7 @@ class Shop:
         self._spool, self._scope = Spool(), Scope()
         self._settler = Settler(sites[0].host, self._spool, pages, demands)
         self._hosts = {sites[0].host}
+        self._warned = sites[0].fetcher.warned
         self._is_cut = False
 
     async def read(self) -> None:
@@ -85,7 +86,9 @@ class Shop:
 
     async def _write(self, outcomes: list[Outcome]) -> None:
         self._hosts.update(host_of(outcome.url or "") or "" for outcome in outcomes)
-        await self._tally.products([each for each in outcomes if not self._is_old_address(each)])
+        await self._tally.products(
+            [self._warned(each) for each in outcomes if not self._is_old_address(each)]
+        )
 
     def _is_old_address(self, outcome: Outcome) -> bool:
         """Whether a sitemap's address has only led on to a product that comes under its own."""

@@ -105,8 +105,7 @@ class Site:
             self.language, self.market = None, {}
             return listed if isinstance(listed, Feed) else (url, listed)
         self.market |= market_of(url)
-        document = Document(url, answer.body, url, answer.content_type, answer.fetched_at)
-        found = await self.page_once(url, "start", document)
+        found = await self.page_once(url, "start", answer.document(url))
         if isinstance(found, Survey) and self.language:
             self.language = found.language  # `/en/` may lead to `/en-gb/`
         return found

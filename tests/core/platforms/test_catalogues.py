@@ -67,7 +67,9 @@ def test_only_a_whole_listing_has_a_catalogue(path, classes, asked):
 def test_woocommerces_variations_come_in_bulk():
     batch = WOOCOMMERCE.read(body([store_product("pan", "1000", **SIZES)]), {"x-wp-total": "240"})
     assert (batch.urls, batch.total) == ((f"{SHOP}product/pan/",), 240)
-    assert batch.more == (f"{SHOP}wp-json/wc/store/v1/products?type=variation&per_page=100&include=11,12",)
+    assert batch.asking_for(batch.lacking) == (
+        f"{SHOP}wp-json/wc/store/v1/products?type=variation&per_page=100&include=11,12",
+    )
     (product,) = batch.products([body(VARIATIONS)])
     assert [product.fields[key] for key in ("price", "regular_price", "sku", "currency")] == [
         20,
