@@ -20,6 +20,8 @@ from importlib import import_module
 
 AVAILABLE = sys.platform == "linux"
 LIBRARIES = ["typer", "rich.console", "rich.progress", "rich.table", "curl_cffi", "httpx", "parsel"]
+LIBRARIES += ["filelock", "protego"]
+TILE = '<li><a href="/products/mug-{0}"><img src="/{0}.jpg"><h3>Mug {0}</h3></a><p>€{0}.50</p><p>In stock</p>'
 PAGE = """<title>Mug</title><nav class="breadcrumb"><a href="/">Home</a> <a href="/m">Mugs</a></nav>
 <main itemscope itemtype="https://schema.org/Product"><h1 itemprop="name">Mug</h1><s>€14.00</s>
 <p class="price">€12.50</p><p>In stock</p><p>SKU: M-1</p><p>4 reviews</p><button>Add to cart</button></main>"""
@@ -95,7 +97,21 @@ def _load():
     for name in LIBRARIES:
         import_module(name)
     package.extract(PAGE, url="https://shop.example/p/1")
+    listing = f"<h1>Mugs</h1><p>9 products</p><ul>{''.join(map(TILE.format, range(1, 5)))}</ul>"
+    package.extract_listing(listing, url="https://shop.example/mugs")
+    import_module("typer").main.get_command(_sample_app()).main(["--count=1"], standalone_mode=False)
     gc.freeze()
+
+
+def _sample_app():
+    """The first command that typer runs pays for its checks of types."""
+    app = import_module("typer").Typer()
+
+    @app.command()
+    def sample(count: int = 0, share: float = 0, name: str | None = None, flag: bool = False):
+        pass
+
+    return app
 
 
 def _serve(channel):

@@ -6,10 +6,12 @@ shops of its own, since `tuesday` and `net` cannot be undone.
 
 import json
 import os
+import re
 import socket
 import subprocess
 from contextlib import contextmanager
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -36,6 +38,21 @@ class RealShop:
     def requests(self):
         """How many the shop has served so far."""
         return int(self.run("requests"))
+
+
+def product_key(row):
+    """What tells a product, where its platform spells its address in several ways."""
+    found = re.search(r"products?_id=(\d+)|/(\d+)-[^/]*\.html", row["url"])
+    return found[1] or found[2] if found else row["url"]
+
+
+def amount(value):
+    return None if value is None else Decimal(str(value))
+
+
+def is_priced_as(record, row):
+    """A page's own headline figure counts too, where that is not the database's."""
+    return amount(record["price"]) in (amount(row["price"]), amount(row.get("shown_price", row["price"])))
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Crawls of a real WooCommerce and a real OpenCart, held against their databases. They run in order."""
+"""Crawls of six real shops, held against their databases. They run in order."""
 
 import json
 from decimal import Decimal
@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 from tests.api.shops import crawl
-from tests.real_shops import opencart, woocommerce  # noqa: F401
+from tests.real_shops import amount, is_priced_as, opencart, started, woocommerce  # noqa: F401
 
 VAT = Decimal("1.2")
 
@@ -108,3 +108,30 @@ def test_opencart(cascade, opencart):  # noqa: F811
         ]
         assert [variant["options"] for variant in record["variants"]] == [row["options"] for row in on_offer]
         assert record["name"] == "Product 8" or "/image/cache/catalog/demo/" in record["image"]  # it has none
+
+
+@pytest.mark.parametrize(
+    ("name", "share_priced"), [("oscar", 0.65), ("prestashop", 0.95), ("zencart", 0.2), ("magento", 0.95)]
+)
+def test_no_price_and_no_variant_s_price_is_wrong(cascade, tmp_path, name, share_priced):
+    """Oscar links to no sold-out variant, and Zen Cart's pages leave most variants' prices open."""
+
+    def choices(variant):
+        return frozenset(" ".join(value.casefold().split()) for value in variant["options"].values())
+
+    with started(name, tmp_path / name) as shop:
+        products = {product["url"]: product for product in shop.truth()}
+        records, rejects, _ = crawl(cascade, products, "--follow-variants", timeout=600)
+    assert len(records) + len(rejects) == len(products) and len(rejects) <= 2
+    pairs = []
+    for record in records:
+        assert is_priced_as(record, products[record["url"]])
+        listed = {
+            key: each["price"] for each in record["variants"] for key in (choices(each), each["url"]) if key
+        }
+        for true in products[record["url"]]["variants"]:
+            pairs.append(
+                (amount(listed.get(choices(true), listed.get(true.get("url")))), amount(true["price"]))
+            )
+    priced = [(found, true) for found, true in pairs if found is not None]
+    assert all(found == true for found, true in priced) and len(priced) >= share_priced * len(pairs)

@@ -84,6 +84,7 @@ class Result:
     records: list
     rejects: list
     said: str
+    is_complete: bool | None = None
 
     @property
     def prices(self):

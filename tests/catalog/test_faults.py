@@ -4,7 +4,6 @@ import json
 import os
 import random
 import time
-from collections import Counter
 from functools import partial
 
 import pytest
@@ -13,62 +12,48 @@ from tests.catalog.faulty import FAULTS, PAGERS, SIZES, Faulty
 from tests.catalog.shop import Pans, grid, right, tile
 from tests.crawl.shop import product_page
 from tests.fetch.markup import urlset
-from tests.files import json_lines
 from tests.loopback import Reply
 
 SEEDS = int(os.environ.get("CASCADE_TEST_SEEDS", "12"))
 COUNTS = {"shopify": 520, "woocommerce": 210, None: 50}
 
 
+def lost(faulty, found):
+    """The products that are lost, and whether the shop is called complete. None may be wrong."""
+    for record in found.records:
+        number = int(record["url"].rpartition("-")[2])
+        stock = {"InStock": "in_stock", "PreOrder": "preorder"}[faulty.stock(number)]
+        assert (record["price"], record["availability"]) == (number + 0.5, stock), faulty
+    assert found.is_complete != any(reject["status"] != "gone" for reject in found.rejects), faulty
+    return set(faulty.sold) - set(found.prices), found.is_complete
+
+
 @pytest.fixture
-def run(catalog, serve, tmp_path):
-    """Gives the products that are lost, and whether the run calls itself complete. None may be wrong."""
+def run(catalogs):
+    def losses(shops, *options):
+        return {name: lost(shops[name], found) for name, found in catalogs(shops, "/", *options).items()}
 
-    def lost(faulty, *options):
-        found = catalog(serve(faulty), "/", "--summary=summary.json", "--workers=1", *options)
-        for record in found.records:
-            number = int(record["url"].rpartition("-")[2])
-            stock = {"InStock": "in_stock", "PreOrder": "preorder"}[faulty.stock(number)]
-            assert (record["price"], record["availability"]) == (number + 0.5, stock)
-        is_complete = json.loads((tmp_path / "summary.json").read_text())["complete"]
-        assert is_complete != any(reject["status"] != "gone" for reject in found.rejects)
-        return set(faulty.sold) - set(found.prices), is_complete
-
-    return lost
+    return losses
 
 
-@pytest.mark.parametrize("pager", PAGERS)
-def test_every_kind_of_pager_is_read_to_its_end(run, pager):
-    assert run(Faulty(48, pager=pager), "--check=1") == (set(), True)
+def test_every_kind_of_pager_is_read_to_its_end(run):
+    shops = {pager: Faulty(48, pager=pager) for pager in PAGERS}
+    assert run(shops, "--check=1") == dict.fromkeys(shops, (set(), True))
 
 
-@pytest.mark.parametrize(
-    ("api", "fault"),
-    [
-        *((api, "deleted") for api in COUNTS),
-        *((None, "net"), (None, "stock"), ("woocommerce", "net"), ("woocommerce", "swapped")),
-        ("shopify", "short"),
-    ],
-)
-def test_a_fault_that_can_be_read_past_loses_nothing(run, api, fault):
-    assert run(Faulty(COUNTS[api], api, faults=(fault,))) == (set(), True)
+def test_a_fault_that_can_be_read_past_loses_nothing(run):
+    cases = [(api, "deleted") for api in COUNTS] + [(None, "net"), (None, "stock"), ("shopify", "short")]
+    cases += [("woocommerce", "net"), ("woocommerce", "swapped")]
+    shops = {(api, fault): Faulty(COUNTS[api], api, faults=(fault,)) for api, fault in cases}
+    assert run(shops) == dict.fromkeys(shops, (set(), True))
 
 
-@pytest.mark.parametrize("fault", ["repeat", "error", "framed error"])
-def test_a_page_that_stays_broken_is_a_gap_and_the_rest_is_read(run, fault):
-    assert run(Faulty(50, faults=(fault,)), "--check=1") == (set(range(13, 25)), False)
+def test_a_page_that_stays_broken_is_a_gap_and_the_rest_is_read(run):
+    shops = {fault: Faulty(50, faults=(fault,)) for fault in ("repeat", "error", "framed error")}
+    assert run(shops, "--check=1") == dict.fromkeys(shops, (set(range(13, 25)), False))
 
 
-@pytest.mark.parametrize(("api", "fault"), [("shopify", "repeat"), (None, "error")])
-def test_a_page_that_is_broken_once_is_asked_for_again(run, api, fault):
-    assert run(Faulty(COUNTS[api], api, faults=(fault,), times=1), "--patience=9", "--check=1") == (
-        set(),
-        True,
-    )
-
-
-@pytest.mark.parametrize("seed", range(SEEDS))
-def test_faults_at_random(run, seed):
+def random_shop(seed):
     dice = random.Random(seed)
     api = dice.choice([None, None, None, "woocommerce", "shopify"])
     faulty = Faulty(
@@ -83,34 +68,43 @@ def test_faults_at_random(run, seed):
     )
     if faulty.pager == "none" and faulty.at == 2 and "repeat" in faulty.faults:
         faulty.states_total = True  # else nothing at all tells of a second page
-    lost, is_complete = run(faulty)
-    assert not (lost and is_complete), faulty
-    assert is_complete or faulty.faults, faulty
+    return faulty
 
 
-def test_a_host_that_refuses_for_four_seconds_is_asked_again(catalog, serve):
+@pytest.mark.parametrize("first", range(0, SEEDS, 12))
+def test_faults_at_random(run, first):
+    shops = {seed: random_shop(seed) for seed in range(first, min(first + 12, SEEDS))}
+    for seed, (missing, is_complete) in run(shops).items():
+        assert not (missing and is_complete), (seed, shops[seed])
+        assert is_complete or shops[seed].faults, (seed, shops[seed])
+
+
+def test_a_page_that_is_broken_once_and_a_host_that_refuses_for_four_seconds_are_asked_again(catalogs):
     pans, began = Pans(45), []
 
-    def routes(asked):
+    def refusing(asked):
         if "page=3" in asked.path and not began:
             began.append(time.monotonic())
         return Reply("", 503) if began and time.monotonic() < began[0] + 4 else pans(asked)
 
-    found = catalog(serve(routes), "/", "--patience=30", "--check=1")
-    assert (found.prices, found.rejects) == (right(45), [])
+    cases = [("shopify", "repeat"), (None, "error")]
+    once = {fault: Faulty(COUNTS[api], api, faults=(fault,), times=1) for api, fault in cases}
+    found = catalogs(once | {"refusing": refusing}, "/", "--patience=30", "--check=1")
+    assert (found["refusing"].prices, found["refusing"].rejects) == (right(45), [])
+    assert [lost(faulty, found[fault]) for fault, faulty in once.items()] == [(set(), True)] * 2
 
 
-@pytest.mark.parametrize("dropped", ["?page=3", "/pans", "/all?page=3"])
-def test_a_next_link_that_drops_the_filter_brings_in_no_other_product(catalog, serve, dropped):
-    def routes(asked):
+def test_a_next_link_that_drops_the_filter_brings_in_no_other_product(catalogs):
+    def routes(dropped, asked):
         pages = {
             "/pans?colour=red": grid(tile(1), tile(2)) + '<a href="?colour=red&page=2">Next</a>',
             "/pans?colour=red&page=2": grid(tile(3), tile(4)) + f'<a rel="next" href="{dropped}">Next</a>',
         }
         return pages.get(asked.path) or (None if "red" in asked.path else grid(tile(8), tile(9)))
 
-    found = catalog(serve(routes), "/pans?colour=red", "--check=0")
-    assert (found.prices, found.rejects) == (right(4), [])
+    shops = {dropped: partial(routes, dropped) for dropped in ("?page=3", "/pans", "/all?page=3")}
+    for dropped, found in catalogs(shops, "/pans?colour=red", "--check=0").items():
+        assert (found.prices, found.rejects) == (right(4), []), dropped
 
 
 def test_a_button_for_more_that_no_address_answers_is_a_gap(catalog, serve):
@@ -128,24 +122,22 @@ def test_a_guessed_page_that_is_another_list_adds_nothing(catalog, serve):
     assert (found.prices, found.rejects) == (right(12), [])
 
 
-@pytest.mark.parametrize(
-    ("notice", "is_gap"),
-    [
-        ("<h1>Pans</h1><p>No products were found. Try again with other filters.</p>", False),
-        ("<h1>Pans</h1><ul></ul>", False),
-        ("<h1>Pans</h1><p>SQLSTATE[HY000] [1040] Too many connections</p><p>0 products</p>", True),
-        ("<h1>Jokin meni pieleen</h1>", True),
-        ("", True),
-        ("<h1>Pans</h1><p>Warning: no route to host in /srv/db.php on line 3</p>", True),
-        (grid(tile(3), tile(4)) + "<b>Fatal error</b>: out of memory", True),
-    ],
-)
-def test_only_the_listing_s_own_empty_page_ends_it(catalog, serve, notice, is_gap):
+NOTICES = {
+    "<h1>Pans</h1><p>No products were found. Try again with other filters.</p>": False,
+    "<h1>Pans</h1><ul></ul>": False,
+    "<h1>Pans</h1><p>SQLSTATE[HY000] [1040] Too many connections</p><p>0 products</p>": True,
+    "<h1>Jokin meni pieleen</h1>": True,
+    "": True,
+    "<h1>Pans</h1><p>Warning: no route to host in /srv/db.php on line 3</p>": True,
+    grid(tile(3), tile(4)) + "<b>Fatal error</b>: out of memory": True,
+}
+
+
+def test_only_the_listing_s_own_empty_page_ends_it(catalogs):
     first = grid(tile(1), tile(2)) + '<a href="?page=2">Next</a>'
-    found = catalog(
-        serve({"/category/pans": first, "/category/pans?page=2": notice}), "/category/pans", "--check=0"
-    )
-    assert (found.prices, bool(found.rejects)) == (right(2), is_gap)
+    shops = {notice: {"/category/pans": first, "/category/pans?page=2": notice} for notice in NOTICES}
+    for notice, found in catalogs(shops, "/category/pans", "--check=0").items():
+        assert (found.prices, bool(found.rejects)) == (right(2), NOTICES[notice]), notice
 
 
 ARROW = '<a class="round" href="?sheet={}"><svg></svg></a>'.format
@@ -160,15 +152,14 @@ ODD_PAGERS = {
 }
 
 
-def test_a_pager_under_any_name_is_followed(cascade, serve):
+def test_a_pager_under_any_name_is_followed(catalogs):
     def routes(pager, asked):
         page = int(asked.path.partition("=")[2] or 1)
         return grid(tile(2 * page - 1), tile(2 * page)) + pager(page) if "/pans" in asked.path else None
 
-    urls = {name: f"{serve(partial(routes, pager)).url}/pans" for name, pager in ODD_PAGERS.items()}
-    records = json_lines(cascade("catalog", *urls.values(), "--delay=0", "--check=0", "--workers=1").stdout)
-    read = Counter(record["_meta"]["found_on"].partition("?")[0] for record in records)
-    assert {name: read[url] for name, url in urls.items()} == dict.fromkeys(urls, 8)
+    shops = {name: partial(routes, pager) for name, pager in ODD_PAGERS.items()}
+    for name, found in catalogs(shops, "/pans", "--check=0").items():
+        assert (found.prices, found.rejects) == (right(8), []), name
 
 
 def test_an_empty_page_before_a_full_one_is_a_gap(catalog, serve):

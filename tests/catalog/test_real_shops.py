@@ -1,17 +1,11 @@
 import json
-import re
-from decimal import Decimal
 
 import pytest
 
 from tests.files import json_lines
-from tests.real_shops import opencart, started, woocommerce  # noqa: F401
+from tests.real_shops import amount, is_priced_as, opencart, product_key, started, woocommerce  # noqa: F401
 
 # ruff: noqa: F811 (the fixtures)
-
-
-def price(value):
-    return None if value is None else Decimal(str(value))
 
 
 def catalogue(cascade, tmp_path, shop, *options):
@@ -25,7 +19,7 @@ def catalogue(cascade, tmp_path, shop, *options):
 
 def offers(product):
     articles = (product, *sorted(product["variants"], key=lambda variant: variant["sku"]))
-    return [(price(article["price"]), price(article["regular_price"])) for article in articles]
+    return [(amount(article["price"]), amount(article["regular_price"])) for article in articles]
 
 
 def test_woocommerce_agrees_with_its_database_in_30_requests(cascade, tmp_path, woocommerce):
@@ -44,8 +38,8 @@ def test_woocommerce_gives_the_same_prices_with_its_api_closed(cascade, tmp_path
     finally:
         robots.unlink()
     assert "api" not in {record["source"] for record in records.values()}
-    assert {url: price(record["price"]) for url, record in records.items()} == {
-        row["url"]: price(row["price"]) for row in woocommerce.truth()
+    assert {url: amount(record["price"]) for url, record in records.items()} == {
+        row["url"]: amount(row["price"]) for row in woocommerce.truth()
     }
 
 
@@ -60,18 +54,19 @@ def test_discover_finds_what_catalog_does(cascade, opencart):
     [("oscar", 60), ("opencart", 80), ("magento", 150), ("prestashop", 180), ("zencart", 240)],
 )
 def test_each_product_comes_once_at_its_price(cascade, tmp_path, name, most_requests):
-    def key(row):
-        """Some platforms spell one product's address in several ways."""
-        found = re.search(r"products?_id=(\d+)|/(\d+)-[^/]*\.html", row["url"])
-        return found[1] or found[2] if found else row["url"]
-
     with started(name, tmp_path / name) as shop:
         done = cascade("catalog", shop.url, "--delay=0", "-o", "out.jsonl", "--summary=-")
-        truth, requests = {key(row): row for row in shop.truth()}, shop.requests()
+        truth, requests = {product_key(row): row for row in shop.truth()}, shop.requests()
     records, held = json_lines(tmp_path / "out.jsonl"), json_lines(tmp_path / "out.rejects.jsonl")
-    assert sorted(map(key, (*records, *held))) == sorted(truth)
+    assert sorted(map(product_key, (*records, *held))) == sorted(truth)
     for record in records:
-        row = truth[key(record)]
-        assert price(record["price"]) in (price(row["price"]), price(row.get("shown_price", row["price"])))
+        assert is_priced_as(record, truth[product_key(record)])
     assert len(held) <= max(2, 0.07 * len(truth))
     assert requests <= most_requests and json.loads(done.stdout)["complete"]
+
+
+@pytest.mark.parametrize("name", ["woocommerce", "oscar", "opencart", "magento", "prestashop", "zencart"])
+def test_probe_names_the_platform_in_8_requests(cascade, tmp_path, name):
+    with started(name, tmp_path / name) as shop:
+        done = cascade("probe", shop.truth()[0]["url"], "--json", "--delay=0")
+        assert (json.loads(done.stdout)["site"]["platform"], shop.requests() <= 8) == (name, True)

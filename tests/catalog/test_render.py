@@ -32,23 +32,17 @@ def growing(trigger, **routes):
     return Pans(routes={"/pans": page} | batches | routes)
 
 
-def test_a_grid_that_scripts_draw_is_rendered(catalog, serve):
+def test_a_grid_is_drawn_scrolled_and_pressed_until_no_product_is_added_and_a_failed_batch_is_a_gap(catalogs):
     script = (
         f"<script>document.querySelector('div').innerHTML = {json.dumps(grid(tile(1), tile(2)))}</script>"
     )
-    page = "<p>Our pans are made by the river.</p>" * 20 + f"<div></div>{script}"
-    assert catalog(serve(Pans(routes={"/pans": page})), "/pans", "--render=auto").prices == right(2)
-
-
-@pytest.mark.parametrize("trigger", TRIGGERS)
-def test_a_grid_is_scrolled_and_pressed_until_no_product_is_added(catalog, serve, trigger):
-    found = catalog(serve(growing(trigger)), "/pans", "--render=auto", "--check=0")
-    assert (found.prices, found.rejects) == (right(9), [])
-
-
-def test_a_batch_that_fails_is_a_gap(catalog, serve):
-    found = catalog(
-        serve(growing("button", **{"/more/3": Reply("", 400)})), "/pans", "--render=auto", "--check=0"
+    drawn = Pans(routes={"/pans": "<p>Our pans are made by the river.</p>" * 20 + f"<div></div>{script}"})
+    shops = {"drawn": drawn, "failing": growing("button", **{"/more/3": Reply("", 400)})}
+    found = catalogs(
+        shops | {trigger: growing(trigger) for trigger in TRIGGERS}, "/pans", "--render=auto", "--check=0"
     )
-    assert found.prices == right(6)
-    assert "a request for more of it failed" in found.rejects[0]["reason"]
+    assert found["drawn"].prices == right(2)
+    for trigger in TRIGGERS:
+        assert (found[trigger].prices, found[trigger].rejects) == (right(9), []), trigger
+    assert found["failing"].prices == right(6)
+    assert "a request for more of it failed" in found["failing"].rejects[0]["reason"]

@@ -1,4 +1,4 @@
-"""Monday, a day's changes and Tuesday on two real shops: diff must say what their databases say."""
+"""Monday, a day's changes and Tuesday on real shops: diff must say what their databases say."""
 
 import json
 
@@ -7,7 +7,7 @@ import pytest
 from tests.crawl.shop import write_list
 from tests.crawl.test_outputs import query
 from tests.files import json_lines
-from tests.real_shops import opencart, woocommerce  # noqa: F401
+from tests.real_shops import opencart, started, woocommerce  # noqa: F401
 
 
 def amount(value):
@@ -59,4 +59,16 @@ def test_diff_has_every_change_of_the_database_and_no_other(cascade, request, tm
     assert sorted(map(as_shown, found), key=str) == sorted(map(as_shown, changes_in(*days)), key=str)
     assert {url for (url,) in query(tmp_path / "prices.sqlite", "SELECT url FROM current_products")} == set(
         days[1]
+    )
+
+
+@pytest.mark.parametrize("name", ["oscar", "prestashop", "zencart", "magento"])
+def test_a_shop_with_no_changes_gives_none(cascade, tmp_path, name):
+    with started(name, tmp_path / name) as shop:
+        for _ in ("monday", "tuesday"):
+            cascade("catalog", shop.url, "--delay=0", "-o", "prices.sqlite", timeout=900)
+        products = len(shop.truth())
+    assert json_lines(cascade("diff", "prices.sqlite@-1", "prices.sqlite", "--json").stdout) == []
+    assert (
+        products - 2 <= len(query(tmp_path / "prices.sqlite", "SELECT url FROM current_products")) <= products
     )
