@@ -31,6 +31,7 @@ def shop(tmp_path):
         ("speed.py --rounds 1 --shops .", "known layouts, the offer: 6 of 6 pages"),
         ("stages.py .", "unknown layouts: 6 pages"),
         ("learning.py . --orders 1", "never worse"),
+        ("drafts.py . --frozen-only", "never worse"),
         ("outcomes.py compare . . --sets .", "0 changes on"),
         ("heal_speed.py .", "Scrapling"),
         ("redesigns.py .. --scrapling --others 2", "all removals"),

@@ -149,3 +149,12 @@ def test_a_way_back_is_no_category(genmap):
 )
 def test_alternatives_are_tried_in_order(by_hand, offer, expected):
     assert price(jar(13, offer), by_hand(price=[".sale", {"css": ".usual"}])) == expected
+
+
+@pytest.mark.parametrize(("offer", "stated"), [("<p>Sold out</p>", "0"), (PLAIN, "12.00")])
+def test_a_price_in_the_data_is_not_delivered_when_it_is_zero_or_the_page_shows_another(
+    genmap, offer, stated
+):
+    map_ = genmap([jar(n, "", stated=f"{n}.50") for n in (11, 12)], price="11.50")
+    assert price(jar(13, "", stated="13.50"), map_) == "13.50"
+    assert price(jar(13, offer, stated=stated), map_) in ("review", "None", "13.50")

@@ -9,7 +9,7 @@ from cascade_cli.core.view import Mark, PriceTag, View
 from cascade_cli.core.view.cues import has_unknown_caption, has_unknown_label
 from cascade_cli.core.view.marks import FORMER
 
-BEFORE_OPTIONS, LABELLED = "before_options", "labelled"
+BEFORE_OPTIONS, LABELLED, UNSHOWN = "before_options", "labelled", "unshown"
 
 KINDS: dict[str, tuple[str, frozenset[Mark]]] = {
     "former": ("a former price", FORMER | {Mark.NAMED_FORMER}),
@@ -25,10 +25,11 @@ KINDS: dict[str, tuple[str, frozenset[Mark]]] = {
     "converted": ("a converted price", frozenset({Mark.CONVERTED})),
     "hidden": ("hidden", frozenset({Mark.HIDDEN})),
     LABELLED: ("something else, by its label", frozenset()),
+    UNSHOWN: ("not the price that the page shows", frozenset()),
     BEFORE_OPTIONS: ("the price before a required option", frozenset()),
 }
 """Each kind in words, with the view's marks that make an amount one of that kind."""
-WEAK = frozenset({"hidden", "converted", "zero", LABELLED})
+WEAK = frozenset({"hidden", "converted", "zero", LABELLED, UNSHOWN})
 """True prices often have these, so they do not count against one that the judge is sure of."""
 ASSUMED = WEAK - {"zero"} | {"before_tax", BEFORE_OPTIONS}
 """What a locator with no recorded example may read: a person may well have chosen such an amount."""
@@ -45,7 +46,8 @@ def kinds_of(tag: PriceTag) -> set[str]:
 def kinds_of_answer(answer: Answer) -> set[str]:
     """Return the kinds of mark on a price, with those that only the rest of a product's page shows."""
     tag, offer = answer.tag, answer.evidence.offer
-    kinds = kinds_of(tag) if tag else set()
+    kinds = kinds_of(tag) if tag else set() if answer.value else {"zero"}
+    kinds |= {UNSHOWN} if answer.rival and not (tag and tag.is_plain) and not kinds else set()
     kinds |= {"former"} if tag and is_undercut(answer, tag) else set()
     return kinds | {BEFORE_OPTIONS} if offer and offer.unknown_price else kinds
 
