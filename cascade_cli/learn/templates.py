@@ -114,7 +114,9 @@ def _learn(
             notes[key] = note_for(key, replace(answer.locator, about=about), group, "model")
         elif key == "price" and not earlier and (guessed := _by_consensus(pages)):
             notes[key] = guessed
-        elif key in required:
+        elif key in required and not (
+            key == "name" and _readers_give_names(group) and drafts["price"][0].locator
+        ):
             failed[key] = (answer or drafted).findings
     for key, asked in options.custom.items():
         if key not in plain:
@@ -129,6 +131,12 @@ def _learn(
     unverified = tuple(key for key, note in notes.items() if is_unverified(note))
     template = Template(name, {}, unverified=unverified, kind=kind).with_notes(notes)
     return Learned(template, tuple(group), failed, fell_back, tuple(agreed))
+
+
+def _readers_give_names(samples: Sequence[Sample]) -> bool:
+    """Return whether products need no name locator, since each one's own name is read with no map."""
+    guesses = [each.guess("name") for each in samples if each.kind == PRODUCT and "name" not in each.expected]
+    return len({guess.value for guess in guesses if guess}) == len(samples)
 
 
 def is_unverified(note: Note) -> bool:

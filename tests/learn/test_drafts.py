@@ -72,3 +72,14 @@ def test_the_name_survives_a_second_heading():
     assert len(Selector(page.body.decode()).css(map_.templates[0].locators["name"].css)) == 1
     record = extract(page.body, url=page.url, map=map_)
     assert (record.name, record.price, record.meta.warnings) == ("Lamp 7", 7.5, ())
+
+
+def test_names_that_no_one_selector_reads_are_left_to_the_readers():
+    pages = [lamp(n, PLAIN) for n in (1, 2)]
+    pages[1] = Document(
+        pages[1].url, pages[1].body.replace(b"<h1>Lamp 2</h1>", b"<h2>Lamp 2</h2>"), pages[1].url
+    )
+    store = MemoryStore()
+    Genmap(store, ModelSettings("never"), {}).run("lamps.example", pages, {"price": "1.50"})
+    record = extract(pages[1].body, url=pages[1].url, map=store.get("lamps.example"))
+    assert (record.name, record.price, record.source) == ("Lamp 2", 2.5, "map")

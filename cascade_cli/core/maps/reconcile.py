@@ -181,7 +181,7 @@ def _is_left_over(page: Analysis, price: Choice, note: Note) -> bool:
         note.agreed, (each.source for each in (price.claim, *price.confirmed_by))
     )
     known = None if witnesses or price.claim.from_platform else read_fingerprint(note)
-    return known is not None and (tag is None or Suspect(Contexts(page.view), tag, known).may_be_left_over)
+    return known is not None and (tag is None or Suspect(Contexts(page.view), tag, known).is_left_over)
 
 
 def _read(page: Analysis, template: Template, key: str, currency: str | None) -> Found:

@@ -27,8 +27,11 @@ class Suspect:
 
     @property
     def is_left_over(self) -> bool:
-        """Whether the old pages had this amount as another than the price."""
-        return self._is_no_price(is_gone=False)
+        """Whether it may be left over, and the page is known to be laid out as the old ones were."""
+        is_known = (
+            self.fit >= FAMILIAR or self._has_lost_its_twin or self._contexts.has_a_gap(self._known.places)
+        )
+        return is_known and self.may_be_left_over
 
     @property
     def may_be_left_over(self) -> bool:
