@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from cascade_cli.core.claims import Reading
+from cascade_cli.core.claims import Claim, Reading
 from cascade_cli.core.embedded.markup import SYNTAXES
 from cascade_cli.core.extract import Extraction
 from cascade_cli.core.fast.offer.glance import Sights, glance_at
@@ -21,13 +21,12 @@ from cascade_cli.core.maps import Map
 from cascade_cli.core.page import Element, Page
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.readers.stock import stock_lines
-from cascade_cli.core.record import Record
 from cascade_cli.core.view import View
 from cascade_cli.core.view.button import REACH
 from cascade_cli.core.view.marks import BESIDE, NEAR
 
 OFFER_FIELDS = frozenset({"name", "price", "regular_price", "currency", "tax_included", "availability"})
-MOST_KEYS, MOST_OF_A_KEY, MOST_SELECTORS = 40, 6, 4
+MOST_KEYS, MOST_OF_A_KEY, MOST_SELECTORS = 24, 4, 4
 TRIES = 3
 """Taking a shortcut costs as much as reading a page. A plan gets so many tries, and one more for each use."""
 MOST_MISSES, REST = 8, 40
@@ -143,32 +142,26 @@ def _with(selectors: tuple[str, ...], *more: str) -> tuple[str, ...]:
 
 def _rests_on_markup(page: Analysis, reading: Reading, found: Extraction) -> bool:
     """Return whether a page's offer rests on nothing but its lines, its markup and its platform."""
-    evidence, record = page.evidence, found.outcome
-    stated = [claim for claim in evidence.embedded if not claim.from_platform]
-    stocks = {
-        variant.availability for claim in stated if claim.field == "variants" for variant in claim.value
-    }
-    is_unread = any(
-        claim.source in ("hydration", "rdfa") or claim.selection == "url"
-        for claim in stated
-        if claim.field in OFFER_FIELDS
-    )
-    chosen = [
+    stated = [claim for claim in page.evidence.embedded if not claim.from_platform]
+    stocks = {each.availability for claim in stated if claim.field == "variants" for each in claim.value}
+    of_the_offer = [claim for claim in stated if claim.field in OFFER_FIELDS]
+    if len(stocks) > 1 or any(
+        claim.source in ("hydration", "rdfa") or claim.selection == "url" for claim in of_the_offer
+    ):
+        return False
+    mapped = (
         choice.claim
         for name, choice in reading.choices.items()
         if name in OFFER_FIELDS and choice.claim.standing
-    ]
-    priced = [tag.node for tag in priced_in(page.view)]
-    is_unread |= any(
-        claim.locator.blob not in (None, *SYNTAXES)
-        or (
-            "price" in claim.field and claim.node is not None and not any(map(claim.shares_text_with, priced))
-        )
-        for claim in chosen
     )
-    return isinstance(record, Record) and not (
-        record.meta.warnings or found.drift or is_unread or len(stocks) > 1
-    )
+    return all(_is_in_sight(claim, page.view) for claim in mapped) and not (reading.warnings or found.drift)
+
+
+def _is_in_sight(claim: Claim, view: View) -> bool:
+    """Return whether a map's locator reads something that a glance covers."""
+    if "price" in claim.field and claim.node is not None:
+        return any(claim.shares_text_with(tag.node) for tag in priced_in(view))
+    return claim.locator.blob in (None, *SYNTAXES)
 
 
 def _asides(view: View) -> Iterator[str]:

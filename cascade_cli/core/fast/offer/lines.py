@@ -18,11 +18,13 @@ from cascade_cli.core.view.elements import BLOCK_TAGS
 MOST_RUNS_IN_A_LINE = 10
 
 _DATA = '[itemprop*="rice"], [itemprop="availability"], [itemprop="itemCondition"], meta[itemprop="name"]'
-_VALUE = re.compile(
-    r"""\s(?!class|style|role|type|aria-[hcdps]|itemprop|alt|title|aria-label|data-[\w-]*(?:type|label|state|selected))([^\s=<>]+)=(?:"[^"]*"|'[^']*')"""
+_QUOTED = r"""(?:"[^"]*"|'[^']*')"""
+_OF_ITS_LOOK = (
+    r"class|style|role|type|aria-[hcdpsl]|itemprop|alt|title|data-[\w-]*(?:type|label|state|selected)"
 )
-_CAPTION = re.compile(r"""\s(?:alt|title|aria-label)=(?:"[^"]*"|'[^']*')""")
-_INLINE_END = ("</span", "</b>", "</strong", "</small", "</em", "</i>", "</label", "</font", "</a>")
+_VALUE = re.compile(rf"\s(?!{_OF_ITS_LOOK})([^\s=<>]+)={_QUOTED}")
+_CAPTION = re.compile(rf"\s(?:alt|title|aria-label)={_QUOTED}")
+_INLINE = re.compile(r"</?(?:span|b|strong|small|em|i|label|font|sup|sub)\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,11 +97,9 @@ def _line_of(view: View, top: int, node: Element) -> Element:
 def _with_its_neighbours(box: str, start: int, end: int) -> str:
     """Return a line with the tag on each side, and with the words of those that stand in the same line."""
     start, end = box.rfind("<", 0, start), box.find("<", end)
-    if box.startswith(_INLINE_END, start):
+    if _INLINE.match(box, start) and box[start + 1] == "/":
         start = box.rfind(">", 0, start) + 1
-    if box.startswith(
-        tuple(tag.replace("/", "").rstrip(">") for tag in _INLINE_END[:5]), end
-    ) and not box.startswith(("<button", "<br", "<blockquote"), end):
+    if _INLINE.match(box, end) and box[end + 1] != "/":
         return box[start : box.find("<", end + 1)]
     return box[start : end + 4]
 

@@ -25,7 +25,7 @@ def offset_of(markup: str, source: bytes, start: int = 0) -> int | None:
 
     A scan gives no offsets, and writes CR LF as LF.
     """
-    opening = markup[: markup.find(">") + 1].partition("\n")[0].encode()
+    opening = markup[:_EDGE].partition("\n")[0].encode()
     closing = markup[-_EDGE:].rpartition("\n")[2].encode()
     length = len(markup) if markup.isascii() else len(markup.encode())
     while (start := source.find(opening, start)) >= 0:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
 
-from cascade_cli.core.values import find_amounts, parse_availability
+from cascade_cli.core.values import Amount, find_amounts, parse_availability
 from cascade_cli.core.values.currency import is_sign
 from cascade_cli.core.values.words import pattern, words
 from cascade_cli.core.view.amounts import LONGEST_RUN
@@ -99,6 +99,12 @@ def _look(text: str) -> Hashable:
     return masked(text), _cue(text) == OF_THE_OFFER and parse_availability(text)
 
 
+def _is_money(text: str, amount: Amount) -> bool:
+    """A code such as `TL225` holds a sign and a number too."""
+    is_in_a_word = text[max(amount.start - 1, 0) : amount.end + 1].isalnum()
+    return bool(amount.sign) and (not is_in_a_word or len(text) < 12)
+
+
 def _cue(text: str) -> int:
     return _cue_of_a_line(text) if len(text) <= LONGEST_RUN else 0
 
@@ -109,11 +115,7 @@ def _cue_of_a_line(text: str) -> int:
     if is_short and _DIGIT.search(text):
         if _FIGURE.fullmatch(text):
             return AMOUNT if _WITH_CENTS.search(text) else FIGURE
-        if any(
-            (each.sign and not text[max(each.start - 1, 0) : each.end + 1].isalnum())
-            or (each.sign and len(text) < 12)
-            for each in find_amounts(text)
-        ):
+        if any(_is_money(text, amount) for amount in find_amounts(text)):
             return AMOUNT
     if len(text) > LONGEST_LINE:
         return 0
