@@ -217,6 +217,8 @@ def _price(
     if answer.tag and marks.is_another_products(page.view, answer.tag.node):
         return _drift("price", claim, "that is another product's")
     new = marks.kinds_of_answer(answer) - set(marks.ASSUMED if not note or note.marks is None else note.marks)
+    if claim.source == "api":  # a reply is read by its own rules, which know a free product
+        new -= {"zero"}
     if is_sure and is_agreed:
         new = new - marks.WEAK if claim.standing == "pinned" else set()
     if new:
