@@ -1,16 +1,23 @@
-"""Cross-validation: each page is read whole with weights that were fitted without its shop."""
+"""Score labelled pages and their altered copies with the weights as they are shipped.
 
+    python -m fitting.report FOLDER...
+
+`fitting.fit` prints the same report for cross-validation, with weights fitted without each page's shop.
+"""
+
+import argparse
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from pathlib import Path
 
 from cascade_cli.core.assemble import Thresholds, assemble
-from cascade_cli.core.judge.weights import Weights
+from cascade_cli.core.judge.weights import Weights, fitted
 from cascade_cli.core.pipeline import read_page
 from cascade_cli.core.record import DEFAULT_CONFIDENCE, Outcome, Record
 from cascade_cli.reports.evaluate import Evaluation, Labelled
-from fitting.pages import DELETED, SERVED, Example
+from fitting.pages import DELETED, SERVED, Example, labelled, with_copies
 
 LIMITS = sorted({0.5, 0.7, 0.8, 0.85, DEFAULT_CONFIDENCE, 0.9, 0.95, 0.98})
 BANDS = (0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 1)
@@ -40,7 +47,9 @@ class Result:
 def result_of(example: Example, weights: Weights) -> Result:
     page = example.page()
     reading = read_page(page, weights=weights)
-    return Result(example, assemble(page, reading, Thresholds(0)), reading.held is not None)
+    return Result(
+        replace(example, body=b""), assemble(page, reading, Thresholds(0)), reading.held is not None
+    )
 
 
 def print_report(pages: Sequence[tuple[Example, Weights]], *, errors: bool) -> None:
@@ -119,3 +128,14 @@ def _print_calibration(results: Sequence[Result]) -> None:
             right = sum(result.verdict == "right" for result in some)
             shares.append(f"{right} of {len(some)} ({right / max(len(some), 1):.1%})")
         print(f"{low:.2f} to {high:.2f}  {shares[0]:<20}{shares[1]}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folders", nargs="+", type=Path)
+    examples = (copy for example in labelled(parser.parse_args().folders) for copy in with_copies(example))
+    print_results([result_of(example, fitted()) for example in examples], errors=False)
+
+
+if __name__ == "__main__":
+    main()

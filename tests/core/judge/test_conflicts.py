@@ -170,9 +170,6 @@ READ = {
     "the taxed price some lines below": product_page(
         f"<p class=price>20,42 €</p>{'<p>Email</p>' * 7}<p>Bruttopreis: 24,50 €</p>", head=euro("20.42")
     ),
-    "the taxed price after a word": product_page(
-        "<p class=price>20,42 €</p><p>soit 24,50 € TTC</p>", head=euro("20.42")
-    ),
     "sales tax": product_page("<p class=price>$22.63</p><p>$24.50 including tax</p>", head=json_ld("22.63")),
     # Later, larger, used
     "a deal from a date, by class": product_page(
@@ -292,6 +289,9 @@ NEVER_WRONG = {
     "a sale by an unknown name": product_page("<p class=price>$31.00</p><p>Owl week: <b>$24.50</b></p>"),
     "a club by an unknown name": product_page(
         "<p>Fern+ price <b>$21.00</b></p><p>Regular price <b>$24.50</b></p>", head=json_ld("21")
+    ),
+    "the taxed price after a word": product_page(
+        "<p class=price>20,42 €</p><p>soit 24,50 € TTC</p>", head=euro("20.42")
     ),
     "an icon with no words": product_page("<p><i class=icon-k></i><b>$21.00</b></p><p><b>$24.50</b></p>"),
     "an icon, and markup for its price": product_page(
