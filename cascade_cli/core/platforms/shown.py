@@ -1,7 +1,8 @@
-"""The variant that a page shows, where its platform's state does not say which is selected."""
+"""The variant that a page shows, where its platform's state does not surely say which is selected."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from decimal import Decimal
 
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.offers import Offer
@@ -10,15 +11,15 @@ from cascade_cli.core.view import Mark, PriceTag
 
 
 def as_shown(offer: Offer | None, tags: Sequence[PriceTag]) -> Offer | None:
-    """Return the offer of the variant whose price the page shows, where the platform could only name the cheapest."""
-    if offer is None or offer.selection != "cheapest" or offer.selected is None:
+    """Return the offer of the variant whose price the page shows, where the state led to a cheaper one."""
+    if offer is None or offer.selection not in ("cheapest", "default") or offer.selected is None:
         return offer
-    first = next((tag for tag in tags if tag.has(Mark.FIRST)), None)
-    if first is None or first.has(Mark.FROM, Mark.RANGE_LOW) or first.value <= (offer.selected.price or 0):
+    price = _shown_price(tags, {variant.price for variant in offer.variants})
+    if price is None or price <= (offer.selected.price or 0) or price == offer.base_price:
         return offer
-    priced = [variant for variant in offer.variants if variant.price == first.value]
-    if not priced:
-        return offer
+    priced = [variant for variant in offer.variants if variant.price == price]
+    if offer.selection == "default" and all(variant.availability in UNAVAILABLE for variant in priced):
+        return offer  # a script moves on to one that can be had
     shown = min(priced, key=lambda variant: variant.availability in UNAVAILABLE)
     shown = shown if len(priced) == 1 else replace(shown, sku=None, gtin=None)
     return replace(
@@ -30,3 +31,14 @@ def as_shown(offer: Offer | None, tags: Sequence[PriceTag]) -> Offer | None:
         base_price=None,
         locator=Locator(),
     )
+
+
+def _shown_price(tags: Sequence[PriceTag], prices: Collection[Decimal | None]) -> Decimal | None:
+    """Return the variant's price that leads the page, is in its selected option, or alone follows its range."""
+    exact = [
+        tag
+        for tag in tags
+        if tag.is_offered and tag.value in prices and not tag.has(Mark.FROM, Mark.RANGE_LOW)
+    ]
+    values = {tag.value for tag in exact if tag.has(Mark.FIRST, Mark.CHOSEN)} or {tag.value for tag in exact}
+    return values.pop() if len(values) == 1 else None

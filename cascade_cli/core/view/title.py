@@ -94,7 +94,8 @@ class TitleFinder:
     def _heads_another_title(self, node: Element, text: str) -> bool:
         """A category's heading has the product's own between it and the price."""
         runs, stop = self._runs, self._runs.span(node).stop
-        for heading in self._page.tagged("h2", "h3")[:MOST_HEADINGS] if node.tag == "h1" else ():
+        is_short = node.tag == "h1" and text.count(" ") < 3 and not any(map(str.isdecimal, text))
+        for heading in self._page.tagged("h2", "h3")[:MOST_HEADINGS] if is_short else ():
             span = runs.span(heading)
             if span and 0 <= span.start - stop < PRICE_REACH:
                 own = visible_text(heading)

@@ -108,3 +108,9 @@ def test_a_group_costs_what_its_cheapest_member_does():
         outcome_of(product_page(f'<table id="super-product-table">{rows}</table>', head=head))["price"]
         == 15.16
     )
+
+
+@pytest.mark.parametrize("shown", ["€36.00", "€24.00 – €36.00</p><p>€36.00"])
+def test_the_variant_that_the_page_shows_beats_the_cheapest(shown):
+    record = outcome_of(page().replace("As low as €0.00", shown))
+    assert told(record, "price regular_price sku") == (36, 48, "MP-2")
