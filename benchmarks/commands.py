@@ -49,7 +49,9 @@ from cascade_cli.integrations.scrapy import CascadeSpider
 class Shop(CascadeSpider):
     name = "shop"
     start_urls = open("urls.txt").read().split()
-    custom_settings = {"CASCADE_LLM": "never", "CASCADE_MAPS": "new", "DOWNLOAD_DELAY": 0, "TELNETCONSOLE_ENABLED": False}
+    custom_settings = {
+        "CASCADE_MAPS": "new", "CASCADE_LLM": "never", "DOWNLOAD_DELAY": 0, "TELNETCONSOLE_ENABLED": False,
+    }
     parse = CascadeSpider.parse_product
 """
 VOCABULARY = "9b5ad71b2ce5302211f9c61530b329a4922fc6a4"
@@ -143,7 +145,7 @@ def sample_cases(rows: list[Row], is_small: bool) -> Iterator[Case]:
     for name, pages, maps in (("genmap", "old.jsonl", "new"), ("heal", "new.jsonl", "maps")):
         command = cascade(f"{name} --pages {pages} --maps {maps}")
         yield Case(name, size, command, *parse)
-        yield Case(name, size, command, "crawl", cascade(f"crawl {pages} --frozen --maps new"))
+        yield Case(name, size, command, "crawl", cascade(f"crawl {pages} -o out.jsonl --frozen --maps new"))
     if is_small:
         command = cascade(
             "convert --to parsel",
@@ -168,7 +170,7 @@ def shop_cases(count: int, is_small: bool) -> Iterator[Case]:
 
 
 def write_week(records: list[Row], count: int) -> None:
-    """Two feeds of 100 shops. One price in 20 falls, one product in 200 comes or goes, and every page's hash changes."""
+    """Two feeds of 100 shops. One price in 20 falls, one product in 200 comes or goes, and each hash changes."""
     chance = random.Random(0)
     with (
         Path("monday.jsonl").open("w", encoding="utf-8") as old,

@@ -33,6 +33,7 @@ def shop(tmp_path):
         ("learning.py . --orders 1", "never worse"),
         ("drafts.py . --frozen-only", "never worse"),
         ("outcomes.py compare . . --sets .", "0 changes on"),
+        ("commands.py . --only diff --rounds 1 --pages 3 --records 300", "300 records"),
         ("heal_speed.py .", "Scrapling"),
         ("redesigns.py .. --scrapling --others 2", "all removals"),
     ],

@@ -65,10 +65,8 @@ def command(
 async def _evaluate(
     pages: list["Labelled"], maps: Path, thresholds: "Thresholds", fetcher: "Fetcher"
 ) -> "Evaluation":
-    import asyncio
-
     from cascade_cli.core.assemble import Thresholds
-    from cascade_cli.core.record import Reject
+    from cascade_cli.core.record import Reject, is_held
     from cascade_cli.crawl.inputs import Entry
     from cascade_cli.crawl.pages import host_of_page, load_entry
     from cascade_cli.crawl.workers import Workers
@@ -84,8 +82,10 @@ async def _evaluate(
                 evaluation.add(page, loaded, loaded)
                 continue
             map_ = store.get(host_of_page(loaded))
-            guessed, delivered = await asyncio.gather(guess(loaded, map_), deliver(loaded, map_))
-            evaluation.add(page, guessed.outcome, delivered.outcome)
+            delivered = (await deliver(loaded, map_)).outcome
+            evaluation.add(
+                page, (await guess(loaded, map_)).outcome if is_held(delivered) else delivered, delivered
+            )
     return evaluation
 
 

@@ -142,6 +142,10 @@ def _csv_rows(path: Path, lines: Lines, table: Table) -> Iterator[Stored]:
                 problem = f"the row has {len(cells)} cells, and the header {len(table.names)}"
                 raise CascadeError(f"{path}, line {number}: {problem}. {_ADVICE}")
             filled = {name: unguarded(cells[at].strip()) for name, at in places.items() if cells[at]}
+            if "source" in places and "source" not in filled and "://" not in filled.get("url", ""):
+                raise CascadeError(
+                    f"{path}, line {number}: the row is no record. If it is a total, delete it."
+                )
             yield number, {"url": None, "price": None, **filled}
 
     for row in _stored(path, rows(), is_csv=True):

@@ -50,7 +50,8 @@ def json_objects(path: Path, lines: Iterable[str], advice: str, first: int = 1) 
         if not text or text.startswith("#"):
             continue
         if not isinstance(found := json_in(text), dict):
-            raise CascadeError(f"{path}, line {number}: not a whole JSON object. {advice}")
+            step = "If it is a JSON array, convert it with: jq -c '.[]'" if text[0] == "[" else advice
+            raise CascadeError(f"{path}, line {number}: not a whole JSON object. {step}")
         yield number, found
 
 

@@ -143,6 +143,8 @@ def test_a_file_as_windows_saves_it_or_gzipped(cascade, save, tmp_path):
         (b'{"url": "https://a.example/1", "price": "1,50"}', "price is '1,50'"),
         (b"\x89PNG", "not UTF-8"),
         (b"PK\x03\x04\x14\x00\x06\xff", "is a spreadsheet or a zip archive. Give what `cascade crawl` wrote"),
+        (b'[\n{"url": "https://a.example/1", "price": 1}\n]', "jq -c '.[]'"),
+        (b"url,price,source\nhttps://a.example/1,7,map\nTotal,7,\n", "line 3: the row is no record"),
         (b"PAR1\x15\xff", "is a Parquet file"),
         (b"name,price\nPan,10\n", "neither JSON Lines nor a CSV with a column `url`"),
         (b"url,our_sku\nhttps://a.example/1,7\n", "has no column `price`"),
