@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cascade_cli.cli.fetch_options import FetchOptions
 from cascade_cli.cli.options import DEFAULT_MAPS
+from cascade_cli.core.addresses import address_of
 from cascade_cli.core.verifier import sample_size
 from cascade_cli.engine import siblings
 from cascade_cli.engine.inspection import Inspection
@@ -75,13 +76,15 @@ def next_step(
 
 
 def _catalog(found: Inspection, options: str) -> Next | None:
-    """Return the command for a live shop with a catalogue API, or for a live listing."""
+    """Return the command for a live shop with a catalogue API, or for its listing or home page."""
     bulk, listing, url = found.site.bulk, found.site.listing, found.url or ""
     if bulk and (not listing or bulk.start == url):
         start, page_size = bulk.start, bulk.page_size
         total = bulk.total or (listing.total if listing else None)
     elif listing and found.site.robots:
         start, page_size, total = url, listing.count, listing.total
+    elif found.site.robots and found.probe.advice.step == "discover" and address_of(url).is_home:
+        return Next(f"cascade catalog {shlex.quote(url)} {options}", None, _SEARCHING)
     else:
         return None
     command = f"cascade catalog {shlex.quote(start)} {options}"

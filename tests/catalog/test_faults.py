@@ -162,11 +162,21 @@ def test_a_pager_under_any_name_is_followed(catalogs):
         assert (found.prices, found.rejects) == (right(8), []), name
 
 
-def test_an_empty_page_before_a_full_one_is_a_gap(catalog, serve):
-    first = grid(tile(1), tile(2)) + '<a href="?page=2">Next</a>'
-    pages = {"/pans": first, "/pans?page=2": grid(), "/pans?page=3": grid(tile(5), tile(6))}
-    found = catalog(serve(pages), "/pans", "--check=0")
-    assert sorted(found.prices) == [1, 2, 5, 6] and found.rejects[0]["url"].endswith("?page=2")
+def test_a_short_page_proves_no_end(catalogs):
+    def page(number, *tiles):
+        return f'<html>{grid(*map(tile, tiles))}<a href="?page={number + 1}">Next</a></html>'
+
+    pages = {"/pans": page(1, 1, 2, 3), "/pans?page=2": page(2, 4, 5), "/pans?page=4": grid(tile(8), tile(9))}
+    thirds = {
+        "empty": grid(),
+        "gone": None,
+        "repeated": page(2, 4, 5),
+        "cut": page(3, 6, 7).partition("</ul>")[0],
+    }
+    shops = {fault: pages | {"/pans?page=3": third} for fault, third in thirds.items()}
+    for fault, found in catalogs(shops, "/pans", "--check=0").items():
+        assert sorted(found.prices) == [1, 2, 3, 4, 5, 8, 9], fault
+        assert [reject["url"].rpartition("=")[2] for reject in found.rejects] == ["3"], fault
 
 
 def test_an_api_s_error_is_no_empty_page(catalog, serve):

@@ -107,6 +107,11 @@ def test_a_sitemap_that_robots_txt_does_not_name_is_found(probed, serve):
     assert probed(f"{shop.url}/p/1")["site"]["sitemaps"] == [f"{shop.url}/sitemap_index.xml"]
 
 
+def test_a_home_page_leads_to_catalog(probed, serve):
+    shop = serve({"/": shop_page("<h1>Welcome</h1>")})
+    assert probed(f"{shop.url}/")["next"]["command"].startswith(f"cascade catalog {shop.url}/ ")
+
+
 def test_a_wall_is_named_and_asked_nothing_more(probed, serve):
     shop = serve({"/p/1": Reply('<script src="https://ct.captcha-delivery.com/c.js"></script>', 403)})
     site = probed(f"{shop.url}/p/1")["site"]

@@ -191,7 +191,7 @@ def _leading_on(page: Page) -> Iterator[tuple[Element, str]]:
         elif node.tag == "option" or not _OTHER_ATTRIBUTES.isdisjoint(node.keys()):
             scripted = _SCRIPTED.search(node.get("onclick", ""))
             left = [*map(node.get, (*_NEXT_ATTRIBUTES, "hx-get")), scripted and scripted[1]]
-            left += [node.get("value")] if node.tag == "option" else []
+            left += [node.get("value")] if node.tag == "option" and page_number(node.get("value", "")) else []
             yield from islice(((node, each) for each in left if each and ("/" in each or "=" in each)), 1)
 
 

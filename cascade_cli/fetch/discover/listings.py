@@ -6,6 +6,7 @@ from functools import partial
 
 from cascade_cli.core.addresses import address_of
 from cascade_cli.core.listing.paging import is_later_page, listing_of, page_number, with_filter, with_page
+from cascade_cli.fetch.bodies import CUT_OFF
 from cascade_cli.fetch.discover.lists import REPEATED, PagedList
 from cascade_cli.fetch.discover.products import Find
 from cascade_cli.fetch.discover.site import Gap, Site, failure_of
@@ -49,11 +50,12 @@ class ListingPages(PagedList):
         self._sizes: list[int] = []
         self._promised = 0
         """The pages that its pager counts."""
-        self._goes_on = self._is_paged = self._has_tiles = False
+        self._goes_on = self._is_paged = self._has_tiles = self._is_closed = False
         self._heading = ""
 
     async def pages(self, first: Survey) -> AsyncIterator[list[Find]]:
         self._heading, self._has_tiles = first.heading, bool(first.listing.tiles)
+        self._is_closed = not first.stops_midway
         way: _Way | None = _Way(self.url)
         idle: list[Gap] = []  # linked pages that added nothing
         holes = fruitless = 0
@@ -61,7 +63,12 @@ class ListingPages(PagedList):
             ask = partial(self._further, way)
             page = await self._site.patiently(way.url, ask) if self._sizes else first
             if isinstance(page, Failure):
-                self._failed(way, page)
+                is_past_the_end = self._is_past_the_end(way, page)
+                if not is_past_the_end:
+                    self._fault(way.url, page)
+                if not way.is_guess:
+                    idle += [Gap(way.url, page, is_slight=True)] * is_past_the_end
+                    self._bridge(way)
             elif (finds := await self._finder(page)) and self._take(page, finds):
                 holes, fruitless = len(idle), 0
                 self._follow(page, way)
@@ -70,7 +77,7 @@ class ListingPages(PagedList):
                 return
             elif not finds and (way.is_guess or not self._links):
                 self._promised, self._goes_on = 0, False  # an empty page ends the list
-                if way.is_guess or self._ends_short or (page.says_empty and not page.pager.further):
+                if way.is_guess or (page.says_empty and not page.pager.further):
                     break
                 # Unless the next has products: a failing shop may draw its listing with none.
                 idle, fruitless = [*idle, Gap(way.url, _HOLE, is_slight=True)], fruitless + 1
@@ -88,6 +95,8 @@ class ListingPages(PagedList):
         page = await self._site.page_once(way.url, "further")
         if isinstance(page, Failure):
             return page
+        if page.stops_midway and self._is_closed and not (page.pager.further or page.says_empty):
+            return CUT_OFF
         is_same = page.heading.startswith(self._heading) or self._heading.startswith(page.heading or "?")
         if page.listing.tiles:
             return _NO_SUCH_PAGE if way.is_guess and page.heading and not is_same else page
@@ -167,19 +176,15 @@ class ListingPages(PagedList):
         self._tried.add(_key(way.url))
         return way
 
-    def _failed(self, way: _Way, failure: Failure) -> None:
-        """A 404 is past the end after a guess or a short page. The page after any other failure is still tried."""
+    def _is_past_the_end(self, way: _Way, failure: Failure) -> bool:
+        """Return whether it is an answer such as 404, to a guess or after a short page."""
         is_last = self._ends_short and len(self._sizes) >= self._promised
-        is_past_the_end = way.is_guess or (is_last and failure.status == "gone")
-        if failure.is_trouble or not is_past_the_end:
-            self._fault(way.url, failure)
-            if not way.is_guess:
-                self._bridge(way)
+        return not failure.is_trouble and (way.is_guess or (is_last and failure.http_status is not None))
 
     def _bridge(self, way: _Way) -> None:
         """Try the page after one that gave nothing, in case no link leads there."""
         number = page_number(way.url)
-        is_open = number and number + 1 not in self._tried and not (self.has_total or self._ends_short)
+        is_open = number and number + 1 not in self._tried and not self.has_total
         self._guesses = [with_page(way.url, number + 1)] if number and is_open else []
 
     def _conclude(self, idle: list[Gap], holes: int) -> None:

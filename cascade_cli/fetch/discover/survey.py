@@ -31,6 +31,7 @@ from cascade_cli.core.platforms.catalogue import Catalogue
 from cascade_cli.core.record import Record, Reject, record_in
 from cascade_cli.core.view.links import on_site
 from cascade_cli.core.view.places import is_frame
+from cascade_cli.fetch.bodies import stops_midway
 
 Role = Literal["start", "link", "further"]
 """How a page was come by: the user gave it, some page links to it, or it goes on with a listing."""
@@ -57,6 +58,8 @@ class Survey:
     has_failed: bool = False
     """It is an error's page, though it came with status 200."""
     says_empty: bool = False
+    stops_midway: bool = False
+    """Its markup is never closed, as when the shop's program dies with no word."""
     is_unfolded: bool = False
     """A browser has scrolled it and pressed its "load more"."""
     cut: str | None = None
@@ -143,6 +146,7 @@ def _as_listing(page: Analysis, listing: Listing, pager: Pager, refusal: Refusal
         heading=re.sub(r"[\W\d]+", " ", " ".join(map(text_of, page.parsed.tagged("h1")[:1]))).strip(),
         has_failed=not is_wall and says_it_failed(page.view, has_tiles=bool(listing.tiles)),
         says_empty=not listing.tiles and says_it_is_empty(page.view),
+        stops_midway=stops_midway(page.document.body),
     )
 
 
