@@ -17,6 +17,7 @@ TEMPLATES: list[dict[str, Any]] = []
 
 BLOCKS = re.compile(r"div|p|li|[uod]l|t[rdh]|d[td]|table|section|br|h[1-6]")
 HIDDEN = re.compile(r"display\s*:\s*none|(?:^|\s)(?:hidden|hide|d-none)(?:\s|$)")
+ADVERT = re.compile(r"(?<![a-z])(?:ads?|advert|sponsor(?:ed)?|promo|banner)(?![a-z])", re.IGNORECASE)
 STRUCK = re.compile(r"strike|line-through|(?:old|was)[-_]?price|price[-_]*(?:old|was)", re.IGNORECASE)
 
 
@@ -32,9 +33,17 @@ def parse(html: str) -> dict[str, Any]:
 def _read(page: Selector, template: dict[str, Any]) -> dict[str, Any]:
     if "rows" not in template:
         return _record(page, template["fields"])
-    rows = [_record(row, template["fields"]) for row in page.css(template["rows"])]
+    rows = [(row, _record(row, template["fields"])) for row in page.css(template["rows"])]
     following = _record(page, {"next": template.get("next", [])})
-    return {"rows": [row for row in rows if any(row.values())], **following}
+    return {"rows": [record for row, record in rows if _is_entry(row, record)], **following}
+
+
+def _is_entry(row: Selector, record: dict[str, Any]) -> bool:
+    """A header has no name, and an advert says what it is and lacks most fields."""
+    others = [value for key, value in record.items() if key not in ("name", "url", "image")]
+    is_marked = ADVERT.search(row.attrib.get("class", "")) and 2 * sum(map(bool, others)) <= len(others)
+    is_one_cell = row.xpath("self::tr[count(td) = 1]/td[@colspan]")
+    return any(record.values()) and bool(record.get("name", True)) and not (is_marked or is_one_cell)
 
 
 def _record(scope: Selector, fields: dict[str, Any]) -> dict[str, Any]:

@@ -113,6 +113,13 @@ def test_a_column_is_found_by_its_heading(convert):
     assert "pay (td label=Salary) is left out" in convert("scrapingbee", COLUMNS, status=1).stderr
 
 
+def test_the_parsel_module_leaves_out_headers_and_adverts(convert):
+    template = {"rows": "tr", "fields": {"name": "a"}, "extra": {"pay": "td + td"}}
+    html = """<table><tr><td>Job<td>Pay<tr class=ad-hoc><td><a>Cook</a><td>£9
+        <tr><td colspan=2><a>Boots</a><tr class=sponsored><td><a>Hats</a></table>"""
+    assert parsed(convert("parsel", template).stdout, html)["rows"] == [{"name": "Cook", "pay": "£9"}]
+
+
 def test_a_selector_stays_data(convert):
     text = "\"\"\"'''\\\n); raise SystemExit # {0} \u2028"
     template = {

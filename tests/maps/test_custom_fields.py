@@ -150,6 +150,9 @@ def test_a_field_comes_as_it_was_asked_for(learn, markup, flags, value):
         "{firm} - Hardcover",
         "{firm} (Audio CD)",
         "Paperback, {firm}, {year}",
+        "{firm} · {town}",
+        "{firm}, 312 pages",
+        "{firm} [Paperback]",
     ],
 )
 def test_a_described_publisher_comes_without_the_rest_of_its_line(learn, line):
@@ -204,6 +207,17 @@ def test_a_position_that_has_shifted_gives_nothing(learn, fourth, kept):
     right = {"company": "Kelp Works", "salary": "£19,250", "town": "Fort William"}
     assert record.extra == {name: right[name] if name in kept else None for name in right}
     assert bool(record.meta.warnings) == (len(kept) < 3)
+
+
+@pytest.mark.parametrize("before", ["<span>{firm}", "<span>{town}"])
+def test_a_position_that_is_reached_from_a_label_may_shift_too(learn, before):
+    markup = f"<article>{LINE}<dl><dt>Posted</dt><dd>{{year}}</dd></dl></article>".replace(
+        ' class="meta"', ""
+    )
+    read = learn(markup, "--field=town", "--expect=town=Oban")
+    assert read().extra == {"town": "Fort William"}
+    outcome = read(markup.replace(before, f"<span>Full time</span> {before}"))
+    assert getattr(outcome, "record", outcome).extra["town"] in (None, "Fort William")
 
 
 def test_a_value_that_does_not_parse_is_drift_and_never_a_string(learn, cascade, tmp_path):
@@ -290,6 +304,18 @@ def test_a_list_of_objects_keeps_its_order_and_its_repeats(learn, markup, flags)
         {"author": "Bo Fort William", "stars": 5, "text": "Long days."},
         {"author": "Cy Fort William", "stars": 2, "text": "Wet."},
     ]
+
+
+@pytest.mark.parametrize("given", [{"author": "Ann Oban"}, {"author": "Ann Oban", "date:date": "2020-05-05"}])
+def test_a_bare_list_is_told_from_the_next_by_its_heading(learn, given):
+    other = "<h2>Related</h2><ol><li><b>Rope</b> <span>£3</span></li></ol>"
+    markup = notes(
+        "<li><b>{who}</b> <span>{n} May 2020</span></li>", "<h2>People say</h2><ol>{}</ol>" + other
+    )
+    flags = [f"--field=reviews[].{key}" for key in given]
+    flags += [f"--expect=reviews[].{key.partition(':')[0]}={value}" for key, value in given.items()]
+    authors = [entry["author"] for entry in learn(markup, *flags)().extra["reviews"]]
+    assert authors == ["Ann Fort William", "Bo Fort William", "Cy Fort William"]
 
 
 def test_an_entry_that_lacks_a_part_is_not_read_out_of_line(learn):

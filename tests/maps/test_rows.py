@@ -111,6 +111,15 @@ def test_descriptions_alone_find_the_rows_and_their_fields(run, read, layout):
     ]
 
 
+def test_a_card_is_the_row_and_not_its_heading_with_the_next_line(run, read):
+    card = "<div class=job><h3><a href=/{0}>{0}</a></h3><p>{1} of {3}</p><i class=town>{3}</i></div>"
+    cards = [card.format(*job) for job in JOBS]
+    advert = '<div class="job promo"><h3><a href=/ad>Boots for less, this week</a></h3><p>From Welly Works</p></div>'
+    html = framed("Jobs by the sea", "".join([*cards[:2], advert, *cards[2:]]))
+    run("genmap", html, "--rows", "--kind=job", "--field=town", "--expect=name=Deckhand")
+    assert [each.extra["town"] for each in read(html)] == [job[3] for job in JOBS]
+
+
 def test_a_column_is_known_by_its_heading(run, read):
     run("genmap", board("table"), "--rows", *FIELDS, *FIRST)
     wider = (

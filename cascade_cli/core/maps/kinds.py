@@ -21,6 +21,8 @@ _WORDED = {"[words]": "words", "[number]": "a number", "[amount]": "an amount", 
 _MEASURE = re.compile(r"\(?\d[\d.,]* ?\w*\)?")
 _BY_POSITION = re.compile(r":(?:nth|first|last)-|\[\d+\]|\[last\(\)|[+~]|(?:^|[ >])[a-z]+\d?(?:::text)?$")
 _BY_WORDS = re.compile(r"""(?:normalize-space\(\)=|contains\(\., )["']""")
+_COUNTS_ON = re.compile(r"(?:preceding-sibling::[a-z].*|[a-z]\[(?!1\])\d+\](?:/\w+\[1\])*)$")
+"""Words vouch for what follows them, but not for what stands before them or is the third of a line."""
 
 
 def kind_of(text: str) -> Kind:
@@ -42,7 +44,7 @@ def is_by_position(locator: Locator) -> bool:
     """Return whether nothing but its place, or its tag, says what a locator reads."""
     query = locator.css or locator.xpath or ""
     is_single = not (locator.all or locator.each or locator.label)
-    return is_single and bool(_BY_POSITION.search(query)) and not _BY_WORDS.search(query)
+    return is_single and bool((_COUNTS_ON if _BY_WORDS.search(query) else _BY_POSITION).search(query))
 
 
 def kinds_at(runs: Runs, claim: Claim) -> str:

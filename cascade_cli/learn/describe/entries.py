@@ -20,7 +20,7 @@ from cascade_cli.learn.describe.custom import CustomField
 from cascade_cli.learn.describe.keys import MOST_NODES, Entry, draft_key
 from cascade_cli.learn.describe.match import NAMED
 from cascade_cli.learn.describe.slot_values import ComparedPage
-from cascade_cli.learn.draft.selectors import POSITION, selectors
+from cascade_cli.learn.draft.selectors import POSITION, selectors, xpath_step
 from cascade_cli.learn.meanings import Fit, meaning_of
 from cascade_cli.learn.samples import Sample
 
@@ -30,6 +30,7 @@ DEPTH = 4
 MOST_RUNS = 150
 """Of one entry."""
 
+_WORDS = re.compile(r"[^\W\d]+(?: [^\W\d]+)*")
 _LISTS_KEYS = re.compile(
     r"(?:\bwith|\bincluding|\bhaving|[:(]) ?(?:(?:its|their|the|an?) )?(\w+)(?: \w+)?(?:,| and) \w"
 )
@@ -138,16 +139,19 @@ def _lists(
     key: str, field: CustomField, samples: Sequence[Sample], least: Fit
 ) -> Iterator[tuple[float, str, list[Entry]]]:
     """Yield each set of entries once, with its cheapest selector."""
-    seeds = (
+    seeds = dict.fromkeys(
         (each.page, seed)
         for each in samples[:3]
         for seed in islice(_seeds(key, field, each, least), MOST_SEEDS)
     )
     found = {
         css: cost
-        for page, seed in dict.fromkeys(seeds)
+        for page, seed in seeds
         for cost, css in selectors(page, seed, key, among_others=True, most=6)
     }
+    for css in filter(None, (_by_heading(seed) for _, seed in seeds)):
+        if sum(bool(select(each.page.parsed, css)) for each in samples) >= min(len(samples), 2):
+            found[css] = 2 * POSITION
     seen = set()
     for css in sorted((css for css in found if ":nth" not in css), key=found.__getitem__):
         entries = [(each.page, node) for each in samples for node in select(each.page.parsed, css)]
@@ -156,19 +160,31 @@ def _lists(
         is_nested = any(not nodes.isdisjoint(node.iterancestors()) for node in nodes)
         spans = ((page.view.start, page.view.runs.span(node)) for page, node in entries)
         is_the_page = any(title in span or len(span) > MOST_RUNS for title, span in spans)
-        if nodes and nodes not in seen and not (is_nested or is_the_page):
+        headings = {(page, _by_heading(node)) for page, node in entries if not named}
+        is_two_lists = len(headings) > len({page for page, _ in headings})
+        if nodes and nodes not in seen and not (is_nested or is_the_page or is_two_lists):
             seen.add(nodes)
             # Entries with no class in common have adverts among them, which only a key's own name keeps out.
             yield found[css] + POSITION * (len(named) > 1 and not set.intersection(*named)), css, entries
 
 
+def _by_heading(node: Element) -> str | None:
+    """Return a selector for a list's items by the heading just above it, which is all that a bare list has."""
+    parent = node.getparent() if node.tag == "li" else None
+    heading = parent.getprevious() if parent is not None else None
+    if parent is None or heading is None or heading.tag not in LESSER_HEADINGS:
+        return None
+    words = _WORDS.search(heading.text or "")
+    return words and f'{heading.tag!s}:contains("{words[0]}") + {xpath_step(parent)} > li'
+
+
 def _seeds(key: str, field: CustomField, sample: Sample, least: Fit) -> Iterator[Element]:
     """Yield the elements that may be an entry: around an example, or under the list's name or heading."""
-    for text in sorted(filter(None, (part.expected for part in field.keys.values())), key=len)[-1:]:
-        for claim in sample.example_of(key, text).claims[:3]:
-            yield from (
-                (claim.node, *islice(claim.node.iterancestors(), DEPTH)) if claim.node is not None else ()
-            )
+    texts = sorted(filter(None, (part.expected for part in field.keys.values())), key=len, reverse=True)
+    shown = ([claim.node for claim in sample.example_of(key, text).claims] for text in texts)
+    places = ([node for node in nodes if node is not None] for nodes in shown)  # a date is typed otherwise
+    for node in next(filter(None, places), [])[:3]:
+        yield from (node, *islice(node.iterancestors(), DEPTH))
     meaning = meaning_of(key, field.about, sample.kind)
     for node in sample.page.parsed.elements:
         if node.tag in (*LESSER_HEADINGS, "caption") and meaning.fit(visible_text(node)) >= least:

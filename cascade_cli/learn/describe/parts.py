@@ -11,12 +11,17 @@ _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
 _ENDINGS = (
     r"\s*[;(|·•]",
     r" [-–—/] ",
+    r" \[",
+    r",? \d[\d,]* (?i:pages|pp)\b",
     rf",? (?:on |in )?(?:\d\d?\w* )?{_MONTH} (?:\d\d?\w*,? )?\d{{4}}",
     r",? (?:on |in )?\d+[-/.]\d+[-/.]\d",
     r"(?:,| in)? (?:1[5-9]|20)\d\d\b(?! [A-Z])",
     r",? [$£€]\d",
 )
 """Where a name stops, and its line goes on with a date, a price or something else."""
+_NO_NAME = r"\b(?:1[5-9]|20)\d\d\b|\d+[-/.]\d+[-/.]\d|[$£€]\d|\d (?i:pages|pp)\b"
+_REMARK = re.compile(r"[)\]]$|\s[-–—/|·•]\s")
+"""One name may have such a mark, but where every line has one, something else shares the line."""
 _DIVIDER = re.compile(r"\s*[;(|·•]\s*| [-–—/] |, ")
 
 
@@ -40,8 +45,8 @@ def _name_pattern(lines: Sequence[str]) -> str | None:
     '^(.+?)(?:\\s*[;(|·•]|$)'
     """
     edition = editions()
-    is_other = re.compile(rf"\b(?:1[5-9]|20)\d\d\b|\d+[-/.]\d+[-/.]\d|[$£€]\d|\b{edition}\b")
-    is_remarked = len(lines) > 1 and all(line.endswith(")") for line in lines)
+    is_other = re.compile(rf"{_NO_NAME}|\b{edition}\b")
+    is_remarked = len(lines) > 1 and all(map(_REMARK.search, lines))
     if not is_remarked and not any(
         is_other.search(line, 1) or re.match(rf"{edition}\b", line) for line in lines
     ):

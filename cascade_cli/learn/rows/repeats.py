@@ -115,7 +115,8 @@ def _alike(page: Analysis, nodes: Sequence[Element]) -> Iterator[list[Row]]:
         own = {node for node in left if len(parts[node] & usual) >= ALIKE * len(parts[node] | usual)}
         twins = [node for node in left if parts[node] == usual]
         after = [next(node.itersiblings("*"), None) for node in twins]
-        is_paired = len(twins) > 1 and not any(
+        are_siblings = len({node.getparent() for node in twins}) < len(twins)  # or each parent is the row
+        is_paired = are_siblings and not any(
             each is None or _is_akin(each, twins[0], own) for each in after[:-1]
         )
         seconds = Counter(_parts(each) for each in after if each is not None and page.view.runs.span(each))
