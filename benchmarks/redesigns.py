@@ -72,7 +72,7 @@ def scrapling_verdict(known: dict[str, Any], product: Product) -> str:
     found = Selector(root=page.root).relocate(known)
     if not found:
         return "refused"
-    return _verdict(product, parse_field("price", price_text(found[0]), machine=False, page=page))
+    return _verdict(product, parse_field("price", price_text(found[0]), machine=False, page=page.parsed))
 
 
 def _by_map(map_: Map, product: Product) -> str:
