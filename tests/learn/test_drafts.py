@@ -83,3 +83,14 @@ def test_names_that_no_one_selector_reads_are_left_to_the_readers():
     Genmap(store, ModelSettings("never"), {}).run("lamps.example", pages, {"price": "1.50"})
     record = extract(pages[1].body, url=pages[1].url, map=store.get("lamps.example"))
     assert (record.name, record.price, record.source) == ("Lamp 2", 2.5, "map")
+
+
+def test_an_expected_price_that_is_read_from_data_must_still_be_the_shown_one():
+    product = '{{"@type": "Product", "name": "Lamp {n}", "offers": {{"price": %s}}}}'
+    data = f'<script type="application/ld+json">{product}</script>'
+    pages = [lamp(n, f"<{tag}>£{n}.50</{tag}>" + data % f"{n}.50") for n, tag in enumerate("bi", 1)]
+    store = MemoryStore()
+    Genmap(store, ModelSettings("never"), {}).run("lamps.example", pages, {"price": "1.50"})
+    map_, stale = store.get("lamps.example"), lamp(7, PLAIN + data % "6.90")
+    assert map_.templates[0].locators["price"].blob == "json-ld"
+    assert extract(stale.body, url=stale.url, map=map_).status == "review"

@@ -244,7 +244,12 @@ def _answer(verdict: Verdict, claim: Claim, amount: PriceTag | None) -> Answer:
 
 def _against_pinned(verdict: Verdict, answer: Answer, note: Note | None) -> str | None:
     """Return the data that shows the element to hold something else now. Data that is merely stale does not."""
-    said = next(iter(verdict.evidence.stated), None)
+    said, shown = next(iter(verdict.evidence.stated), None), verdict.winner and verdict.winner.tag
+    was_shown = note is not None and note.chosen_by == "expect" and note.locator.blob and _matched_judge(note)
+    if (
+        was_shown and shown and answer.tag is None
+    ):  # the person copied a shown price, and cascade chose the data
+        return f"the page shows {shown.value}"
     if said is None or answer.stated or note is None or not note.agreed:
         return None
     is_shown = any(tag.is_offered for tag in verdict.evidence.by_value.get(said.value, ()))

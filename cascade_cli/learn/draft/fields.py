@@ -185,5 +185,8 @@ def _agreeing(key: str, locator: Locator, values: Mapping[Sample, object]) -> It
         if said and all(said):
             yield source
     trusted = [(example, value) for sample, value in values.items() if (example := sample.trusted(key))]
+    if locator.blob:  # a person's example says best whether the page shows what is read from its data
+        given = (sample for sample in values if key in sample.expected)
+        trusted = [(each.example_of(key, each.expected[key]), values[each]) for each in given] or trusted
     if trusted and all(example.is_shown and is_right(key, value, example) for example, value in trusted):
         yield "visible"
