@@ -1,10 +1,12 @@
 """Fixtures for every test: the real command, and real servers on loopback."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
 from contextlib import closing
+from importlib.resources import files
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -27,13 +29,23 @@ if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
     signal.signal(signal.SIGINT, lambda *_: None)
 
 
+@pytest.fixture(scope="session")
+def vocabulary(tmp_path_factory):
+    """tiktoken's cache, filled from a package, so that nothing is downloaded."""
+    source = next(files("tiktoken_ext").joinpath("data").iterdir()).with_name("cl100k_base.tiktoken")
+    folder = tmp_path_factory.mktemp("tiktoken")
+    shutil.copy(source, folder / "9b5ad71b2ce5302211f9c61530b329a4922fc6a4")
+    return folder
+
+
 @pytest.fixture(autouse=True)
-def isolated(monkeypatch):
+def isolated(monkeypatch, vocabulary):
     """No setting of the user's reaches a test, and no test reaches a model server of theirs."""
     for name in list(os.environ):
         own = name.startswith("CASCADE_") and not name.startswith("CASCADE_TEST_")
         if own or name.lower().endswith("_proxy") or name == "FORCE_COLOR":
             monkeypatch.delenv(name)
+    monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(vocabulary))
     monkeypatch.setenv("COLUMNS", "120")
     monkeypatch.setenv("CASCADE_PATIENCE", "0")  # else each lasting failure would cost a minute
     with refusing_port() as port:

@@ -1,6 +1,4 @@
-import shutil
 import threading
-from importlib.resources import files
 
 import pytest
 
@@ -53,26 +51,16 @@ def test_an_excerpt_fits_and_holds_its_landmark():
     assert excerpt("short", "absent", 100) == "short"
 
 
-@pytest.fixture
-def vocabulary(tmp_path):
-    """tiktoken's cache, filled from a package, so that nothing is downloaded."""
-    source = next(files("tiktoken_ext").joinpath("data").iterdir())
-    shutil.copy(
-        source.with_name("cl100k_base.tiktoken"), tmp_path / "9b5ad71b2ce5302211f9c61530b329a4922fc6a4"
-    )
-    return {"TIKTOKEN_CACHE_DIR": str(tmp_path)}
-
-
-def test_counts_fit_and_cost(cascade, vocabulary, tmp_path):
+def test_counts_fit_and_cost(cascade, tmp_path):
     (tmp_path / "hello.html").write_text("hello world")
     (tmp_path / "odd.html").write_text("<|endoftext|>" + " " * 1_500_000 + "x")
     arguments = (PAN, "hello.html", "odd.html", "--price", 2, "--count", 500_000, "--num-ctx", 300)
-    pan, hello, _ = json_lines(cascade("tokens", *arguments, "--json", env=vocabulary).stdout)
+    pan, hello, _ = json_lines(cascade("tokens", *arguments, "--json").stdout)
     assert (hello["raw"], hello["markdown"], hello["exact"], hello["cost"]["raw"]) == (2, 2, True, 2)
     assert pan["raw"] > pan["cleaned"] > pan["markdown"] > 0
     assert pan["cleaned"] > pan["region"] > 0
     assert (pan["fits"]["raw"], pan["fits"]["markdown"]) == (False, True)
-    assert "Cost of 1,000 pages" in cascade("tokens", PAN, "--price", 1, env=vocabulary).stdout
+    assert "Cost of 1,000 pages" in cascade("tokens", PAN, "--price", 1).stdout
 
 
 def test_it_prints_the_markdown(cascade):
