@@ -69,31 +69,23 @@ def command(
       cascade genmap https://jobs.example/1 --kind job --field company="the hiring company"
       cascade genmap https://jobs.example/jobs --rows --kind job --field company --expect name=Deckhand
     """
-    from cascade_cli.cli.genmap_screen import show, show_api
+    from cascade_cli.cli.genmap_screen import show, show_api, show_listing
     from cascade_cli.cli.json_report import JsonReport
-    from cascade_cli.cli.rows import show_learned
     from cascade_cli.crawl.pages import by_host, load_pages
     from cascade_cli.engine.api.learner import ApiLearner, has_only_shells, with_api
-    from cascade_cli.engine.changes import TrackedStore
     from cascade_cli.engine.field_options import read_field_options, read_kind
     from cascade_cli.engine.genmap import Genmap
     from cascade_cli.engine.siblings import siblings_of
     from cascade_cli.learn.api.curl import read_curl
 
     kind = read_kind(kind)
-    links = [text for text in expect or () if rows and text.startswith("url=")]
-    custom, expected = read_field_options(
-        field or [], [text for text in expect or () if text not in links], kind
-    )
-    expected |= {"url": links[0].removeprefix("url=")} if links else {}
+    custom, expected = read_field_options(field or [], expect or [], kind, rows=rows)
     if curl and (rows or kind != PRODUCT):
         raise CascadeError(
             "--curl is for a shop's products. Leave it out, and add --render if the pages need it."
         )
-    store = TrackedStore.checked(maps)
-    store.dry_run = dry_run
-    report = JsonReport(store, ("templates", "findings"), as_json=as_json)
-    job = Genmap(store, model.settings(), custom, kind)
+    report = JsonReport(maps, ("templates", "findings"), as_json=as_json, dry_run=dry_run)
+    job = Genmap(report.store, model.settings(), custom, kind)
     copied, allowed = read_curl(curl) if curl else None, frozenset(allow_host or ())
 
     async def load(fetcher: "Fetcher") -> tuple[dict[str, list["Document"]], dict[str, "LearnedApi | None"]]:
@@ -109,19 +101,19 @@ def command(
     refused = False
     for number, (host, documents) in enumerate(hosts.items()):
         if api := apis.get(host):
-            store.update(host, partial(with_api, learned=api))
-            show_api(host, api, store, report)
+            report.store.update(host, partial(with_api, learned=api))
+            show_api(host, api, report)
         if api and has_only_shells(documents):
             refused |= not api.template.locators.keys() >= custom.keys()
             continue
         try:
             if rows:
                 learned = job.run_rows(host, documents[0], {} if number else expected)
-                refused |= not show_learned(host, documents, learned, store, report)
+                refused |= not show_listing(host, documents, learned, report)
                 continue
             result = job.run(host, documents, {} if number else expected)
             if result.written or not api:
-                show(result, store, report)
+                show(result, report)
             refused |= result.lacks_a_field if result.written else not api
         except Refused as error:
             (log.warning if api else log.error)("%s", error)

@@ -1,27 +1,33 @@
 """What `genmap` shows: a table for each template, what it cost, and what is left to do."""
 
 import shlex
+from collections.abc import Sequence
 
 from rich.text import Text
 
 from cascade_cli.cli.console import counted, log, out, safe
 from cascade_cli.cli.json_report import JsonReport
-from cascade_cli.cli.map_table import show_template
+from cascade_cli.cli.map_table import show_rows, show_template
+from cascade_cli.core.listing.rows import read_rows
 from cascade_cli.core.maps import CORE_FIELDS
+from cascade_cli.core.page import Document
+from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.record import DEFAULT_CONFIDENCE, EXTRA
 from cascade_cli.core.urls import host_of, is_same_site
 from cascade_cli.engine.api.learner import LearnedApi
 from cascade_cli.engine.changes import TrackedStore
 from cascade_cli.engine.genmap import Result
-from cascade_cli.learn.audit.checks import audit_locator
+from cascade_cli.engine.rows import audit_rows
+from cascade_cli.learn.audit.checks import values_of
 from cascade_cli.learn.model.fields import NOT_TEXT
+from cascade_cli.learn.rows.template import LearnedRows
 from cascade_cli.learn.samples import Sample
 from cascade_cli.learn.templates import Learned
 
 WELL_VERIFIED = 3
 
 
-def show(result: Result, store: TrackedStore, report: JsonReport) -> None:
+def show(result: Result, report: JsonReport) -> None:
     for each in result.learned:
         out.print(safe(f"{result.host}, template {each.template.name}", "bold"))
         keys = (*each.template.locators, *each.failed)
@@ -40,7 +46,7 @@ def show(result: Result, store: TrackedStore, report: JsonReport) -> None:
             sample.label,
         )
     if result.written:
-        _say_saved("Wrote %s and its fingerprints. Check both in.", result.host, store)
+        _say_saved("Wrote %s and its fingerprints. Check both in.", result.host, report.store)
     else:
         log.error("Nothing was written for %s.", result.host)
 
@@ -98,7 +104,7 @@ def _advise(learned: Learned, result: Result) -> None:
 
 def _how_to_confirm(learned: Learned, key: str) -> str:
     name, first = key.removeprefix(EXTRA), learned.samples[0]
-    value = audit_locator(key, learned.template.locators[key], [first], {}).values.get(first, "VALUE")
+    value = values_of(key, learned.template.locators[key], [first]).get(first, "VALUE")
     given = shlex.quote(f"{name}={value[0] if isinstance(value, list) else value}")
     effect = "its pages go to review" if key == "price" else "it comes out with a warning"
     return (
@@ -107,7 +113,7 @@ def _how_to_confirm(learned: Learned, key: str) -> str:
     )
 
 
-def show_api(host: str, learned: LearnedApi, store: TrackedStore, report: JsonReport) -> None:
+def show_api(host: str, learned: LearnedApi, report: JsonReport) -> None:
     template, trials = learned.template, learned.trials
     assert template.request
     request = template.request
@@ -119,7 +125,7 @@ def show_api(host: str, learned: LearnedApi, store: TrackedStore, report: JsonRe
     replies = [Sample(each.reply) for each in trials]
     show_template(template, replies, "Checked on", marks)
     report.template(host, template, replies)
-    _say_saved("Saved the request in %s. A crawl will use it, with no browser.", host, store)
+    _say_saved("Saved the request in %s. A crawl will use it, with no browser.", host, report.store)
     if len(trials) == 1:
         log.warning("The request was tried on one product only. Give other products' URLs to audit it on.")
     if not confirmed["price"]:
@@ -128,3 +134,25 @@ def show_api(host: str, learned: LearnedApi, store: TrackedStore, report: JsonRe
         log.warning("The map holds no token or cookie. Before a crawl, export the request's own as %s", name)
     if (other := host_of(request.url)) and not is_same_site(other, host):
         log.warning("The API is on another site, so a crawl needs --allow-host too.")
+
+
+def show_listing(host: str, documents: Sequence[Document], learned: LearnedRows, report: JsonReport) -> bool:
+    """Show a new template on its page, try it on the others, and return whether every field was written."""
+    page, *others = map(Analysis, documents)
+    read = read_rows(page, learned.template)
+    show_rows(host, page, read, learned.failed)
+    report.rows(host, page.document.url, read)
+    for key, why in learned.failed.items():
+        name = key.removeprefix(EXTRA)
+        log.error("%s: %s. Give its value in the first row with --expect %s=VALUE.", name, why, name)
+    for each, rows in ((page, read), *((other, read_rows(other, learned.template)) for other in others)):
+        for finding in audit_rows(each, rows):
+            log.warning("%s.", finding)
+    if report.store.dry_run:
+        log.info("Nothing was written.")
+    else:
+        log.info(
+            "Wrote %s and its fingerprints. `cascade catalog` now reads this site's rows.",
+            report.store.path(host),
+        )
+    return not learned.failed

@@ -45,13 +45,11 @@ def command(
     """
     from cascade_cli.cli.json_report import JsonReport
     from cascade_cli.crawl.pages import by_host, load_pages
-    from cascade_cli.engine.changes import TrackedStore
     from cascade_cli.engine.heal import heal_map, unless_changed
     from cascade_cli.learn.model.client import connect
 
-    store, connected = TrackedStore.checked(maps), cache(partial(connect, model.settings()))
-    store.dry_run = dry_run
-    report = JsonReport(store, ("repairs", "findings"), as_json=as_json)
+    report = JsonReport(maps, ("repairs", "findings"), as_json=as_json, dry_run=dry_run)
+    store, connected = report.store, cache(partial(connect, model.settings()))
     hosts = by_host(fetch.run(partial(load_pages, given.pages, given.listed, given.url)))
     old = {host: store.required(host) for host in hosts}
     refused = False

@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any, NoReturn
 
 from typer import Exit
@@ -19,16 +20,17 @@ from cascade_cli.engine.candidates import candidates_for
 from cascade_cli.engine.changes import MapChange, TrackedStore
 from cascade_cli.engine.heal import Healed
 from cascade_cli.engine.review import Review, Settled
-from cascade_cli.learn.audit.checks import Finding, audit_locator
+from cascade_cli.learn.audit.checks import Finding, values_of
 from cascade_cli.learn.samples import Sample
 
 
 class JsonReport(logging.Handler):
-    """Gathers what a command finds and logs. Without `as_json` it only ends the command."""
+    """Gathers what a command finds, logs and changes in `store`. Without `as_json` it only ends the command."""
 
-    def __init__(self, store: TrackedStore, keys: Iterable[str], *, as_json: bool) -> None:
+    def __init__(self, maps: Path, keys: Iterable[str], *, as_json: bool, dry_run: bool = False) -> None:
         super().__init__(logging.WARNING)
-        self._store, self.as_json = store, as_json
+        self.store, self.as_json = TrackedStore.checked(maps), as_json
+        self.store.dry_run = dry_run
         self._rows: dict[str, list[Any]] = {key: [] for key in (*keys, "warnings", "errors")}
         if as_json:
             out.quiet = True
@@ -41,7 +43,7 @@ class JsonReport(logging.Handler):
 
     def template(self, host: str, template: Template, samples: Sequence[Sample]) -> None:
         def values(key: str) -> list[Any]:
-            read = audit_locator(key, template.locators[key], samples, {}).values
+            read = values_of(key, template.locators[key], samples)
             return [read.get(sample) for sample in samples]
 
         if self.as_json:
@@ -98,7 +100,7 @@ class JsonReport(logging.Handler):
 
     def end(self, *, ok: bool) -> NoReturn:
         if self.as_json:
-            changes = [self._change(host, each) for host, each in self._store.changes.items() if each.diff]
+            changes = [self._change(host, each) for host, each in self.store.changes.items() if each.diff]
             reason = next(iter(self._rows["errors"] or self._rows["warnings"]), "")
             error = {} if ok else {"error": {"status": Refused.status, "reason": reason}}
             print(json.dumps(plain({"ok": ok, **error, "changes": changes, **self._rows}), default=str))
@@ -111,7 +113,7 @@ class JsonReport(logging.Handler):
         return {
             "host": host,
             "path": str(change.path),
-            "written": not self._store.dry_run,
+            "written": not self.store.dry_run,
             "locators": [_locator_change(*each) for each in change.locators()],
             "diff": change.diff,
             "map": json.loads(dump_map(change.new)),

@@ -26,11 +26,12 @@ def read_kind(text: str) -> str:
 
 
 def read_field_options(
-    fields: list[str], expects: list[str], kind: str = PRODUCT
+    fields: list[str], expects: list[str], kind: str, *, rows: bool
 ) -> tuple[dict[str, CustomField], dict[str, str]]:
     """Return the custom fields and the expected values, both by a template's keys.
 
     A page of another kind has no field of its own but the name, so a film's `rating` is a custom one.
+    With `rows`, the first row's `url` may be expected too.
     """
     built_in = KEYS if kind == PRODUCT else ("name",)
     custom: dict[str, CustomField] = {}
@@ -48,7 +49,7 @@ def read_field_options(
         )
         custom[EXTRA + name] = whole
     expected = {}
-    known = [key for key in built_in if key not in (*CONTAINERS, "specs")]
+    known = [key for key in built_in if key not in (*CONTAINERS, "specs")] + ["url"] * rows
     names = [*known, *(name for key, field in custom.items() for name in _names(key, field))]
     for text in expects:
         given, _, value = (part.strip() for part in text.partition("="))

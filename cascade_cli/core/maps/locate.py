@@ -71,6 +71,10 @@ class Hit:
     node: Element | None = None
     machine: bool = False
 
+    @property
+    def text(self) -> Any:
+        return _price_or_text(self.node) if self.raw is None else self.raw
+
 
 def read_locator(
     page: Analysis, key: str, locator: Locator, currency: str | None = None, within: Element | None = None
@@ -96,7 +100,7 @@ def read_locator(
 def _entries(page: Analysis, key: str, locator: Locator, within: Element | None) -> Found:
     """Return a list of objects. A key that is lacking is null; one that is unreadable is null, and drift too."""
     entries, drifts, blank = [], [], []
-    for node in (hit.node for hit in hits(page, locator, within) if hit.node is not None):
+    for node in elements_of(page, locator, within):
         read = {name: read_locator(page, EXTRA + name, part, within=node) for name, part in locator.fields}
         entry = {name: found.claim.value if found.claim else None for name, found in read.items()}
         drifts += [found.drift for found in read.values() if found.drift and found.drift.kind != "no_match"]
@@ -124,17 +128,11 @@ def _read_one(
     matched = hits(page, locator, within)
     if not matched:
         return drift("no_match", "matches nothing")
-    read = [
-        each for hit in _shown_first(page, key, matched) for each in _read(page, key, locator, hit, currency)
-    ]
+    by_hit = [(hit, list(_read(page, key, locator, hit, currency))) for hit in _shown_first(page, matched)]
+    read = [each for _, own in by_hit for each in own]
     claims = [each.claim for each in read if each.claim]
     if not claims or locator.type:
-        unread = (
-            hit
-            for hit in _shown_first(page, key, matched)
-            if not any(_read(page, key, locator, hit, currency))
-        )
-        samples = (_raws(key, hit)[0] if hit.raw is None else hit.raw for hit in unread)
+        samples = (_raws(key, hit)[0] if hit.raw is None else hit.raw for hit, own in by_hit if not own)
         texts = (clean_text(each) if _is_scalar(each) else "an object or a list" for each in samples)
         if text := next(filter(None, texts), None):
             wanted = _UNPARSED.get(locator.type or "") or (locator.type or key).removeprefix(EXTRA)
@@ -174,13 +172,13 @@ def hits(page: Analysis, locator: Locator, within: Element | None = None) -> lis
         found = list(_in_tree(page, locator, within))[: None if locator.all else MOST_HITS]
     if not (locator.regex or locator.split):
         return found
-    texts = ((hit, price_or_text(hit.node) if hit.raw is None else hit.raw) for hit in found)
-    return [
-        replace(hit, raw=part)
-        for hit, text in texts
-        if _is_scalar(text)
-        for part in _parts(locator, str(text))
-    ]
+    scalars = (hit for hit in found if _is_scalar(hit.raw))
+    return [replace(hit, raw=part) for hit in scalars for part in _parts(locator, str(hit.text))]
+
+
+def elements_of(page: Analysis, locator: Locator, within: Element | None = None) -> list[Element]:
+    """Return the elements that a locator matches."""
+    return [hit.node for hit in hits(page, locator, within) if hit.node is not None]
 
 
 def _parts(locator: Locator, text: str) -> list[str]:
@@ -208,7 +206,7 @@ def as_field(key: str, claim: Claim, name: Choice | None, page: Analysis) -> Cla
     )
 
 
-def price_or_text(node: Element | None) -> str:
+def _price_or_text(node: Element | None) -> str:
     text = visible_text(node) if node is not None else ""
     return price_text(node) if node is not None and len(text) < 20 and len(node) else text
 
@@ -261,7 +259,7 @@ def _element_hit(node: Element, attr: str | None) -> Iterator[Hit]:
         yield Hit(value, node, machine=attr.lower() not in ("aria-label", "title", "alt"))
 
 
-def _shown_first(page: Analysis, key: str, matched: list[Hit]) -> list[Hit]:
+def _shown_first(page: Analysis, matched: list[Hit]) -> list[Hit]:
     """Pages keep hidden copies, for other screens and other variants. They count only if nothing shows."""
     if len(matched) == 1:
         return matched
@@ -317,9 +315,7 @@ def _parsed(page: Analysis, key: str, locator: Locator, hit: Hit, currency: str 
             return crumbs(hit.node) or None
     if locator.type not in (None, "text"):
         stated = stated_value(locator.type, hit.node) if hit.raw is None and hit.node is not None else None
-        raws = (
-            [stated, price_or_text(hit.node) or _raws(key, hit)[-1]] if hit.raw is None else [None, hit.raw]
-        )
+        raws = [stated, hit.text or _raws(key, hit)[-1]] if hit.raw is None else [None, hit.raw]
         values = (read_as(locator, raw, page.parsed, machine=hit.machine or raw is stated) for raw in raws)
         return next((value for value in values if value is not None), None)
     field = "extra" if key.startswith(EXTRA) else field_of(key)

@@ -1,12 +1,10 @@
 """The requests that may hold a page's product, and which of their headers they really need."""
 
-import json
 import re
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any
 
-from cascade_cli.core.embedded.products.cursors import Cursor, walk
 from cascade_cli.core.errors import LimitExceeded
 from cascade_cli.core.find import find_in_blobs
 from cascade_cli.core.maps.reply import reply_claims
@@ -14,7 +12,7 @@ from cascade_cli.core.page import Document
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.request import ApiRequest, Call
 from cascade_cli.fetch.messages import Rendered
-from cascade_cli.learn.api.fields import Trial
+from cascade_cli.learn.api.fields import Trial, spots_in
 from cascade_cli.learn.api.template import pruned
 from cascade_cli.learn.samples import Sample
 
@@ -24,6 +22,7 @@ _BROWSERS_OWN = re.compile(r"sec-.*|accept.*|user-agent|origin|referer|cache-con
 _TELLING_KEY = re.compile(
     r"pri[cxsj]|pre[icz]|amount|value|currency|name|title|stock|avail|error", re.IGNORECASE
 )
+_OF_OTHERS = re.compile(r"relat|recommend|similar|^extensions", re.IGNORECASE)
 _MUTATION = re.compile(r'"query":\s*"\s*mutation\b')
 
 
@@ -61,15 +60,6 @@ async def trimmed(request: ApiRequest, reply: bytes, ask: Ask) -> ApiRequest:
 
 def _telling(reply: bytes) -> list[tuple[str, Any]]:
     """A reply's clock and trace id differ each time, so the whole of it cannot be compared."""
-
-    def leaves() -> Iterator[Cursor]:
-        for holder in walk(Cursor(json.loads(reply))):
-            yield from (spot for spot in holder.children() if not isinstance(spot.value, dict | list))
-
-    paths = ((spot.path, spot.value) for spot in leaves())
-    others = re.compile(r"relat|recommend|similar|^extensions", re.IGNORECASE)
-    return [
-        (path, value if _TELLING_KEY.search(path) else None)
-        for path, value in paths
-        if not others.search(path)
-    ]
+    leaves = (spot for spot in spots_in(reply) if not isinstance(spot.value, dict | list))
+    own = (spot for spot in leaves if not _OF_OTHERS.search(spot.path))
+    return [(spot.path, spot.value if _TELLING_KEY.search(spot.path) else None) for spot in own]

@@ -20,7 +20,7 @@ from cascade_cli.core.record import EXTRA, Record
 from cascade_cli.core.request import SECRET, ApiRequest, Call, Endpoint, placeholders
 from cascade_cli.core.urls import joined
 from cascade_cli.engine.api.endpoints import holders, trimmed
-from cascade_cli.engine.api.replay import Replayer, Unserved, is_meant, needs_page
+from cascade_cli.engine.api.replay import Replayer, Unserved, is_meant, needs_page, template_for
 from cascade_cli.engine.siblings import addresses_like
 from cascade_cli.fetch.fetcher import Fetcher
 from cascade_cli.fetch.messages import Failure, Request
@@ -255,8 +255,7 @@ class ApiLearner:
 def with_api(map: Map, learned: LearnedApi) -> Map:
     """The template takes the place of the one that had these URLs. A person's locators in that one stay."""
     template = with_example(learned.template, [trial.reply for trial in learned.trials])
-    url = learned.trials[0].witness.page.url
-    old = next((each for each in map.templates if each.request and is_meant(each.request, url)), None)
+    old = template_for(map, learned.trials[0].witness.page.url)
     if old is None:
         return map.adding(template)
     own = {key: locator for key, locator in old.locators.items() if old.is_users(key)}

@@ -11,7 +11,7 @@ from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.record import Record
 from cascade_cli.engine.api.endpoints import holders
 from cascade_cli.engine.api.learner import ApiLearner, has_only_shells
-from cascade_cli.engine.api.replay import Replayer, Unserved, is_meant, needs_page
+from cascade_cli.engine.api.replay import Replayer, Unserved, needs_page, template_for
 from cascade_cli.engine.probe import Advice, Probe, RequestRow, Step, probe
 from cascade_cli.fetch.fetcher import Fetcher
 from cascade_cli.learn.samples import Sample
@@ -27,12 +27,7 @@ class ApiProber:
     async def replayed(self, document: Document, map: Map | None) -> Document | Unserved | None:
         """The reply that a crawl would read; None if it would make no request for this page."""
         url = document.final_url
-        templates = (
-            (each for each in map.templates if each.request and is_meant(each.request, url))
-            if map
-            else iter(())
-        )
-        template = next(templates, None)
+        template = template_for(map, url)
         if not (template and template.request and document.fetched_at):
             return None
         rendered = self.fetcher.watched.get(url or "")

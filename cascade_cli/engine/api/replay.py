@@ -12,7 +12,7 @@ from urllib.parse import quote, unquote
 from w3lib.encoding import http_content_type_encoding
 
 from cascade_cli.core.errors import LimitExceeded
-from cascade_cli.core.maps import Template
+from cascade_cli.core.maps import Map, Template
 from cascade_cli.core.maps.locate import read_locator
 from cascade_cli.core.maps.queries import path_query, regex_find
 from cascade_cli.core.page import Document
@@ -51,6 +51,12 @@ class Unserved:
 
 def is_meant(request: ApiRequest, url: str | None) -> bool:
     return all(regex_find(pattern, url or "") for pattern in request.from_url.values())
+
+
+def template_for(map: Map | None, url: str | None) -> Template | None:
+    """Return the first template whose request is meant for a URL."""
+    templates = map.templates if map else ()
+    return next((each for each in templates if each.request and is_meant(each.request, url)), None)
 
 
 def needs_page(template: Template) -> bool:

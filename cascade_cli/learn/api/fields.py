@@ -50,21 +50,25 @@ def echo_paths(request: ApiRequest, asked: Sequence[tuple[Mapping[str, str], byt
     """For each placeholder, the nearest place at which every reply repeats it."""
     echo = {}
     for name in (*request.from_url, *request.from_page):
-        found = [list(_repeats(json.loads(reply), values[name])) for values, reply in asked if name in values]
+        found = [list(_repeats(reply, values[name])) for values, reply in asked if name in values]
         if common := [path for path in found[0] if all(path in each for each in found)] if found else []:
             echo[name] = common[0]
     return echo
 
 
-def _repeats(data: Any, value: str) -> Iterator[str]:
-    for holder in walk(Cursor(data)):
-        for spot in holder.children():
-            if (
-                _ID_KEY.search(str(spot.key))
-                and echoes(spot.value, value)
-                and not re.search(r"\[[1-9]", spot.path)
-            ):
-                yield spot.path
+def spots_in(reply: bytes) -> Iterator[Cursor]:
+    """Yield every value of a reply, nearest its top first."""
+    return (spot for holder in walk(Cursor(json.loads(reply))) for spot in holder.children())
+
+
+def _repeats(reply: bytes, value: str) -> Iterator[str]:
+    for spot in spots_in(reply):
+        if (
+            _ID_KEY.search(str(spot.key))
+            and echoes(spot.value, value)
+            and not re.search(r"\[[1-9]", spot.path)
+        ):
+            yield spot.path
 
 
 def learn_fields(
@@ -171,11 +175,10 @@ def _holding(key: str, trial: Trial) -> Iterator[Locator]:
 
 def _stock_paths(trial: Trial) -> Iterator[Locator]:
     """Words that say it in themselves, under a key that the reader does not know."""
-    for holder in walk(Cursor(json.loads(trial.reply.document.api or b"null"))):
-        for spot in holder.children():
-            is_said = isinstance(spot.value, str) and len(spot.value) > 5 and parse_availability(spot.value)
-            if is_said and _STOCK_KEY.search(spot.path) and "[" not in spot.path.removeprefix("[0]"):
-                yield Locator(blob="api", path=spot.path)
+    for spot in spots_in(trial.reply.document.api or b"null"):
+        is_said = isinstance(spot.value, str) and len(spot.value) > 5 and parse_availability(spot.value)
+        if is_said and _STOCK_KEY.search(spot.path) and "[" not in spot.path.removeprefix("[0]"):
+            yield Locator(blob="api", path=spot.path)
 
 
 def _fits(key: str, locator: Locator, trials: Sequence[Trial], hints: Mapping[str, Locator]) -> bool:

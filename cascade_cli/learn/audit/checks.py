@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from cascade_cli.core.claims import EMBEDDED, Claim, Locator
 from cascade_cli.core.maps import CORE_FIELDS, describe, field_of
-from cascade_cli.core.maps.locate import Found, agrees, as_field, hits, price_or_text
+from cascade_cli.core.maps.locate import Found, agrees, as_field, hits
 from cascade_cli.core.maps.reconcile import is_another_variants_price
 from cascade_cli.core.maps.typed import in_words
 from cascade_cli.core.page import Element
@@ -56,9 +56,7 @@ def audit_locator(
     if examples is None:
         examples = {sample: each for sample in samples if (each := _independent(sample, key))}
     found = {sample: _read(sample, key, locator) for sample in samples}
-    values = {
-        sample: value for sample in samples if (value := value_of(sample, key, found[sample])) is not None
-    }
+    values = values_of(key, locator, samples)
     is_at_home = _is_at_home(key, found, examples)
     findings = [
         Finding(audit, key, words, sample.label)
@@ -73,6 +71,12 @@ def audit_locator(
     ]
     findings += [Finding("cross-page", key, f'"{describe(locator)}" {words}') for words in across]
     return Audited(values, tuple(findings))
+
+
+def values_of(key: str, locator: Locator, samples: Iterable[Sample]) -> dict[Sample, Any]:
+    """Return what a locator gives on each sample where it gives a value."""
+    values = {sample: value_of(sample, key, _read(sample, key, locator)) for sample in samples}
+    return {sample: value for sample, value in values.items() if value is not None}
 
 
 def _read(sample: Sample, key: str, locator: Locator) -> Found:
@@ -234,9 +238,7 @@ def _own_words(locator: Locator, samples: Sequence[Sample], values: Mapping[Samp
 def _lines(sample: Sample, locator: Locator) -> str:
     """The text that a locator's regex runs on."""
     matched = hits(sample.page, replace(locator, regex=None))
-    return " ".join(
-        price_or_text(hit.node) if hit.raw is None else str(hit.raw) for hit in matched
-    ).casefold()
+    return " ".join(str(hit.text) for hit in matched).casefold()
 
 
 def _is_at_home(key: str, found: Mapping[Sample, Found], examples: Mapping[Sample, Example]) -> bool:

@@ -22,3 +22,9 @@ def pattern_words(locator: Locator) -> list[str]:
     """
     around, groups = _CAPTURED.subn(" ", locator.regex or "")
     return re.findall(r"[^\W_]+", _NOT_LITERAL.sub(" ", around)) if groups else []
+
+
+def naming_words(locator: Locator) -> list[str]:
+    """Return a locator's label, the texts that it seeks, and its classes or keys."""
+    names = (locator.css or locator.path or "").replace(".", " ").split()
+    return [*filter(None, [locator.label]), *quoted_words(locator), *names]

@@ -39,6 +39,7 @@ Entry = tuple[Analysis, Element]
 _ATTRIBUTES = ("content", "datetime", "value", "title", "aria-label", "alt", "data-")
 _DRAWING = ("class", "style")
 _ADDRESSES = ("href", "src")
+_GOES_ON_IN: dict[object, str] = {"dt": "dd", "h3": "p", "h4": "p"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,8 +56,8 @@ class _Option:
 def draft_key(key: str, field: CustomField, entries: Sequence[Entry]) -> Locator | None:
     """Return the locator of one field within repeated elements, by the first one's example or by the field's words."""
     places: dict[Locator, tuple[float, int]] = {}
-    for page, entry in entries[:: max(len(entries) // 5, 1)]:
-        for cost, locator, words in _places(key, field, page, entry):
+    for _, entry in entries[:: max(len(entries) // 5, 1)]:
+        for cost, locator, words in _places(key, field, entry):
             naming = max(calls_it(key, field.about, each) for each in words)
             is_prose = "<leaf>" in words and calls_it(key, field.about, "text")
             if field.expected or naming or is_prose or field.type in ("date", "url", "money"):
@@ -106,35 +107,22 @@ def _alone(key: str, field: CustomField, option: _Option) -> Locator | None:
     return None if holds_more(meaning, parts) else replace(option.locator, regex=pattern)
 
 
-def _places(
-    key: str, field: CustomField, page: Analysis, entry: Element
-) -> Iterator[tuple[float, Locator, list[str]]]:
+def _places(key: str, field: CustomField, entry: Element) -> Iterator[tuple[float, Locator, list[str]]]:
     """Yield each way to read something of an entry, with the words that the page has for it."""
-    following, headings = entry.getnext(), column_headings(entry)
-    is_paired = following is not None and (entry.tag, following.tag) in (
-        ("dt", "dd"),
-        ("h3", "p"),
-        ("h4", "p"),
-    )
-    for node in [
-        *islice(entry.iter(), MOST_NODES),
-        *([following] if is_paired and following is not None else ()),
-    ]:
+    headings = column_headings(entry)
+    following = [each for each in islice(entry.itersiblings(), 1) if each.tag == _GOES_ON_IN.get(entry.tag)]
+    for node in [*islice(entry.iter(), MOST_NODES), *following]:
         text, given = visible_text(node), list(names_in(node))
         words = [*(name for _, name, _ in given), *words_for_tag(str(node.tag)), headings.get(node, "")]
         words += ["<leaf>"] if not len(node) and len(text.split()) > WORDS_IN_A_NAME else []
-        if node in (entry, following):
-            ways, words = (
-                [(POSITION, ":scope" if node is entry else f"+ {xpath_step(node)}")],
-                words[len(given) :],
-            )
+        if node in (entry, *following):
+            ways = [(POSITION, ":scope" if node is entry else f"+ {xpath_step(node)}")]
+            words = words[len(given) :]
         else:
-            path = " > ".join(
-                map(_counted, [node, *node.iterancestors()][len(steps_down(entry, node)) - 1 :: -1])
-            )
+            around = list(islice(node.iterancestors(), len(steps_down(entry, node)) - 1))
+            path = " > ".join(map(_counted, reversed([node, *around])))
             ways = [(names.cost_of(name, names.cues_for(key)) + extra, css) for css, name, extra in given]
             ways += [(OTHER_TAG, xpath_step(node)), (POSITION, f"> {path}")]
-            around = islice(node.iterancestors(), len(steps_down(entry, node)) - 1)
             ways += [
                 (OTHER_TAG + 0.5, f"{css} {xpath_step(node)}")
                 for block in around

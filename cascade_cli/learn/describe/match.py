@@ -10,7 +10,7 @@ from cascade_cli.core.maps.queries import regex_find
 from cascade_cli.core.maps.typed import typed_value
 from cascade_cli.core.record import EXTRA
 from cascade_cli.core.values.names import letters
-from cascade_cli.learn.audit.checks import Finding, audit_locator
+from cascade_cli.learn.audit.checks import Finding, values_of
 from cascade_cli.learn.describe.parts import holds_more, may_be, pattern_for
 from cascade_cli.learn.describe.slots import Slot, slots_of
 from cascade_cli.learn.draft.fields import Drafted, draft_field
@@ -88,7 +88,7 @@ def _alone(key: str, meaning: Meaning, drafted: Drafted, samples: Sequence[Sampl
     """Return the draft less the date or the format that shares the field's line, or else no locator."""
     if (locator := drafted.locator) is None or locator.all:
         return drafted
-    lines = audit_locator(key, locator, samples, {}).values
+    lines = values_of(key, locator, samples)
     if (pattern := pattern_for(meaning, list(lines.values()))) is None:
         return drafted
     parts = {each: regex_find(pattern, line) or "" for each, line in lines.items()}
@@ -103,25 +103,17 @@ def _alone(key: str, meaning: Meaning, drafted: Drafted, samples: Sequence[Sampl
 
 def _has_type(type: FieldType, slot: Slot) -> bool:
     """Return whether most of a slot's values parse as the field's type, a date in either order."""
-    parsed = [
-        any(
-            typed_value(
-                type,
-                example.value,
-                sample.page.parsed,
-                machine=not _is_shown(slot, sample),
-                order=order,
-            )
-            is not None
-            for order in get_args(DateOrder)
-        )
-        for sample, example in slot.examples.items()
-    ]
+
+    def parses(sample: Sample) -> bool:
+        text, page, machine = slot.examples[sample].value, sample.page.parsed, not _is_shown(slot, sample)
+        values = (typed_value(type, text, page, machine=machine, order=each) for each in get_args(DateOrder))
+        return any(value is not None for value in values)
+
     is_an_address = all(
         each.claims[0].locator.attr or "/" in each.value or "www." in each.value
         for each in slot.examples.values()
     )
-    return 2 * sum(parsed) > len(parsed) and (type != "url" or is_an_address)
+    return 2 * sum(map(parses, slot.examples)) > len(slot.examples) and (type != "url" or is_an_address)
 
 
 def support(meaning: Meaning, slot: Slot) -> float:

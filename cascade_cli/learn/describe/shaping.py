@@ -7,14 +7,14 @@ from typing import Any, get_args
 from cascade_cli.core.claims import DateOrder, Locator
 from cascade_cli.core.maps import Note
 from cascade_cli.core.maps.kinds import is_by_position, kind_of, kinds_at
-from cascade_cli.core.maps.locate import hits, price_or_text
+from cascade_cli.core.maps.locate import elements_of, hits
 from cascade_cli.core.maps.typed import typed_value
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.record import EXTRA
 from cascade_cli.core.values.names import letters
 from cascade_cli.core.view.labels import entry_of
-from cascade_cli.learn.audit.checks import Finding, audit_locator
-from cascade_cli.learn.audit.words import quoted_words
+from cascade_cli.learn.audit.checks import Finding, values_of
+from cascade_cli.learn.audit.words import naming_words
 from cascade_cli.learn.describe.custom import CustomField
 from cascade_cli.learn.describe.slot_values import ComparedPage
 from cascade_cli.learn.draft.fields import draft_field
@@ -53,7 +53,7 @@ def as_shown(key: str, field: CustomField, typed: str, page: Analysis) -> tuple[
 def shaped(key: str, field: CustomField, note: Note, samples: Sequence[Sample]) -> Note | Finding:
     """Return the note with a locator of the field's type and number, or why its values are no such thing."""
     as_text = CustomField().on(note.locator)
-    values = audit_locator(key, as_text, samples, {}).values
+    values = values_of(key, as_text, samples)
     locator: Locator | None = as_text
     if field.is_list:
         locator = _as_list(key, as_text, values)
@@ -83,11 +83,7 @@ def with_type(field: CustomField, locator: Locator, scopes: Sequence[tuple[Analy
     """Return a locator with the field's type. One sample's 25/03/2026 tells how to read the others' dates."""
     order = field.order
     if field.type == "date" and not order:
-        texts = [
-            (page.parsed, price_or_text(hit.node) if hit.raw is None else hit.raw)
-            for page, within in scopes
-            for hit in hits(page, locator, within)
-        ]
+        texts = [(page.parsed, hit.text) for page, within in scopes for hit in hits(page, locator, within)]
         read = {
             each: sum(bool(typed_value("date", text, page, order=each)) for page, text in texts)
             for each in get_args(DateOrder)
@@ -104,9 +100,8 @@ def _shows_a_list(key: str, field: CustomField, locator: Locator, values: Mappin
     if len(kinds) > 1 and kinds & {"amount", "date"}:
         return False
     meaning = meaning_of(key, field.about, next(iter(values)).kind)
-    words = [*quoted_words(locator), *(locator.css or locator.path or "").replace(".", " ").split()]
-    is_named = bool(locator.label) or any(meaning.fit(each) > Fit.LOOSE for each in words)
-    nodes = [hit.node for each in values for hit in hits(each.page, locator) if hit.node is not None]
+    is_named = bool(locator.label) or any(meaning.fit(each) > Fit.LOOSE for each in naming_words(locator))
+    nodes = [node for each in values for node in elements_of(each.page, locator)]
     entries = [entry_of(node) for node in nodes]
     are_links = all(entry is not None and entry.tag == "a" for entry in entries)
     lengths = set(map(len, values.values()))
@@ -124,7 +119,7 @@ def _as_list(key: str, locator: Locator, values: Mapping[Sample, Any]) -> Locato
 
     def length(candidate: Locator) -> int:
         lists = {each: each.listed(key, candidate) for each in values}
-        nodes = [hit.node for each in values for hit in hits(each.page, candidate) if hit.node is not None]
+        nodes = [node for each in values for node in elements_of(each.page, candidate)]
         are_alike = len({(node.tag, *node.get("class", "").split()[:1]) for node in nodes}) <= 1
         begin = all(items and firsts[each].startswith(letters(items[0])) for each, items in lists.items())
         return sum(map(len, lists.values())) if begin and (are_alike or candidate == locator) else 0

@@ -67,11 +67,9 @@ def slots_of(
     return sorted((part for slot in kept for part in _parts(slot)), key=lambda slot: slot.distance)
 
 
-def _empty(slot_value: SlotValue, compared: ComparedPage) -> Slot:
-    slot = Slot(
-        {}, slot_value.label, slot_value.names, compared.is_aside(slot_value), compared.distance(slot_value)
-    )
-    return replace(slot, is_stray=compared.is_stray(slot_value))
+def _empty(value: SlotValue, compared: ComparedPage) -> Slot:
+    is_aside, distance = compared.is_aside(value), compared.distance(value)
+    return Slot({}, value.label, value.names, is_aside, distance, is_stray=compared.is_stray(value))
 
 
 def _distinct(slot_values: Sequence[SlotValue]) -> set[tuple[Hashable, str]]:
