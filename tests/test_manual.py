@@ -1,6 +1,5 @@
 """The manual's examples print what it shows, its links lead somewhere, and its flags exist."""
 
-import glob
 import re
 import shlex
 import shutil
@@ -55,7 +54,7 @@ def test_examples_print_what_the_manual_shows(cascade, tmp_path, monkeypatch, pa
     for command, shown in steps_of(page):
         if re.fullmatch(r"cascade [^|>]*", command):
             words = shlex.split(command)[1:]
-            found = (sorted(glob.glob(word, root_dir=tmp_path)) if "*" in word else [word] for word in words)
+            found = (sorted(tmp_path.glob(word)) if "*" in word else [word] for word in words)
             done = cascade(*chain.from_iterable(found))
         else:
             script = f'python() {{ "$PYTHON" "$@"; }}; cascade() {{ python -m cascade_cli "$@"; }}; {command}'
