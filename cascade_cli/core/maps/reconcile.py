@@ -155,9 +155,16 @@ def is_replaced(page: Analysis, drift: Drift, reading: Reading, template: Templa
 
 def example_marks(locator: Locator, pages: Iterable[Analysis]) -> tuple[str, ...]:
     """Return the kinds of mark that a price locator's amounts have on the pages where they are known to be right."""
-    read = ((page, read_locator(page, "price", locator)) for page in pages)
-    answers = (_answer(page.verdict, found.claim, found.amount) for page, found in read if found.claim)
-    return tuple(sorted({kind for answer in answers for kind in marks.kinds_of_answer(answer)}))
+    kinds: set[str] = set()
+    for page in pages:
+        found = read_locator(page, "price", locator)
+        if found.claim:
+            own = marks.kinds_of_answer(_answer(page.verdict, found.claim, found.amount))
+            is_the_judges = page.verdict.winner and page.verdict.winner.value == found.claim.value
+            kinds |= (
+                own - {marks.UNSHOWN} if is_the_judges else own
+            )  # only a person prefers the data to the page
+    return tuple(sorted(kinds))
 
 
 def is_another_variants_price(page: Analysis, found: Found, *, by_url_only: bool = False) -> bool:
