@@ -10,6 +10,7 @@ from cascade_cli.core.page import Document
 from cascade_cli.engine.audit import Report, audit_map
 from cascade_cli.engine.rows import audit_rows, listings_among
 from cascade_cli.engine.sampling import samples_of
+from cascade_cli.learn.audit.checks import Finding
 from cascade_cli.learn.model.client import Model
 
 
@@ -36,8 +37,7 @@ def show_audit(
         told.template(host, report.template, report.samples)
         _warn(report)
     told.findings(host, findings)
-    for finding in findings:
-        out.print(Text.assemble(safe(f"{finding.audit} audit: ", "red"), safe(finding)), soft_wrap=True)
+    _show(findings)
     if findings:
         log.error(
             "%s: %s. Run `cascade heal` with these pages, or edit the map.",
@@ -45,8 +45,19 @@ def show_audit(
             counted(len(findings), "finding"),
         )
     else:
-        log.info("%s: the map passes on %s.", host, counted(len(samples) + len(listings), "page"))
+        pages = {sample.page.document.url for sample in samples}  # a page and its API's reply count once
+        log.info("%s: the map passes on %s.", host, counted(len(pages) + len(listings), "page"))
     return not findings
+
+
+def _show(findings: list[Finding]) -> None:
+    """Print each fault once, since a redesign causes the same one on every page."""
+    alike: dict[tuple[str, str, str], list[Finding]] = {}
+    for finding in findings:
+        alike.setdefault((finding.audit, finding.key, finding.words), []).append(finding)
+    for first, *others in alike.values():
+        more = f" and {counted(len(others), 'other page')}" if others else ""
+        out.print(Text.assemble(safe(f"{first.audit} audit: ", "red"), safe(first), more), soft_wrap=True)
 
 
 def _verdict(report: Report, key: str) -> Text:

@@ -117,7 +117,7 @@ def _usable(healed: Healed, documents: Sequence[Document]) -> list[tuple[Documen
             why = 'each has a "when" that does not match, or a request. Edit the map, or run `cascade genmap`'
             healed.warnings.append(f"{document.url} is left out: no template is meant for it: {why}.")
     if not usable:
-        healed.refusals.append("none of these pages is one that the map is meant for")
+        healed.refusals.append("the map is meant for none of these pages. Give pages like its samples")
     return usable
 
 

@@ -218,7 +218,7 @@ def _advice_on_reject(reject: Reject, *, shell: bool) -> Advice:
     if reject.status == "blocked":
         return Advice(None, "this is a challenge or a wall, and not the shop's page", "impersonate")
     if reject.status == "review":
-        return Advice(None, "the page does not settle its record; a map can", "genmap")
+        return Advice(None, "it would be held for review; a map can say which value is right", "genmap")
     if reject.status == "not_product":
         return Advice(None, "this is not the page of one product", "discover")
     return Advice(None, "the page cannot be read whole", None)

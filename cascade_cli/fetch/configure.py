@@ -165,7 +165,7 @@ def _sign_key(value: object) -> Path:
     if "PRIVATE KEY" in str(value):
         raise ValueError("give the name of the key's file, not the key")
     if not find_spec("http_message_signatures"):
-        raise ValueError("signing needs the sign extra. Install it with: pip install 'cascade-cli[sign]'")
+        raise ValueError("signing needs the sign extra: pip install '.[sign]' in cascade's folder")
     from cascade_cli.fetch.signing import read_key
 
     read_key(_file(value))

@@ -175,7 +175,8 @@ def test_woocommerce_gives_its_units_and_leaves_variable_products_to_the_page(ca
         }
     )
     genmap(cascade, f"{shop.url}/product/cup/")
-    assert "passes" in cascade("audit", f"{shop.url}/product/cup/", "--delay=0", "--llm=never").stderr
+    audited = cascade("audit", f"{shop.url}/product/cup/", "--delay=0", "--llm=never")
+    assert "passes on 1 page." in audited.stderr
     records, rejects, said = crawl(
         cascade, [f"{shop.url}/product/{slug}/" for slug in ("cup", "jug", "set", "old")]
     )

@@ -35,6 +35,13 @@ def test_each_fault_is_a_finding(cascade, tmp_path, change, finding):
     assert finding in cascade("audit", *pages, status=1).stdout
 
 
+def test_a_fault_on_every_page_is_shown_once(cascade, tmp_path):
+    write_map(tmp_path, GOOD | {"price": ".renamed"})
+    shown = cascade("audit", *save(tmp_path, [0, 1, 2]), status=1).stdout
+    [line] = (line for line in shown.splitlines() if " audit: " in line)
+    assert '".renamed" matches nothing on' in line and line.endswith("and 2 other pages")
+
+
 def test_one_page_allows_no_cross_page_audit(cascade, tmp_path):
     write_map(tmp_path, GOOD)
     assert "no cross-page audit" in cascade("audit", *save(tmp_path, [0])).stderr

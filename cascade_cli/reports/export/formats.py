@@ -32,7 +32,7 @@ def export(feed: Feed, out: Path, *, by_variant: bool) -> int:
     if not write and str(out) != "-":
         raise CascadeError(f"Cannot export to {out}: its name must end in {', '.join(_FORMATS)}.")
     if write is _parquet and not find_spec("pyarrow"):
-        raise CascadeError("Parquet needs pyarrow. Install it with: pip install 'cascade-cli[parquet]'")
+        raise CascadeError("Parquet needs the parquet extra: pip install '.[parquet]' in cascade's folder.")
     most = EXCEL_ROWS if write is write_workbook else None
     too_large = CascadeError(
         f"{feed.path} does not fit in Excel, whose limit is {EXCEL_ROWS + 1:,} rows of "
