@@ -4,6 +4,7 @@ Each run has its own process, folder, environment, standard streams and exit sta
 the environment as it is imported, so it is left for each run to import. A run's first worker is a fork too.
 """
 
+import atexit
 import gc
 import os
 import pickle
@@ -136,10 +137,23 @@ def _serve(channel):
     sys.exit()
 
 
+def _leave(status):
+    """Once threads have ended and the streams are written, taking all modules apart would only copy their memory."""
+    with suppress(OSError, IndexError):
+        sys.stdout.flush()
+        os._exit(status[0])
+
+
 if __name__ == "__main__":
+    status = []
+    atexit.register(_leave, status)  # the first in is the last to run
     _load()
     sys.argv[1:] = _serve(socket.socket(fileno=int(sys.argv[1])))
     sys.stdin, sys.stdout = os.fdopen(0, closefd=False), os.fdopen(1, "w", closefd=False)
     sys.stderr = os.fdopen(2, "w", buffering=1, errors="backslashreplace", closefd=False)
     import_module("cascade_cli.crawl.processes").fork_first_worker()
-    runpy.run_module("cascade_cli", run_name="__main__")
+    try:
+        runpy.run_module("cascade_cli", run_name="__main__")
+    except SystemExit as ending:
+        status += [ending.code or 0] if isinstance(ending.code, int | None) else []
+        raise
