@@ -35,7 +35,7 @@ from cascade_cli.core.readers.details import READERS, is_last_resort, is_plausib
 from cascade_cli.core.readers.heading import head_claim, title_claim
 from cascade_cli.core.readers.options import options_offer, variant_claim
 from cascade_cli.core.readers.stock import count_claims, stock_signs
-from cascade_cli.core.view import Mark, PriceTag, View
+from cascade_cli.core.view import Mark, PriceCandidate, View
 
 _IN_ORDER = (
     *("name", "price", "currency", "regular_price", "tax_included", "variants"),
@@ -118,7 +118,7 @@ class Analysis:
         return _Fields(self, self.verdict, {}, thorough=False).choose(_IN_ORDER)
 
     @cached_property
-    def ranked_tags(self) -> Sequence[PriceTag]:
+    def ranked_tags(self) -> Sequence[PriceCandidate]:
         """Every amount that the page shows, the likeliest to be its price first."""
         return rank_tags(replace(self.evidence, tags=self.view.tags), fitted().price)
 

@@ -10,7 +10,7 @@ from cascade_cli.core.page import Document
 from cascade_cli.core.pipeline import Analysis, read_page
 from cascade_cli.core.record import PRODUCT
 from cascade_cli.core.urls import host_of, joined
-from cascade_cli.core.view import Place
+from cascade_cli.core.view import Region
 from cascade_cli.fetch.discover.sitemaps import read_sitemap
 from cascade_cli.fetch.fetcher import Fetcher
 from cascade_cli.fetch.messages import Request, Response
@@ -84,10 +84,10 @@ def _links(page: Analysis, product: Analysis) -> dict[str, float]:
         url = (page.parsed.absolute(link.get("href", "")) or "").partition("#")[0]
         if url and host_of(url) == product.host and not _RISKY.search(" ".join(urlsplit(url)[2:4])):
             alike = sum(one == other for one, other in zip(_shape(url), shape, strict=True))
-            settings = region.places.of(link)
+            settings = region.regions.of(link)
             rank = (
                 alike
-                + 2 * bool(settings & {Place.TILE, Place.STRIP})
+                + 2 * bool(settings & {Region.TILE, Region.STRIP})
                 + 0.5 * (link.find(".//img") is not None)
             )
             ranks[url] = max(rank, ranks.get(url, 0))

@@ -11,7 +11,7 @@ from cascade_cli.core.maps.fingerprints.contexts import LONGEST_TEXT, Contexts
 from cascade_cli.core.maps.locate import Found, hits, read_locator
 from cascade_cli.core.page import Element
 from cascade_cli.core.pipeline import Analysis
-from cascade_cli.core.view import PriceTag
+from cascade_cli.core.view import PriceCandidate
 from cascade_cli.learn.cache import per_sample
 
 MOST_SAMPLES = 4
@@ -91,7 +91,7 @@ def _span_of(page: Analysis, locator: Locator, found: Found, node: Element) -> r
     return runs.span(node) if line is None else range(line, line + 1)
 
 
-def _other_tags(page: Analysis, span: range, price: object) -> Iterator[PriceTag]:
+def _other_tags(page: Analysis, span: range, price: object) -> Iterator[PriceCandidate]:
     """The amounts beside the price, those that would win without it, and the rest of those near the title."""
     view = page.view
     beside = view.tags_within(range(span.start - AROUND, span.stop + AROUND))

@@ -12,7 +12,7 @@ from cascade_cli.core.judge.evidence import Evidence
 from cascade_cli.core.judge.price_features import Answer
 from cascade_cli.core.page import Element
 from cascade_cli.core.values.words import pattern
-from cascade_cli.core.view import Mark, PriceTag, View
+from cascade_cli.core.view import Mark, PriceCandidate, View
 from cascade_cli.core.view.marks import ANOTHER_KIND, BESIDE, ELSEWHERE
 
 _NUMBER = re.compile(r"\d+")
@@ -52,7 +52,7 @@ def layout_of(evidence: Evidence, answers: Sequence[Answer]) -> Hashable:
     )
 
 
-def counts(tag: PriceTag) -> bool:
+def counts(tag: PriceCandidate) -> bool:
     """Products of one layout differ in their recommendations, options and charges, and in what their text mentions."""
     if tag.is_plain:
         return tag.is_offered or tag.has(Mark.NAMED_PRICE)
@@ -83,7 +83,7 @@ def _of_the_page(view: View, evidence: Evidence) -> Hashable:
 
 
 def _of_an_amount(
-    evidence: Evidence, tag: PriceTag, before: PriceTag | None, shared: frozenset[Element]
+    evidence: Evidence, tag: PriceCandidate, before: PriceCandidate | None, shared: frozenset[Element]
 ) -> Hashable:
     view = evidence.view
     looks = tuple(_look(node) for node in view.runs.path(tag.node) if node not in shared)

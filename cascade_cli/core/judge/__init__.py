@@ -16,7 +16,7 @@ from cascade_cli.core.record import UNAVAILABLE
 from cascade_cli.core.scoring import weigh
 from cascade_cli.core.values.names import words_of
 from cascade_cli.core.values.words import pattern
-from cascade_cli.core.view import PriceTag
+from cascade_cli.core.view import PriceCandidate
 from cascade_cli.core.view.marks import BESIDE
 
 LIKELY_NONE = 0.8
@@ -38,14 +38,14 @@ def reading_of(
     return Reading(choices, tuple(claims), warnings, refusal, verdict.weighed(), held)
 
 
-def rank_tags(evidence: Evidence, weights: Mapping[str, float]) -> list[PriceTag]:
+def rank_tags(evidence: Evidence, weights: Mapping[str, float]) -> list[PriceCandidate]:
     """Return the evidence's amounts, the likeliest to be the price first."""
     shown = (answer for answer in answers(evidence) if answer.tag)
     scores = {answer.tag: sum(weigh(features_of(answer), weights).values()) for answer in shown}
     return sorted(evidence.tags, key=lambda tag: -scores.get(tag, -inf))
 
 
-def tags_around(evidence: Evidence, price: Claim) -> Sequence[PriceTag]:
+def tags_around(evidence: Evidence, price: Claim) -> Sequence[PriceCandidate]:
     """A price may stand far from the title. Its currency and former price stand with it."""
     if price.node is None or any(tag.value == price.value for tag in evidence.tags):
         return evidence.tags

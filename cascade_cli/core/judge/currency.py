@@ -18,7 +18,7 @@ from cascade_cli.core.values.currency import (
     sharing,
 )
 from cascade_cli.core.values.words import phrase_in
-from cascade_cli.core.view import PriceTag, View
+from cascade_cli.core.view import PriceCandidate, View
 
 _ACTIVE = re.compile(rb'Shopify\.currency ?= ?\{"active": ?"([A-Z]{3})"')
 _NAMED = re.compile(rb"""urrency(?:_?[cC]ode|_?[iI]so)?\\?["']?\s?[:=]\s?\\?["']([A-Z]{3})\\?["']""")
@@ -34,7 +34,7 @@ Implied = dict[str, tuple[str | None, str]]
 """What each sign has been found to mean on one page, and why. The tiles of a listing share it."""
 
 
-def choose_currency(evidence: Evidence, price: Claim, tags: Sequence[PriceTag]) -> Choice | None:
+def choose_currency(evidence: Evidence, price: Claim, tags: Sequence[PriceCandidate]) -> Choice | None:
     """A sign that can mean one thing wins; `$`, `kr` and `руб.` need evidence, and so does no sign at all."""
     view, stated = evidence.view, evidence.said("currency")
     stated.sort(key=lambda claim: claim.source != price.source)
@@ -51,7 +51,7 @@ def choose_currency(evidence: Evidence, price: Claim, tags: Sequence[PriceTag]) 
 
 
 def currency_of_tag(
-    view: View, tag: PriceTag | None, stated: Sequence[Claim], implied: Implied
+    view: View, tag: PriceCandidate | None, stated: Sequence[Claim], implied: Implied
 ) -> Choice | None:
     """Return the currency of an amount as it is shown, given the embedded claims to one, best first."""
     sign, node = (tag.sign, tag.node) if tag else ("", None)
@@ -82,7 +82,7 @@ def may_mean(sign: str, code: str) -> bool:
     return not sign or currency_code(sign) == code or code in sharing(sign)
 
 
-def _is_a_templates_default(view: View, stated: Claim, tag: PriceTag) -> bool:
+def _is_a_templates_default(view: View, stated: Claim, tag: PriceCandidate) -> bool:
     """Templates ship with USD in their markup, and the shop says in a note which dollar it charges."""
     is_open = stated.value == "USD" and not stated.from_platform and not _own_code(tag)
     return is_open and _noted(view, tag.sign) not in (None, "USD")
@@ -105,7 +105,7 @@ def _noted(view: View, sign: str) -> str | None:
     return _only(found)
 
 
-def _own_code(tag: PriceTag) -> str | None:
+def _own_code(tag: PriceCandidate) -> str | None:
     """What its sign means, or the code beside a shared one: "$62.00 CAD", "USD $62"."""
     beside = _CODE_BESIDE.match(tag.after) or _CODE_BESIDE.fullmatch(tag.before.rpartition(" ")[2])
     return beside[1] if beside and beside[1] in sharing(tag.sign) else currency_code(tag.sign)

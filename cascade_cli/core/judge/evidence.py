@@ -11,7 +11,7 @@ from cascade_cli.core.offers import Offer
 from cascade_cli.core.values import machine_price
 from cascade_cli.core.values.names import UNLIKE, likeness
 from cascade_cli.core.values.price import to_cents
-from cascade_cli.core.view import Mark, PriceTag, View
+from cascade_cli.core.view import Mark, PriceCandidate, View
 
 _OG_PRICE = "product:price:amount"
 
@@ -22,7 +22,7 @@ class Evidence:
     offer: Offer | None
     embedded: Sequence[Claim]
     """A platform's, the markup's and perhaps the state's, best first."""
-    tags: Sequence[PriceTag]
+    tags: Sequence[PriceCandidate]
     title: Claim | None
     """The name that the heading gives."""
     head: Claim | None
@@ -50,16 +50,16 @@ class Evidence:
         return [replace(claim, selection="alone") if claim.value in net else claim for claim in stated]
 
     @cached_property
-    def offered(self) -> list[PriceTag]:
+    def offered(self) -> list[PriceCandidate]:
         return [tag for tag in self.tags if tag.is_offered]
 
     @cached_property
-    def first(self) -> PriceTag | None:
+    def first(self) -> PriceCandidate | None:
         return next((tag for tag in self.offered if tag.has(Mark.FIRST)), None)
 
     @cached_property
-    def by_value(self) -> dict[Decimal, list[PriceTag]]:
-        found: dict[Decimal, list[PriceTag]] = {}
+    def by_value(self) -> dict[Decimal, list[PriceCandidate]]:
+        found: dict[Decimal, list[PriceCandidate]] = {}
         for tag in self.tags:
             found.setdefault(tag.value, []).append(tag)
         return found
@@ -71,10 +71,10 @@ class Evidence:
         return max((tag.value for tag in close if tag.is_offered or tag.is_former), default=Decimal(0))
 
     @cached_property
-    def lone_former(self) -> list[PriceTag]:
+    def lone_former(self) -> list[PriceCandidate]:
         """The product's former prices that have no price beside them."""
 
-        def is_lone(tag: PriceTag) -> bool:
+        def is_lone(tag: PriceCandidate) -> bool:
             beside = (other for other in self.tags if other.is_beside(tag) and other.is_plain)
             return not any(tag.value / 10 < other.value <= tag.value for other in beside)
 

@@ -8,7 +8,7 @@ from cascade_cli.core.judge.evidence import Evidence
 from cascade_cli.core.values import currency_code
 from cascade_cli.core.values.tax import adds_tax, adds_vat
 from cascade_cli.core.values.words import pattern
-from cascade_cli.core.view import Mark, PriceTag
+from cascade_cli.core.view import Mark, PriceCandidate
 from cascade_cli.core.view.cues import has_unknown_caption, has_unknown_label, is_a_rate
 from cascade_cli.core.view.marks import ANOTHER_KIND, FOR_SOME
 
@@ -26,7 +26,7 @@ class Mismatch(StrEnum):
     NOT_ON_OFFER = "has run out, or is not for every buyer"
 
 
-def mismatch(evidence: Evidence, stated: Claim, shown: PriceTag) -> Mismatch | None:
+def mismatch(evidence: Evidence, stated: Claim, shown: PriceCandidate) -> Mismatch | None:
     """What a stated price is, if the page gives the means to tell that the shown one is right."""
     sightings = evidence.by_value.get(stated.value, ())
     if any(
@@ -49,13 +49,13 @@ def mismatch(evidence: Evidence, stated: Claim, shown: PriceTag) -> Mismatch | N
     return found or (Mismatch.OTHER_VARIANT if _is_a_cheaper_variant(evidence, stated, shown) else None)
 
 
-def _adds_tax(stated: Claim, shown: PriceTag, currency: str | None) -> bool:
+def _adds_tax(stated: Claim, shown: PriceCandidate, currency: str | None) -> bool:
     """Any rate counts if the page speaks of tax, or if the data has the fractions of a cent that division leaves."""
     is_evident = stated.value != round(stated.value, 2) or pattern("price_gross").search(shown.around)
     return (adds_tax if is_evident or currency in _TAXED_A_QUARTER else adds_vat)(stated.value, shown.value)
 
 
-def _is_shown_as_other(evidence: Evidence, stated: Claim, shown: PriceTag) -> bool:
+def _is_shown_as_other(evidence: Evidence, stated: Claim, shown: PriceCandidate) -> bool:
     """The page has that amount by the price, and marks it as something else."""
     for tag in evidence.tags:
         is_close = tag.is_beside(shown) or (tag.has(Mark.NEAR_TITLE) and shown.has(Mark.NEAR_TITLE))
@@ -67,7 +67,7 @@ def _is_shown_as_other(evidence: Evidence, stated: Claim, shown: PriceTag) -> bo
     return False
 
 
-def _is_a_sale_price(shown: PriceTag, former: PriceTag) -> bool:
+def _is_a_sale_price(shown: PriceCandidate, former: PriceCandidate) -> bool:
     """Beside a former price may also stand that of a piece, or one for a club. A sale price has no such terms."""
     if is_a_rate(shown) and not is_a_rate(former):
         return False
@@ -75,7 +75,7 @@ def _is_a_sale_price(shown: PriceTag, former: PriceTag) -> bool:
     return not has_terms or former.has(Mark.STRUCK, Mark.LABELLED_FORMER)
 
 
-def _is_a_cheaper_variant(evidence: Evidence, stated: Claim, shown: PriceTag) -> bool:
+def _is_a_cheaper_variant(evidence: Evidence, stated: Claim, shown: PriceCandidate) -> bool:
     """OpenGraph has room for one price, and themes give it the product's lowest."""
     if stated.value >= shown.value:
         return False

@@ -17,7 +17,7 @@ from cascade_cli.core.scoring import Features
 from cascade_cli.core.values import find_amounts
 from cascade_cli.core.values.price import CENT
 from cascade_cli.core.values.tax import may_add_tax
-from cascade_cli.core.view import Mark, PriceTag
+from cascade_cli.core.view import Mark, PriceCandidate
 from cascade_cli.core.view.cues import has_own_label, is_followed_by_words, is_qualified
 from cascade_cli.core.view.elements import is_disabled
 from cascade_cli.core.view.marks import ANOTHER_KIND, ELSEWHERE, FORMER, NEAR
@@ -40,15 +40,15 @@ class Answer:
 
     evidence: Evidence
     value: Decimal
-    tag: PriceTag | None
+    tag: PriceCandidate | None
     stated: tuple[Claim, ...]
 
     @property
-    def sightings(self) -> list[PriceTag]:
+    def sightings(self) -> list[PriceCandidate]:
         return self.evidence.by_value.get(self.value, [])
 
     @cached_property
-    def own_sightings(self) -> list[PriceTag]:
+    def own_sightings(self) -> list[PriceCandidate]:
         return [tag for tag in self.sightings if not tag.has(*ELSEWHERE, Mark.HIDDEN)]
 
     @property
@@ -76,7 +76,7 @@ class Answer:
         ]
 
     @cached_property
-    def rival(self) -> PriceTag | None:
+    def rival(self) -> PriceCandidate | None:
         """For a value that only the data states, the page's first price, unless that is this one before tax."""
         first = self.evidence.first
         return first if first and not any(tag.is_offered for tag in self.sightings) else None
@@ -94,16 +94,16 @@ class Answer:
         return rival.value > self.value / 4 and not is_a_variant
 
 
-Test = Callable[[Answer, PriceTag], object]
+Test = Callable[[Answer, PriceCandidate], object]
 
 
-def _follows_the_first(answer: Answer, tag: PriceTag) -> bool:
+def _follows_the_first(answer: Answer, tag: PriceCandidate) -> bool:
     """What comes some lines after the price is mostly a charge, an extra or another offer."""
     first = answer.evidence.first
     return first is not None and first.value != tag.value and tag.span.start > first.span.stop + 2
 
 
-def is_borne_out(answer: Answer, tag: PriceTag) -> bool:
+def is_borne_out(answer: Answer, tag: PriceCandidate) -> bool:
     """Instalments add up to the price, a saving leads to it, and tax is added to reach it."""
     close = (
         [other for other in answer.evidence.tags if other.is_beside(tag) and other.value]
@@ -123,14 +123,14 @@ def is_borne_out(answer: Answer, tag: PriceTag) -> bool:
     )
 
 
-def _follows_a_refusal(answer: Answer, tag: PriceTag) -> bool:
+def _follows_a_refusal(answer: Answer, tag: PriceCandidate) -> bool:
     """After "Sold out" or "Call for price", an amount with a name of its own is a substitute's or an extra's."""
     notice = answer.evidence.view.no_offer_notice if has_own_label(tag) else None
     label = tag.span.start if tag.amount.before else tag.span.start - 1
     return notice is not None and notice < label
 
 
-def _is_dwarfed(answer: Answer, tag: PriceTag) -> bool:
+def _is_dwarfed(answer: Answer, tag: PriceCandidate) -> bool:
     """An extra, a fee or an instalment is a fraction of the price, or of the former price."""
     return (
         answer.evidence.highest_price
@@ -138,14 +138,14 @@ def _is_dwarfed(answer: Answer, tag: PriceTag) -> bool:
     )
 
 
-def is_undercut(answer: Answer, tag: PriceTag) -> bool:
+def is_undercut(answer: Answer, tag: PriceCandidate) -> bool:
     offered = answer.evidence.offered
     return any(
         other.has(Mark.LOWER_TWIN) and other.value < tag.value and other.is_beside(tag) for other in offered
     )
 
 
-def _is_cheapest_option(answer: Answer, tag: PriceTag) -> bool:
+def _is_cheapest_option(answer: Answer, tag: PriceCandidate) -> bool:
     """Small shops show prices only in a drop-down of sizes, which opens with "Choose"."""
     options = answer.evidence.options if tag.has(Mark.OPTION) and not answer.evidence.first else None
     if options is None or any(
@@ -159,19 +159,19 @@ def _is_cheapest_option(answer: Answer, tag: PriceTag) -> bool:
     return bool(tag.value == min(prices, default=None))
 
 
-def _follows_a_lone_former_price(answer: Answer, tag: PriceTag) -> bool:
+def _follows_a_lone_former_price(answer: Answer, tag: PriceCandidate) -> bool:
     """A former price with nothing beside it shows where the price is missing."""
     return any(
         abs(lone.below_title or 0) <= abs(tag.below_title or 0) for lone in answer.evidence.lone_former
     )
 
 
-def _follows_a_gap(answer: Answer, tag: PriceTag) -> bool:
+def _follows_a_gap(answer: Answer, tag: PriceCandidate) -> bool:
     gap = None if answer.stated else answer.evidence.view.price_gap
     return gap is not None and gap <= tag.span.start - 2
 
 
-def _is_free(answer: Answer, tag: PriceTag) -> bool:
+def _is_free(answer: Answer, tag: PriceCandidate) -> bool:
     """Shops also write 0 for "ask us". So it takes the word, a former price, or data and a live button that agree."""
     evidence, view = answer.evidence, answer.evidence.view
     if tag.value or tag.has(*ELSEWHERE, *ANOTHER_KIND, *FORMER, Mark.HIDDEN, Mark.FROM, Mark.OPTION):

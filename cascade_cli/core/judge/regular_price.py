@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from cascade_cli.core.claims import Choice, Claim
 from cascade_cli.core.judge.confidence import Ground
 from cascade_cli.core.judge.evidence import Evidence
-from cascade_cli.core.view import Mark, PriceTag
+from cascade_cli.core.view import Mark, PriceCandidate
 from cascade_cli.core.view.cues import ends_with, is_captioned, is_named_makers
 from cascade_cli.core.view.marks import ANOTHER_KIND, BESIDE, FOR_SOME, NEAR
 from cascade_cli.core.view.runs import Runs
@@ -14,7 +14,7 @@ from cascade_cli.core.view.runs import Runs
 _RECOMMENDED = re.compile(r"\b(?:msrp|rrp|srp|uvp|pvpr?)\b", re.IGNORECASE)
 
 
-def choose_regular_price(evidence: Evidence, price: Claim, tags: Sequence[PriceTag]) -> Choice | None:
+def choose_regular_price(evidence: Evidence, price: Claim, tags: Sequence[PriceCandidate]) -> Choice | None:
     """The higher price that the page crosses out beside the price, else the one that its data gives with it."""
     stated = [claim for claim in evidence.said_with(price, "regular_price") if claim.value > price.value]
     shown = [tag.claim("regular_price") for tag in _former_tags(evidence, price, tags)]
@@ -30,7 +30,7 @@ def choose_regular_price(evidence: Evidence, price: Claim, tags: Sequence[PriceT
     return ground.choice(shown[0], agreeing, list(rivals.values()))
 
 
-def _former_tags(evidence: Evidence, price: Claim, tags: Sequence[PriceTag]) -> list[PriceTag]:
+def _former_tags(evidence: Evidence, price: Claim, tags: Sequence[PriceCandidate]) -> list[PriceCandidate]:
     """Return the price's former prices: the shop's own before the maker's, then those that are struck through."""
     places = [
         tag
@@ -51,7 +51,9 @@ def _former_tags(evidence: Evidence, price: Claim, tags: Sequence[PriceTag]) -> 
     )
 
 
-def _goes_with(runs: Runs, tag: PriceTag, places: Sequence[PriceTag], tags: Sequence[PriceTag]) -> bool:
+def _goes_with(
+    runs: Runs, tag: PriceCandidate, places: Sequence[PriceCandidate], tags: Sequence[PriceCandidate]
+) -> bool:
     """Whether an amount is the former price of the one in these places, and not of a kilo or an extra."""
     is_labelled = ends_with(tag.before, "price_was", 2)
     reach = NEAR if is_labelled and not tag.has(Mark.IN_PROSE) else BESIDE + 2
@@ -64,7 +66,7 @@ def _goes_with(runs: Runs, tag: PriceTag, places: Sequence[PriceTag], tags: Sequ
     return not any(runs.shared_depth(tag.node, other.node) > depth for other in others)
 
 
-def _is_the_makers(tag: PriceTag) -> bool:
+def _is_the_makers(tag: PriceCandidate) -> bool:
     return (
         ends_with(tag.before, "price_makers")
         or is_captioned(tag, "price_makers")
@@ -72,7 +74,7 @@ def _is_the_makers(tag: PriceTag) -> bool:
     )
 
 
-def _is_former(tag: PriceTag, places: Sequence[PriceTag]) -> bool:
+def _is_former(tag: PriceCandidate, places: Sequence[PriceCandidate]) -> bool:
     """By a mark, by its name, or as the higher of two bare prices. A struck one that is hidden may be over."""
     if tag.has(Mark.NAMED_OTHER, Mark.FROM) and not tag.has(Mark.STRUCK, Mark.LABELLED_FORMER, Mark.ALONE):
         return False

@@ -7,14 +7,14 @@ from cascade_cli.core.judge.confidence import Ground
 from cascade_cli.core.judge.evidence import Evidence
 from cascade_cli.core.values.tax import may_add_tax
 from cascade_cli.core.values.words import phrase_in
-from cascade_cli.core.view import Mark, PriceTag
+from cascade_cli.core.view import Mark, PriceCandidate
 from cascade_cli.core.view.cues import without_rate
 from cascade_cli.core.view.marks import BESIDE
 
 LONGEST_NOTE = 90
 
 
-def choose_tax_included(evidence: Evidence, price: Claim, tags: Sequence[PriceTag]) -> Choice | None:
+def choose_tax_included(evidence: Evidence, price: Claim, tags: Sequence[PriceCandidate]) -> Choice | None:
     stated = evidence.said_with(price, "tax_included")
     own = [tag for tag in tags if tag.value == price.value and not tag.is_other]
     shown = [
@@ -26,7 +26,7 @@ def choose_tax_included(evidence: Evidence, price: Claim, tags: Sequence[PriceTa
     return Ground.STATED.choice(claims[0], why="said of the price") if claims else None
 
 
-def _said_of(evidence: Evidence, tag: PriceTag, tags: Sequence[PriceTag]) -> Iterator[bool]:
+def _said_of(evidence: Evidence, tag: PriceCandidate, tags: Sequence[PriceCandidate]) -> Iterator[bool]:
     """By its own label, by the same price shown with or without tax beside it, or by a note just below it."""
     if tag.has(Mark.WITH_TAX, Mark.BEFORE_TAX, Mark.NET_OF_NEIGHBOUR):
         yield tag.has(Mark.WITH_TAX)

@@ -9,7 +9,7 @@ from cascade_cli.core.addresses import address_of
 from cascade_cli.core.claims import Doubt
 from cascade_cli.core.judge.price_features import Answer, is_borne_out, is_in_the_head, is_undercut
 from cascade_cli.core.values.words import has_words_for, pattern
-from cascade_cli.core.view import Mark, PriceTag, View
+from cascade_cli.core.view import Mark, PriceCandidate, View
 from cascade_cli.core.view.cues import discount_of, has_unknown_caption, has_unknown_label
 from cascade_cli.core.view.elements import names_of
 from cascade_cli.core.view.marks import ELSEWHERE, FOR_SOME
@@ -108,7 +108,7 @@ def _has_ended(answer: Answer) -> bool:
     return _is_untied(answer) and answer.evidence.view.no_offer_notice is not None
 
 
-def _touching(answer: Answer, tag: PriceTag, gap: int) -> list[PriceTag]:
+def _touching(answer: Answer, tag: PriceCandidate, gap: int) -> list[PriceCandidate]:
     """Return the other amounts in the same currency that stand at most `gap` runs away."""
     alike = (other for other in answer.evidence.tags if other.sign == tag.sign and other.value != tag.value)
     return [
@@ -137,7 +137,7 @@ def _has_a_twin(answer: Answer) -> bool:
     return bool(twins) and not (tag.has(Mark.LOWER_TWIN) and _is_the_sale_price(answer, tag, twins))
 
 
-def _is_the_sale_price(answer: Answer, tag: PriceTag, twins: list[PriceTag]) -> bool:
+def _is_the_sale_price(answer: Answer, tag: PriceCandidate, twins: list[PriceCandidate]) -> bool:
     """The lower of two takes evidence of its own: more mentions, sums that fit it, or a badge that says "Sale"."""
     by_value, runs = answer.evidence.by_value, answer.evidence.view.runs
     mentions = [
@@ -196,7 +196,7 @@ def _may_be_undercut(answer: Answer) -> bool:
     )
 
 
-def _has_own_words(tag: PriceTag) -> bool:
+def _has_own_words(tag: PriceCandidate) -> bool:
     return has_unknown_label(tag) or has_unknown_caption(tag)
 
 

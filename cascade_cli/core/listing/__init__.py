@@ -16,7 +16,7 @@ from cascade_cli.core.platforms import tile_caveat
 from cascade_cli.core.record import Meta, Outcome, Record, Reject
 from cascade_cli.core.scoring import Ranking
 from cascade_cli.core.values.tax import may_add_tax
-from cascade_cli.core.view import Mark, PriceTag
+from cascade_cli.core.view import Mark, PriceCandidate
 from cascade_cli.core.view.cues import ends_with, starts_with
 
 ONE_WITNESS = 0.95
@@ -114,7 +114,7 @@ def priced(
     return {name: choice for name, choice in found.items() if choice}
 
 
-def _former(tags: Sequence[PriceTag], answer: Answer) -> Claim | None:
+def _former(tags: Sequence[PriceCandidate], answer: Answer) -> Claim | None:
     """Of two bare prices side by side, a style sheet that we cannot see has crossed out the higher."""
     is_twin = answer.tag is not None and answer.tag.has(Mark.LOWER_TWIN)
     higher = [tag for tag in tags if tag.value > answer.value]
@@ -123,7 +123,7 @@ def _former(tags: Sequence[PriceTag], answer: Answer) -> Claim | None:
     return best.claim("regular_price") if best else None
 
 
-def _is_taxed(tag: PriceTag, evidence: TileEvidence) -> bool | None:
+def _is_taxed(tag: PriceCandidate, evidence: TileEvidence) -> bool | None:
     if tag.has(Mark.WITH_TAX, Mark.BEFORE_TAX):
         return tag.has(Mark.WITH_TAX)
     nets = (other for other in evidence.shown.tags if other.has(Mark.BEFORE_TAX))

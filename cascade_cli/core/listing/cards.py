@@ -9,10 +9,10 @@ from statistics import median_low
 from cascade_cli.core.listing.parts import completing
 from cascade_cli.core.page import Element
 from cascade_cli.core.values.words import phrase_in
-from cascade_cli.core.view import PriceTag, View
+from cascade_cli.core.view import PriceCandidate, View
 from cascade_cli.core.view.elements import LESSER_HEADINGS, first, names_of
 from cascade_cli.core.view.links import Link
-from cascade_cli.core.view.tags import TagReader
+from cascade_cli.core.view.tags import CandidateReader
 
 MOST_RUNS = 250
 """A card may hide a whole quick view."""
@@ -62,9 +62,9 @@ def card_groups(view: View) -> list[list[Card]]:
     return groups
 
 
-def card_tags(view: View, card: Card, name: range = range(0)) -> list[PriceTag]:
+def card_tags(view: View, card: Card, name: range = range(0)) -> list[PriceCandidate]:
     """Its amounts, with their marks. `name` has the runs of its product's name, which labels none of them."""
-    reader = TagReader(view.page, view.amounts, None, None, None, view.is_struck)
+    reader = CandidateReader(view.page, view.amounts, None, None, None, view.is_struck)
     barred = {*name, *_delivery_badges(view, card)}
     parts = ((list(islice(view.amounts.within(span), MOST_TAGS)), span) for span in card.spans)
     return [tag for amounts, span in parts for tag in reader.read_tile(amounts, span, barred)]

@@ -14,7 +14,7 @@ from cascade_cli.core.listing.totals import stated_total
 from cascade_cli.core.offers import Offer
 from cascade_cli.core.platforms import tile_offer
 from cascade_cli.core.values.names import UNLIKE, likeness
-from cascade_cli.core.view import Mark, PriceTag, View
+from cascade_cli.core.view import Mark, PriceCandidate, View
 
 FEW_CARDS = 4
 """A page with fewer may have its grid in its state, for scripts to draw."""
@@ -78,7 +78,7 @@ def _of_card(
     return TileEvidence(card.link.url, shown, details, stated)
 
 
-def _as_offered(tags: list[PriceTag], offer: Offer) -> list[PriceTag]:
+def _as_offered(tags: list[PriceCandidate], offer: Offer) -> list[PriceCandidate]:
     """Where the platform says which amounts are the price and the former price, the others are neither."""
     own = offer.selected
     if own is None or not (own.price or offer.voids_amounts):
@@ -96,7 +96,7 @@ def _details(stated: dict[str, Claim]) -> dict[str, Claim]:
     return {name: stated[name] for name in _DETAILS if name in stated}
 
 
-def _slots(view: View, card: Card, tags: list[PriceTag]) -> Iterator[object]:
+def _slots(view: View, card: Card, tags: list[PriceCandidate]) -> Iterator[object]:
     """The elements from the card down to each amount, and which of the amounts on that way it is."""
     depth = len(view.runs.path(card.node))
     ways: list[object] = []

@@ -9,9 +9,9 @@ from cascade_cli.core.addresses import address_of, shape_of
 from cascade_cli.core.listing.cards import Card, card_groups, card_tags, link_weight
 from cascade_cli.core.listing.totals import stated_on_page
 from cascade_cli.core.page import Element
-from cascade_cli.core.view import Place, View
+from cascade_cli.core.view import Region, View
 from cascade_cli.core.view.elements import first, names_of
-from cascade_cli.core.view.places import Places, is_frame
+from cascade_cli.core.view.regions import Regions, is_frame
 
 MOST_BANNERS = 2
 FEW, MANY = 8, 20
@@ -38,7 +38,7 @@ def grid_of(view: View) -> list[Card]:
     """In reading order."""
     page, is_home = view.page, address_of(view.page.url).is_home
     heading = next((node for node in page.tagged("h1") if view.runs.span(node)), None)
-    places = Places(page, view.runs, view.amounts, heading)
+    places = Regions(page, view.runs, view.amounts, heading)
     groups: list[tuple[Standing, list[Card]]] = []
     for group in (group for group in card_groups(view) if _are_products(view, group)):
         parts: dict[Standing, list[Card]] = {}
@@ -58,12 +58,12 @@ def grid_of(view: View) -> list[Card]:
     return sorted(_without_banners(cards), key=lambda card: view.runs.span(card.node).start)
 
 
-def _standing(view: View, places: Places, card: Card) -> Standing:
+def _standing(view: View, places: Regions, card: Card) -> Standing:
     *around, parent, _ = view.runs.path(card.node)
     found = places.of(parent)
-    if Place.FRAME in found or is_frame(card.node):
+    if Region.FRAME in found or is_frame(card.node):
         return Standing.FRAME
-    if Place.STRIP in found or any(block.tag == "aside" for block in (*around, parent)):
+    if Region.STRIP in found or any(block.tag == "aside" for block in (*around, parent)):
         return Standing.STRIP
     if view.runs.is_hidden(card.node):
         return Standing.HIDDEN

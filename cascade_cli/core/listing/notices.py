@@ -3,7 +3,7 @@
 import re
 
 from cascade_cli.core.view import View
-from cascade_cli.core.view.places import is_frame
+from cascade_cli.core.view.regions import is_frame
 
 LONGEST_NOTICE = 200
 """A page with more text of its own is about something else, whatever words it has."""

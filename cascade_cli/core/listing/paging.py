@@ -15,7 +15,7 @@ from cascade_cli.core.page import Element, Page, text_of
 from cascade_cli.core.view import View
 from cascade_cli.core.view.elements import lineage
 from cascade_cli.core.view.links import on_site
-from cascade_cli.core.view.places import is_frame
+from cascade_cli.core.view.regions import is_frame
 
 MORE_WORDS = (
     r"(?:load|show|view|see) (?:\d+ )?more(?: products| items| results)?|more products|ver más|cargar más"

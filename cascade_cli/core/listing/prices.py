@@ -15,7 +15,7 @@ from cascade_cli.core.claims import Claim, Doubt
 from cascade_cli.core.judge.price_features import NO_PRICE
 from cascade_cli.core.scoring import Features, Ranking, rank
 from cascade_cli.core.values.words import pattern
-from cascade_cli.core.view import Mark, PriceTag, cues
+from cascade_cli.core.view import Mark, PriceCandidate, cues
 from cascade_cli.core.view.marks import ANOTHER_KIND, ELSEWHERE
 
 CLEAR = 0.7
@@ -43,7 +43,7 @@ UNSHOWN = ("data_only", "plain_rival", "data_doubted")
 class Shown:
     """One tile's amounts."""
 
-    tags: Sequence[PriceTag]
+    tags: Sequence[PriceCandidate]
     slots: Sequence[object]
     """For each tag, its place in the tile's layout."""
     name: range
@@ -74,11 +74,11 @@ class Slot:
 @dataclass(frozen=True, slots=True)
 class Answer:
     value: Decimal
-    tag: PriceTag | None
+    tag: PriceCandidate | None
     features: Features
 
 
-def _is_bare(tag: PriceTag) -> bool:
+def _is_bare(tag: PriceCandidate) -> bool:
     """Shops leave the price to pay bare, and put words to an offer: "with the store card"."""
     rest = pattern("price_gross", "price_note", "price_shipping", "price_saving_after", "price_free").sub(
         "", tag.after
@@ -89,7 +89,7 @@ def _is_bare(tag: PriceTag) -> bool:
     return tag.has(Mark.ALONE) and not is_labelled and sum(map(str.isalpha, rest)) <= 3
 
 
-SHOWN: dict[str, Callable[[PriceTag, Shown, list[PriceTag]], object]] = {
+SHOWN: dict[str, Callable[[PriceCandidate, Shown, list[PriceCandidate]], object]] = {
     "in_name": lambda tag, tile, plain: tag.span.start in tile.name and len(tile.tags) > 1,
     "only_plain": lambda tag, tile, plain: {other.value for other in plain} == {tag.value},
     "first_plain": lambda tag, tile, plain: (

@@ -15,7 +15,7 @@ from cascade_cli.core.maps.reconcile import WITHOUT_LOCATOR
 from cascade_cli.core.page import Element
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.record import DEFAULT_CONFIDENCE
-from cascade_cli.core.view import Mark, PriceTag
+from cascade_cli.core.view import Mark, PriceCandidate
 from cascade_cli.core.view.links import Link, on_site
 
 Places = Sequence[tuple[Locator, Element]]
@@ -49,7 +49,7 @@ class RowPrices:
             else None
         )
 
-    def kinds(self, number: int, tag: PriceTag) -> set[str]:
+    def kinds(self, number: int, tag: PriceCandidate) -> set[str]:
         """Return the kinds of mark on one of a row's amounts."""
         tags = self.evidence[number].shown.tags
         is_undercut = any(
@@ -59,7 +59,7 @@ class RowPrices:
 
     def located(
         self, number: int, places: Places, allowed: set[str]
-    ) -> tuple[Claim, PriceTag | None] | Drift:
+    ) -> tuple[Claim, PriceCandidate | None] | Drift:
         """Return the one amount that a locator reads in a row, if it has no mark that is not `allowed`."""
         drift = None
         for locator, within in places:
@@ -140,7 +140,7 @@ class RowPrices:
     def _details(self, number: int) -> dict[str, Choice]:
         return {name: Choice(claim, DETAIL) for name, claim in self.evidence[number].details.items()}
 
-    def _amounts(self, number: int, locator: Locator, within: Element) -> dict[Claim, PriceTag | None]:
+    def _amounts(self, number: int, locator: Locator, within: Element) -> dict[Claim, PriceCandidate | None]:
         """Return each amount in the matched elements, with the marks that it has as part of its row."""
         runs, tags = self._page.view.runs, self.evidence[number].shown.tags
         spans = [

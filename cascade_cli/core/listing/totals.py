@@ -9,7 +9,7 @@ from cascade_cli.core.values import parse_count
 from cascade_cli.core.values.words import phrase_in
 from cascade_cli.core.view import View
 from cascade_cli.core.view.elements import lineage
-from cascade_cli.core.view.places import is_frame
+from cascade_cli.core.view.regions import is_frame
 
 LONGEST_LINE = 80
 MOST_RUNS_IN_A_LINE = 8

@@ -18,7 +18,7 @@ from cascade_cli.core.readers.trail import is_category, names_product
 from cascade_cli.core.record import EXTRA
 from cascade_cli.core.values import clean_text, machine_price, parse_field, same_value
 from cascade_cli.core.values.names import ALIKE, likeness
-from cascade_cli.core.view import Mark, PriceTag, price_text, visible_text
+from cascade_cli.core.view import Mark, PriceCandidate, price_text, visible_text
 from cascade_cli.core.view.labels import crumbs, labelled, spec_rows
 
 DriftKind = Literal["no_match", "several", "unparsed", "struck", "marked", "disagrees"]
@@ -57,7 +57,7 @@ class Found:
 
     claim: Claim | None = None
     drift: Drift | None = None
-    amount: PriceTag | None = None
+    amount: PriceCandidate | None = None
     """For a price on the visible page, what the visible reader makes of it."""
     among: tuple["Found", ...] = ()
     """Where the drift is several names, or several prices in one element, each of them."""
@@ -268,7 +268,7 @@ def _shown_first(page: Analysis, matched: list[Hit]) -> list[Hit]:
 
 
 def _read(page: Analysis, key: str, locator: Locator, hit: Hit, currency: str | None) -> Iterator[Found]:
-    def found(value: Any, amount: PriceTag | None = None) -> Found:
+    def found(value: Any, amount: PriceCandidate | None = None) -> Found:
         if locator.scale and isinstance(value, Decimal):
             value /= locator.scale
         source: Literal["api", "map"] = "api" if locator.blob == "api" else "map"
@@ -290,13 +290,13 @@ def _read(page: Analysis, key: str, locator: Locator, hit: Hit, currency: str | 
         yield found(value, _shown_as(page, hit.node, value) if key in _PRICES else None)
 
 
-def _shown_as(page: Analysis, node: Element | None, price: Decimal) -> PriceTag | None:
+def _shown_as(page: Analysis, node: Element | None, price: Decimal) -> PriceCandidate | None:
     """Return the amount behind a price that was cut from an element's text or read from its attribute."""
     tags = page.view.tags_within(page.view.runs.span(node)) if node is not None else []
     return max((tag for tag in tags if tag.value == price), key=lambda tag: tag.is_plain, default=None)
 
 
-def _amounts_in(page: Analysis, key: str, node: Element) -> list[PriceTag]:
+def _amounts_in(page: Analysis, key: str, node: Element) -> list[PriceCandidate]:
     """One element may hold the price with the former one, a saving or a unit price beside it."""
     span = page.view.runs.span(node)
     amounts = [each for each in page.view.tags_within(span) if each.span.start >= span.start]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from cascade_cli.core.judge.price_features import Answer, is_undercut
 from cascade_cli.core.page import Element
 from cascade_cli.core.values.words import pattern
-from cascade_cli.core.view import Mark, PriceTag, View
+from cascade_cli.core.view import Mark, PriceCandidate, View
 from cascade_cli.core.view.cues import has_unknown_caption, has_unknown_label
 from cascade_cli.core.view.marks import FORMER
 
@@ -35,7 +35,7 @@ ASSUMED = WEAK - {"zero"} | {"before_tax", BEFORE_OPTIONS}
 """What a locator with no recorded example may read: a person may well have chosen such an amount."""
 
 
-def kinds_of(tag: PriceTag) -> set[str]:
+def kinds_of(tag: PriceCandidate) -> set[str]:
     """Return the kinds of mark that an amount has. Words that no list knows count only on its own line."""
     kinds = {kind for kind, (_, marks) in KINDS.items() if not marks.isdisjoint(tag.marks)}
     has_label = (tag.amount.before or tag.before.endswith(":")) and has_unknown_label(tag)
@@ -57,7 +57,7 @@ def in_words(kinds: Iterable[str]) -> str:
     return KINDS[min(kinds, key=list(KINDS).index)][0]
 
 
-def is_half_a_sale(view: View, tag: PriceTag) -> bool:
+def is_half_a_sale(view: View, tag: PriceCandidate) -> bool:
     """Return whether a discount's badge stands by an amount with no former price. It may then be either."""
     beside = view.runs.shown(range(tag.span.start - 2, tag.span.stop + 2))
     return not tag.has(Mark.REDUCED) and any(map(is_discount, beside))

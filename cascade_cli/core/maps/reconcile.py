@@ -36,7 +36,7 @@ from cascade_cli.core.readers.details import is_plausible
 from cascade_cli.core.record import DEFAULT_CONFIDENCE, EXTRA, PRODUCT, UNAVAILABLE
 from cascade_cli.core.values import same_value
 from cascade_cli.core.values.tax import may_add_tax
-from cascade_cli.core.view import Mark, PriceTag
+from cascade_cli.core.view import Mark, PriceCandidate
 from cascade_cli.core.view.title import is_shop_name
 
 WITHOUT_LOCATOR = 0.95
@@ -209,7 +209,7 @@ def _read(page: Analysis, template: Template, key: str, currency: str | None) ->
 
 
 def _price(
-    page: Analysis, template: Template, claim: Claim, amount: PriceTag | None
+    page: Analysis, template: Template, claim: Claim, amount: PriceCandidate | None
 ) -> Choice | Drift | None:
     """Return the map's price or its drift. Neither, where the judge's price simply stands."""
     verdict, note, own = page.verdict, template.note("price"), page.verdict.choice()
@@ -241,7 +241,7 @@ def _price(
     return Choice(claim, confidence, witnesses, tuple(rivals.values()), _BY_LOCATOR)
 
 
-def _answer(verdict: Verdict, claim: Claim, amount: PriceTag | None) -> Answer:
+def _answer(verdict: Verdict, claim: Claim, amount: PriceCandidate | None) -> Answer:
     """Return a located price as the judge sees it, by its plainest showing if the page has it twice."""
     known = next((scored.answer for scored in verdict.ranked if scored.answer.value == claim.value), None)
     if known is None:
@@ -303,7 +303,7 @@ def _witnesses(claim: Claim, answer: Answer) -> tuple[Claim, ...]:
 
 
 def _other_field(
-    page: Analysis, template: Template, key: str, claim: Claim, amount: PriceTag | None
+    page: Analysis, template: Template, key: str, claim: Claim, amount: PriceCandidate | None
 ) -> Choice | Drift | None:
     """Return a value or its drift. Neither, where it is another product's or variant's and the judge's stands."""
     note, evidence = template.note(key), page.evidence
@@ -359,7 +359,7 @@ def _is_another_variants(claim: Claim, stated: list[Claim]) -> bool:
     return stated[0].selection == "url" or (claim.standing != "pinned" and is_of_a_chosen_variant(stated[0]))
 
 
-def _is_astray(page: Analysis, key: str, claim: Claim, amount: PriceTag | None) -> bool:
+def _is_astray(page: Analysis, key: str, claim: Claim, amount: PriceCandidate | None) -> bool:
     """Where a product lacks a value, a learned locator may find a neighbour's, or another kind of thing."""
     if claim.node is None or claim.standing != "learned":
         return False

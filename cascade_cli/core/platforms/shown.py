@@ -7,10 +7,10 @@ from decimal import Decimal
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.offers import Offer
 from cascade_cli.core.record import UNAVAILABLE
-from cascade_cli.core.view import Mark, PriceTag
+from cascade_cli.core.view import Mark, PriceCandidate
 
 
-def as_shown(offer: Offer | None, tags: Sequence[PriceTag]) -> Offer | None:
+def as_shown(offer: Offer | None, tags: Sequence[PriceCandidate]) -> Offer | None:
     """Return the offer of the variant whose price the page shows, where the state led to a cheaper one."""
     if offer is None or offer.selection not in ("cheapest", "default") or offer.selected is None:
         return offer
@@ -33,7 +33,7 @@ def as_shown(offer: Offer | None, tags: Sequence[PriceTag]) -> Offer | None:
     )
 
 
-def _shown_price(tags: Sequence[PriceTag], prices: Collection[Decimal | None]) -> Decimal | None:
+def _shown_price(tags: Sequence[PriceCandidate], prices: Collection[Decimal | None]) -> Decimal | None:
     """Return the variant's price that leads the page, is in its selected option, or alone follows its range."""
     exact = [
         tag

@@ -8,7 +8,7 @@ from cascade_cli.core.claims import Claim, Locator
 from cascade_cli.core.page import Element
 from cascade_cli.core.values import parse_count, parse_field, parse_rating
 from cascade_cli.core.values.words import pattern
-from cascade_cli.core.view import Place, View, visible_text
+from cascade_cli.core.view import Region, View, visible_text
 from cascade_cli.core.view.elements import lineage, names_of
 from cascade_cli.core.view.roles import roles_of
 
@@ -107,4 +107,4 @@ def _is_the_products(view: View, node: Element) -> bool:
         return False
     # The stars right below the title often open a pop-up, and are named for it.
     is_by_title = 0 <= view.runs.span(node).start - view.start <= _BY_TITLE
-    return view.places.of(node) <= ({Place.FRAME} if is_by_title else set())
+    return view.regions.of(node) <= ({Region.FRAME} if is_by_title else set())

@@ -12,14 +12,14 @@ from cascade_cli.core.view.button import REACH, find_buy_button
 from cascade_cli.core.view.elements import is_struck, striking_classes, visible_text
 from cascade_cli.core.view.labels import Row, labelled_rows
 from cascade_cli.core.view.links import Link, links_of
-from cascade_cli.core.view.marks import BESIDE, FAR, NEAR, Mark, PriceTag
-from cascade_cli.core.view.places import FOREIGN, Place, Places
+from cascade_cli.core.view.marks import BESIDE, FAR, NEAR, Mark, PriceCandidate
+from cascade_cli.core.view.regions import FOREIGN, Region, Regions
 from cascade_cli.core.view.roles import named_around
 from cascade_cli.core.view.runs import Runs
-from cascade_cli.core.view.tags import TagReader
+from cascade_cli.core.view.tags import CandidateReader
 from cascade_cli.core.view.title import TitleFinder, declared_names
 
-__all__ = ["Mark", "Place", "PriceTag", "View", "price_text", "visible_text"]
+__all__ = ["Mark", "PriceCandidate", "Region", "View", "price_text", "visible_text"]
 
 ABOVE_TITLE = 12
 DETAILS_BELOW_TITLE = 70
@@ -54,13 +54,13 @@ class View:
         return visible_text(self.title) if self.title is not None else ""
 
     @cached_property
-    def places(self) -> Places:
-        return Places(self.page, self.runs, self.amounts, self.title)
+    def regions(self) -> Regions:
+        return Regions(self.page, self.runs, self.amounts, self.title)
 
     @cached_property
     def buy_button(self) -> Element | None:
         """Also a disabled one, or the "Sold out" button in its place."""
-        return find_buy_button(self.page, self.runs, self.places, self.title)
+        return find_buy_button(self.page, self.runs, self.regions, self.title)
 
     @cached_property
     def box(self) -> Element:
@@ -100,7 +100,7 @@ class View:
         return [at for at in dict.fromkeys(chain(*spans)) if 0 <= at < len(runs) and at not in title]
 
     @cached_property
-    def near_tags(self) -> list[PriceTag]:
+    def near_tags(self) -> list[PriceCandidate]:
         """The amounts from the title to the buy button, in reading order."""
         if self.title is None:
             return self.tags
@@ -111,18 +111,18 @@ class View:
         )
         span = range(start, max(title.stop + NEAR, button.stop + BESIDE))
         return self._tag_reader.read(
-            list(self.amounts.within(span))[:MOST_TAGS], skim=frozenset({Place.TILE})
+            list(self.amounts.within(span))[:MOST_TAGS], skim=frozenset({Region.TILE})
         )
 
     @cached_property
-    def tags(self) -> list[PriceTag]:
+    def tags(self) -> list[PriceCandidate]:
         """The amounts of the whole page. Those in other products' tiles are marked by their place alone."""
         found = list(self.amounts.within(range(len(self.runs))))
         if len(found) > MOST_TAGS:
             found = [amount for amount in found if amount.span.start >= self.start - FAR][:MOST_TAGS]
         return self._tag_reader.read(found, skim=FOREIGN)
 
-    def tags_within(self, span: range) -> list[PriceTag]:
+    def tags_within(self, span: range) -> list[PriceCandidate]:
         return self._tag_reader.read(list(self.amounts.within(span))[:MOST_TAGS])
 
     @cached_property
@@ -174,11 +174,11 @@ class View:
 
     def is_foreign(self, node: Element) -> bool:
         """Whether an element is in another product's tile, a recommendation strip, a menu or a dialog."""
-        return not FOREIGN.isdisjoint(self.places.of(node))
+        return not FOREIGN.isdisjoint(self.regions.of(node))
 
     def is_own(self, node: Element) -> bool:
         """Whether an element is neither foreign nor in an option that is not chosen."""
-        return not self.places.of(node)
+        return not self.regions.of(node)
 
     def shows(self, node: Element) -> bool:
         return not self.runs.is_hidden(node) and self.is_own(node)
@@ -203,11 +203,11 @@ class View:
         return striking_classes(self.page)
 
     @cached_property
-    def _tag_reader(self) -> TagReader:
+    def _tag_reader(self) -> CandidateReader:
         struck = partial(
             is_struck, styled=self._striking
         )  # a bound method would keep the tree alive in a cycle
-        return TagReader(self.page, self.amounts, self.places, self.title, self.buy_button, struck)
+        return CandidateReader(self.page, self.amounts, self.regions, self.title, self.buy_button, struck)
 
     @cached_property
     def _rows(self) -> dict[str, list[Row]]:

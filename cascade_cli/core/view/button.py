@@ -8,7 +8,7 @@ from cascade_cli.core.page import Element, Page, text_of
 from cascade_cli.core.values import parse_availability
 from cascade_cli.core.values.words import phrase_in
 from cascade_cli.core.view.elements import names_of
-from cascade_cli.core.view.places import Places
+from cascade_cli.core.view.regions import Regions
 from cascade_cli.core.view.runs import Runs
 
 REACH = 250
@@ -20,11 +20,11 @@ _NAMED_BUTTON = re.compile(r" (?:btn|button) ")
 _COUNTED = re.compile(r"(?<=[^\W\d]) \(? ?\d+ ?\)?$")
 
 
-def find_buy_button(page: Page, runs: Runs, places: Places, title: Element | None) -> Element | None:
+def find_buy_button(page: Page, runs: Runs, regions: Regions, title: Element | None) -> Element | None:
     """The first below the title that is the product's own, by its caption or, failing that, by its name."""
 
     def own(buttons: Iterator[Element]) -> Iterator[Element]:
-        return (button for button in buttons if not runs.is_hidden(button) and not places.of(button))
+        return (button for button in buttons if not runs.is_hidden(button) and not regions.of(button))
 
     def first_within(span: range) -> Element | None:
         return next(own(chain(_captioned(runs, span), _named(page, runs, span))), None)

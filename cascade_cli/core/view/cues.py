@@ -8,12 +8,12 @@ from cascade_cli.core.page import text_of
 from cascade_cli.core.values.words import pattern
 from cascade_cli.core.view.amounts import DASHES, NO_CENTS
 from cascade_cli.core.view.elements import name_pattern
-from cascade_cli.core.view.marks import Mark, PriceTag
+from cascade_cli.core.view.marks import Mark, PriceCandidate
 
 CUE_REACH = 14
 """How many characters may stand between a cue and its amount."""
 
-Test = Callable[[PriceTag], object]
+Test = Callable[[PriceCandidate], object]
 
 _USUAL = (
     *("price_now", "price_from", "price_gross", "price_saving", "price_saving_after", "price_pack"),
@@ -70,7 +70,7 @@ def _per(label: str) -> str:
     return rest[word.end() if word else 0 :].lstrip(" 0123456789.,") if word or rest != label else ""
 
 
-def stands_alone(tag: PriceTag) -> bool:
+def stands_alone(tag: PriceCandidate) -> bool:
     """With no words but those that belong to any price, such as "Price", "from" or a note on tax."""
     after = tag.amount.after
     is_a_note = after.startswith(("+", "&")) or starts_with(after, "price_gross")
@@ -82,7 +82,7 @@ def stands_alone(tag: PriceTag) -> bool:
     return (is_a_note or tag.amount.words <= 6) and not any(map(str.isalpha, rest))
 
 
-def is_in_prose(tag: PriceTag) -> bool:
+def is_in_prose(tag: PriceCandidate) -> bool:
     """A price is displayed; an amount in a sentence is only mentioned."""
     if is_with_tax(tag) and not tag.before:
         return False
@@ -94,16 +94,16 @@ def is_in_prose(tag: PriceTag) -> bool:
     )
 
 
-def is_labelled_price(tag: PriceTag) -> bool:
+def is_labelled_price(tag: PriceCandidate) -> bool:
     return ends_with(tag.before, "price_now", 2) and not is_labelled_former(tag)
 
 
-def is_starting_price(tag: PriceTag) -> bool:
+def is_starting_price(tag: PriceCandidate) -> bool:
     """A maker's page says "The Lumo 2 starts at $59". A bare "from" is counted as standing alone."""
     return ends_with(tag.amount.before, "price_from", 1) and not tag.amount.after and not stands_alone(tag)
 
 
-def has_own_label(tag: PriceTag) -> bool:
+def has_own_label(tag: PriceCandidate) -> bool:
     """No word list is complete. Words on an amount's line that do not say price may say anything."""
     if sum(map(str.isalpha, tag.before)) < 4 or "%" in tag.before:
         return False
@@ -114,27 +114,27 @@ def has_own_label(tag: PriceTag) -> bool:
     return not known.search(tag.before)
 
 
-def is_qualified(tag: PriceTag) -> bool:
+def is_qualified(tag: PriceCandidate) -> bool:
     """Its label says more than "price", in words that we may not know: "Club price:"."""
     label = tag.before if tag.amount.before or tag.before.endswith((":", "：")) else ""
     rest = label and pattern("price_now", "price_from", "price_regular", "price_gross", "buy").sub("", label)
     return "%" not in rest and any(map(str.isalpha, rest))
 
 
-def is_followed_by_words(tag: PriceTag) -> bool:
+def is_followed_by_words(tag: PriceCandidate) -> bool:
     """Other than a note on tax or shipping, which goes with any price."""
     words = tag.after.lstrip("+&,*( ")
     is_note = pattern("price_gross", "price_shipping", "price_note", "price_free").match(words)
     return sum(map(str.isalpha, words)) > 3 and not is_note and not tag.has(Mark.WITH_TAX)
 
 
-def has_unknown_caption(tag: PriceTag) -> bool:
+def has_unknown_caption(tag: PriceCandidate) -> bool:
     """Words after it that tell of no sale, unit or stock may well set a condition: "in the app"."""
     is_a_rate = tag.has(Mark.PER_PIECE, Mark.PER_OTHER)
     return is_followed_by_words(tag) and not is_a_rate and _has_unusual_words(tag.after)
 
 
-def has_unknown_label(tag: PriceTag) -> bool:
+def has_unknown_label(tag: PriceCandidate) -> bool:
     """Its label has words that tell of no sale: "App price", "From Friday"."""
     return _has_unusual_words(tag.before)
 
@@ -143,7 +143,7 @@ def _has_unusual_words(label: str) -> bool:
     return "%" not in label and sum(map(str.isalpha, pattern(*_USUAL).sub("", label))) > 3
 
 
-def is_labelled_former(tag: PriceTag) -> bool:
+def is_labelled_former(tag: PriceCandidate) -> bool:
     """In "was cheap, now" the later cue wins; in "was price" it does not."""
     if is_captioned(tag, "price_instead") or (
         is_captioned(tag, "price_was") and tag.amount.last and not tag.before
@@ -155,42 +155,42 @@ def is_labelled_former(tag: PriceTag) -> bool:
     return not ends_with(tag.before[was.end() :], "price_sale", 2)
 
 
-def label_rank(tag: PriceTag) -> int:
+def label_rank(tag: PriceCandidate) -> int:
     """Shops list a price, then "our price", then the "sale price". The last of them is the one to pay."""
     if ends_with(tag.before, "price_sale", 2):
         return 2
     return 1 if ends_with(tag.before, "price_own", 2) else 0
 
 
-def is_captioned(tag: PriceTag, kind: str) -> bool:
+def is_captioned(tag: PriceCandidate, kind: str) -> bool:
     """The label follows the amount, and is nothing but words of this kind."""
     return bool(tag.after and pattern(kind).fullmatch(tag.after.strip("()* \xa0")))
 
 
-def is_a_rate(tag: PriceTag) -> bool:
+def is_a_rate(tag: PriceCandidate) -> bool:
     """Whether it is charged by something, whatever that is: "/ 1 Stück", "per roll"."""
     after = tag.after.lstrip("*( ")
     is_per = bool(after[:1] == "/" or pattern("price_per").match(after)) and any(map(str.isalpha, after))
     return is_per or tag.has(Mark.PER_PIECE)
 
 
-def is_per_piece(tag: PriceTag) -> bool:
+def is_per_piece(tag: PriceCandidate) -> bool:
     return starts_with(tag.after, "price_piece") or starts_with(_per(tag.after), "price_piece")
 
 
-def is_named_former(tag: PriceTag) -> bool:
+def is_named_former(tag: PriceCandidate) -> bool:
     """Magento calls the box of either price "final", so a name of its own such as `old-price` decides."""
     return "| old price |" in f"|{tag.names}" or (
         bool(_named_old(tag) or _named_earlier(tag)) and not _named_current(tag)
     )
 
 
-def is_named_other(tag: PriceTag) -> object:
+def is_named_other(tag: PriceCandidate) -> object:
     """PrestaShop calls the box of a tile's price `product-price-and-shipping`."""
     return (_named_other(tag) or _named_other_amount(tag)) and " and shipping " not in tag.names
 
 
-def may_be_former(tag: PriceTag) -> bool:
+def may_be_former(tag: PriceCandidate) -> bool:
     """Shops also call their only price "regular", so this counts only beside a lower one."""
     if label_rank(tag):
         return False
@@ -198,7 +198,7 @@ def may_be_former(tag: PriceTag) -> bool:
     return bool(named) or ends_with(tag.before, "price_regular", 8)
 
 
-def is_saving(tag: PriceTag) -> bool:
+def is_saving(tag: PriceCandidate) -> bool:
     word, _, rest = tag.amount.after.partition(" ")
     is_apart = not tag.amount.before and not tag.before.endswith(":")
     is_badge = is_apart and ("%" in tag.before or not tag.sign)
@@ -226,7 +226,7 @@ def discount_of(text: str) -> int | None:
     return int(rate[2]) if (count or rate[1]) and not any(map(str.isalnum, rest)) else None
 
 
-def is_instalment(tag: PriceTag) -> object:
+def is_instalment(tag: PriceCandidate) -> object:
     return (
         starts_with(_per(tag.after), "price_period")
         or tag.amount.after.lower() in ("pm", "p/m", "pcm")
@@ -237,7 +237,7 @@ def is_instalment(tag: PriceTag) -> object:
     )
 
 
-def is_unit_price(tag: PriceTag) -> object:
+def is_unit_price(tag: PriceCandidate) -> object:
     is_as_sold = ends_with(tag.before, "price_piece", 3) or ends_with(tag.before, "price_pack", 3)
     is_as_sold = is_as_sold or starts_with(_per(tag.after), "price_pack")
     return (
@@ -247,7 +247,7 @@ def is_unit_price(tag: PriceTag) -> object:
     )
 
 
-def is_charge(tag: PriceTag) -> bool:
+def is_charge(tag: PriceCandidate) -> bool:
     """Shipping, a fee, an add-on or the order value that earns something."""
     before, after = tag.before, tag.amount.after
     if ends_with(before, "price_shipping", 24) and not is_labelled_price(tag):
@@ -261,21 +261,21 @@ def is_charge(tag: PriceTag) -> bool:
     return before.endswith("+") and not before[:-1].isdecimal()  # "10+" is a quantity
 
 
-def is_conditional(tag: PriceTag) -> object:
+def is_conditional(tag: PriceCandidate) -> object:
     """For members, subscribers, a business or a used item."""
     if ends_with(tag.before, "price_member", 20) or starts_with(tag.after, "price_member"):
         return not pattern("price_public").search(f"{tag.before} | {tag.after}")
     return _named_member(tag) and not is_labelled_price(tag)
 
 
-def is_upcoming(tag: PriceTag) -> object:
+def is_upcoming(tag: PriceCandidate) -> object:
     labels = f"{tag.before} | {tag.after}"
     if len(labels) + len(tag.loose) <= 8:
         return False
     return pattern("price_upcoming").search(f"{labels} | {tag.loose}")
 
 
-def is_with_tax(tag: PriceTag) -> bool:
+def is_with_tax(tag: PriceCandidate) -> bool:
     before, after = without_rate(tag.before), without_rate(tag.after)
     is_own_label = tag.amount.first or before.startswith(("(", "（"))
     return starts_with(after, "price_gross") or (
@@ -283,7 +283,7 @@ def is_with_tax(tag: PriceTag) -> bool:
     )
 
 
-def is_before_tax(tag: PriceTag) -> bool:
+def is_before_tax(tag: PriceCandidate) -> bool:
     before, after = without_rate(tag.before), without_rate(tag.after)
     return (starts_with(after, "price_net") or ends_with(before, "price_net", 8)) and not is_with_tax(tag)
 
@@ -293,7 +293,7 @@ def without_rate(label: str) -> str:
     return _RATE.sub("", label) if "%" in label else label
 
 
-def is_for_a_quantity(tag: PriceTag) -> bool:
+def is_for_a_quantity(tag: PriceCandidate) -> bool:
     is_tier = (
         ends_with(tag.before, "price_bulk", 6)
         or ends_with(tag.before, "more_than", 2)
@@ -306,17 +306,17 @@ def is_for_a_quantity(tag: PriceTag) -> bool:
     return is_tier and not tag.before.startswith(("1 ", "1+", "1-"))
 
 
-def is_basket_total(tag: PriceTag) -> bool:
+def is_basket_total(tag: PriceCandidate) -> bool:
     is_labelled = ends_with(tag.before, "price_basket") and not pattern("buy").search(tag.before)
     return is_labelled or starts_with(tag.after, "price_total_after")
 
 
-def is_bare_integer(tag: PriceTag) -> bool:
+def is_bare_integer(tag: PriceCandidate) -> bool:
     is_whole = bool(tag.value) and tag.value.as_tuple().exponent == 0
     return is_whole and not tag.sign and tag.amount.after not in NO_CENTS and not is_labelled_price(tag)
 
 
-def is_zero(tag: PriceTag) -> bool:
+def is_zero(tag: PriceCandidate) -> bool:
     """An empty basket, or a placeholder that a script fills in. Free things say "free"."""
     return not tag.value and bool(tag.sign or text_of(tag.node)[:1].isdigit())
 

@@ -93,7 +93,7 @@ _NOT_PLAIN = OTHER | FOR_SOME | {Mark.IN_PROSE, Mark.OPTION, Mark.NAMED_FORMER, 
 
 
 @dataclass(slots=True, eq=False)
-class PriceTag:
+class PriceCandidate:
     amount: ShownAmount
     below_title: int | None
     above_button: int | None
@@ -162,7 +162,7 @@ class PriceTag:
             (mark for mark in Mark if mark in self.marks & (OTHER if self.is_other else _NOT_PLAIN)), None
         )
 
-    def is_beside(self, other: "PriceTag") -> bool:
+    def is_beside(self, other: "PriceCandidate") -> bool:
         return abs(self.span.start - other.span.start) <= BESIDE
 
     def claim(self, field: str = "price") -> Claim:

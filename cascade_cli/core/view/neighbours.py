@@ -12,7 +12,7 @@ from cascade_cli.core.values.tax import adds_tax, adds_vat, may_add_tax
 from cascade_cli.core.values.words import pattern
 from cascade_cli.core.view import cues
 from cascade_cli.core.view.amounts import DASHES
-from cascade_cli.core.view.marks import ANOTHER_KIND, NEAR, Mark, PriceTag
+from cascade_cli.core.view.marks import ANOTHER_KIND, NEAR, Mark, PriceCandidate
 
 MOST_IN_A_PACK = 60
 _LEAST_FOR_BARE_TAX = 30
@@ -25,9 +25,9 @@ _SEVERAL = re.compile(r" ?(?:[1-9]\d+|[2-9]) ?")
 _MINUS = re.compile(r"(?<!\S)[-−](?=\S)")
 
 
-def compared(tags: list[PriceTag], currency: str | None) -> list[PriceTag]:
+def compared(tags: list[PriceCandidate], currency: str | None) -> list[PriceCandidate]:
     """The tags, which come in reading order, with these marks added. `currency` is the markup's."""
-    tests: dict[Mark, Callable[[PriceTag, PriceTag], bool]] = {
+    tests: dict[Mark, Callable[[PriceCandidate, PriceCandidate], bool]] = {
         Mark.CONVERTED: lambda tag, other: _is_converted(tag, other, currency),
         **_PAIR_MARKS,
     }
@@ -48,11 +48,11 @@ def compared(tags: list[PriceTag], currency: str | None) -> list[PriceTag]:
     return [_with(tag, _against_the_first(tag, first)) for tag in marked]
 
 
-def _with(tag: PriceTag, mark: Mark | None) -> PriceTag:
+def _with(tag: PriceCandidate, mark: Mark | None) -> PriceCandidate:
     return replace(tag, marks=tag.marks | {mark}) if mark else tag
 
 
-def _condition(tag: PriceTag, tags: list[PriceTag]) -> Mark | None:
+def _condition(tag: PriceCandidate, tags: list[PriceCandidate]) -> Mark | None:
     """Words such as "with club card" or "from 10 pieces" are about the lower of two prices, wherever they stand."""
     if not tag.is_plain:
         return None
@@ -86,7 +86,7 @@ def _names_a_least_quantity(label: str) -> bool:
     return is_counted or bool(_LEAST_QUANTITY.search(label) or pattern("price_least").search(label))
 
 
-def _as_its_copy(tag: PriceTag, tags: list[PriceTag]) -> Mark | None:
+def _as_its_copy(tag: PriceCandidate, tags: list[PriceCandidate]) -> Mark | None:
     """A starting price may repeat a bulk price, and a bare amount a former one past the sale price."""
     if not tag.is_plain:
         return None
@@ -100,7 +100,7 @@ def _as_its_copy(tag: PriceTag, tags: list[PriceTag]) -> Mark | None:
     return None
 
 
-def _as_a_net_price(tag: PriceTag, tags: list[PriceTag]) -> Mark | None:
+def _as_a_net_price(tag: PriceCandidate, tags: list[PriceCandidate]) -> Mark | None:
     """The price with tax may stand some lines away, if it is labelled and a known rate leads to it."""
     if not tag.is_plain or tag.has(Mark.WITH_TAX):
         return None
@@ -114,18 +114,18 @@ def _as_a_net_price(tag: PriceTag, tags: list[PriceTag]) -> Mark | None:
     return Mark.NET_OF_NEIGHBOUR if is_net else None
 
 
-def _may_replace(low: PriceTag, high: PriceTag) -> bool:
+def _may_replace(low: PriceCandidate, high: PriceCandidate) -> bool:
     """Whether an amount could be the other's sale price: it is lower, and for the same thing."""
     is_a_rate = cues.is_a_rate(low) and not cues.is_a_rate(high)
     is_cheap = low.value < high.value / (20 if low.sign else 4)
     return low.value < high.value and low.is_plain and not (is_a_rate or is_cheap or low.has(Mark.BRACKETED))
 
 
-def _is_no_former_price_of(tag: PriceTag, other: PriceTag) -> bool:
+def _is_no_former_price_of(tag: PriceCandidate, other: PriceCandidate) -> bool:
     return not _is_outranked(other, tag) and not _is_undercut(other, tag)
 
 
-def _against_the_first(tag: PriceTag, first: PriceTag) -> Mark | None:
+def _against_the_first(tag: PriceCandidate, first: PriceCandidate) -> Mark | None:
     """A price and then a button make a whole offer. Other amounts after that belong to further offers."""
     if tag is first:
         return Mark.FIRST
@@ -134,7 +134,7 @@ def _against_the_first(tag: PriceTag, first: PriceTag) -> Mark | None:
     return Mark.AFTERTHOUGHT if is_offer and is_later else None
 
 
-def _remoteness(tag: PriceTag) -> int:
+def _remoteness(tag: PriceCandidate) -> int:
     """Runs from the title. A price is sought below it first, then just above it, then by the button."""
     if tag.below_title is None:
         return 0
@@ -143,7 +143,7 @@ def _remoteness(tag: PriceTag) -> int:
     return own + NEAR if tag.has(Mark.LINKED, Mark.BRACKETED, Mark.PER_OTHER) else own
 
 
-def _is_superseded(tag: PriceTag, other: PriceTag) -> bool:
+def _is_superseded(tag: PriceCandidate, other: PriceCandidate) -> bool:
     if tag.is_other or not _may_replace(other, tag):
         return False
     if cues.is_captioned(tag, "price_regular") and cues.is_captioned(other, "price_sale"):
@@ -154,20 +154,20 @@ def _is_superseded(tag: PriceTag, other: PriceTag) -> bool:
     return cues.may_be_former(tag) or any(proof(tag, other) for proof in proofs)
 
 
-def _is_outranked(high: PriceTag, low: PriceTag) -> bool:
+def _is_outranked(high: PriceCandidate, low: PriceCandidate) -> bool:
     """ "Price: $31", then "Sale price: $24". A far lower amount is more likely an accessory's."""
     is_alike = high.sign in (low.sign, "") and low.value > high.value / 4
     is_placed = high.span.start <= low.span.start or high.has(Mark.LABELLED_PRICE)
     return is_alike and is_placed and cues.label_rank(low) > cues.label_rank(high)
 
 
-def _is_undercut(high: PriceTag, low: PriceTag) -> bool:
+def _is_undercut(high: PriceCandidate, low: PriceCandidate) -> bool:
     """Of two bare prices side by side, only the lower is called a sale price."""
     only_low = bool(cues.is_named_sale(low)) and not cues.is_named_sale(high)
     return only_low and low.has(Mark.ALONE) and _is_lower_twin(low, high)
 
 
-def _is_discounted(high: PriceTag, low: PriceTag) -> bool:
+def _is_discounted(high: PriceCandidate, low: PriceCandidate) -> bool:
     """A badge such as "-20%" or "Save $5" proves which of two prices is the former, whatever their style."""
     around, saved = high.around, high.value - low.value
     for badge in _PERCENT_OFF.finditer(around):
@@ -179,13 +179,13 @@ def _is_discounted(high: PriceTag, low: PriceTag) -> bool:
     return saved != low.value and any(amount.sign and amount.value == saved for amount in said)
 
 
-def _is_reduced(tag: PriceTag, other: PriceTag) -> bool:
+def _is_reduced(tag: PriceCandidate, other: PriceCandidate) -> bool:
     if other.value <= tag.value or other.has(*ANOTHER_KIND):
         return False
     return other.is_former or _is_superseded(other, tag)
 
 
-def _is_net(tag: PriceTag, other: PriceTag) -> bool:
+def _is_net(tag: PriceCandidate, other: PriceCandidate) -> bool:
     """Beside a price with tax, the one that is lower by a tax rate is before tax."""
     if not other.is_plain or not may_add_tax(tag.value, other.value):
         return False
@@ -204,7 +204,7 @@ def _is_net(tag: PriceTag, other: PriceTag) -> bool:
     )
 
 
-def _is_lower_twin(tag: PriceTag, other: PriceTag) -> bool:
+def _is_lower_twin(tag: PriceCandidate, other: PriceCandidate) -> bool:
     """A style sheet that we cannot see has probably crossed out the higher of two bare prices."""
     touching = (
         tag.span.start == other.span.stop or tag.span.stop == other.span.start or tag.span == other.span
@@ -219,13 +219,13 @@ def _is_lower_twin(tag: PriceTag, other: PriceTag) -> bool:
     )
 
 
-def _is_range_top(tag: PriceTag, other: PriceTag) -> bool:
+def _is_range_top(tag: PriceCandidate, other: PriceCandidate) -> bool:
     joined = tag.before in DASHES or pattern("range_to").fullmatch(tag.before.rstrip(": "))
     is_called_so = cues.is_named_range_top(tag) or (other.has(Mark.ZERO) and other.has(Mark.FROM))
     return bool(joined or is_called_so) and other.value < tag.value and other.span.start <= tag.span.start
 
 
-def _is_converted(tag: PriceTag, other: PriceTag, currency: str | None) -> bool:
+def _is_converted(tag: PriceCandidate, other: PriceCandidate, currency: str | None) -> bool:
     """Of two currencies side by side, the shop charges the one that its markup names, else the first."""
     if tag.has(Mark.BARE_INTEGER) and other.sign and tag.value == 100 * other.value:
         return True
@@ -237,14 +237,14 @@ def _is_converted(tag: PriceTag, other: PriceTag, currency: str | None) -> bool:
     return other.span.start < tag.span.start or (other.span == tag.span and other.amount.first)
 
 
-def _is_qualified(tag: PriceTag, other: PriceTag) -> bool:
+def _is_qualified(tag: PriceCandidate, other: PriceCandidate) -> bool:
     """Shops leave the price to pay bare, and label the others."""
     is_bare = other.is_plain and other.has(Mark.ALONE) and not cues.is_qualified(other)
     is_bare = is_bare and not (tag.has(Mark.WITH_TAX) and _is_net(other, tag))
     return is_bare and cues.is_qualified(tag) and not _is_superseded(other, tag)
 
 
-def _as_a_share(tag: PriceTag, tags: list[PriceTag]) -> Mark | None:
+def _as_a_share(tag: PriceCandidate, tags: list[PriceCandidate]) -> Mark | None:
     """Beside the price of a pack, or above one that is labelled as the price, "$2.45 each" is the price of a piece."""
     if not tag.value or tag.is_other or not tag.has(Mark.PER_PIECE):
         return None
@@ -256,13 +256,13 @@ def _as_a_share(tag: PriceTag, tags: list[PriceTag]) -> Mark | None:
     return None
 
 
-def _is_of_the_pack(tag: PriceTag, other: PriceTag) -> bool:
+def _is_of_the_pack(tag: PriceCandidate, other: PriceCandidate) -> bool:
     """Floors are priced by the square metre, and sold by the pack."""
     is_named = pattern("price_pack").search(f"{tag.before} | {tag.after}")
     return bool(is_named) and other.has(Mark.UNIT_PRICE) and not other.is_former
 
 
-_PAIR_MARKS: dict[Mark, Callable[[PriceTag, PriceTag], bool]] = {
+_PAIR_MARKS: dict[Mark, Callable[[PriceCandidate, PriceCandidate], bool]] = {
     Mark.RANGE_TOP: _is_range_top,
     Mark.RANGE_LOW: lambda tag, other: _is_range_top(other, tag),
     Mark.SUPERSEDED: _is_superseded,

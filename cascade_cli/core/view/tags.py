@@ -10,58 +10,62 @@ from cascade_cli.core.view.amounts import Amounts, ShownAmount
 from cascade_cli.core.view.cues import CUES, ends_with, starts_with
 from cascade_cli.core.view.elements import BLOCK_TAGS, names_of
 from cascade_cli.core.view.labels import words_beside
-from cascade_cli.core.view.marks import BESIDE, FAR, NEAR, Mark, PriceTag
+from cascade_cli.core.view.marks import BESIDE, FAR, NEAR, Mark, PriceCandidate
 from cascade_cli.core.view.neighbours import compared
-from cascade_cli.core.view.places import Place, Places
+from cascade_cli.core.view.regions import Region, Regions
 from cascade_cli.core.view.tiers import tier_of
 
-_OF_PLACE = {Place.TILE: Mark.IN_TILE, Place.STRIP: Mark.IN_STRIP, Place.FRAME: Mark.IN_FRAME}
-_OF_PLACE[Place.OPTION] = Mark.OPTION
+_OF_REGION = {Region.TILE: Mark.IN_TILE, Region.STRIP: Mark.IN_STRIP, Region.FRAME: Mark.IN_FRAME}
+_OF_REGION[Region.OPTION] = Mark.OPTION
 MOST_WORDS_IN_A_LOOSE_LINE = 6
 _ICON_TAGS = ("img", "svg", "i", "picture")
 _NAMED_ICON = re.compile(" (?:icon|ico|logo) ")
 _HINTS = ("alt", "title", "aria-label")
 
 
-class TagReader:
+class CandidateReader:
     def __init__(
         self,
         page: Page,
         amounts: Amounts,
-        places: Places | None,
+        regions: Regions | None,
         title: Element | None,
         button: Element | None,
         is_struck: Callable[[Element], bool],
     ) -> None:
-        self._page, self._runs, self._amounts, self._places = page, amounts.runs, amounts, places
+        self._page, self._runs, self._amounts, self._regions = page, amounts.runs, amounts, regions
         self._title, self._button = (
             None if node is None else self._runs.span(node) for node in (title, button)
         )
         self._is_struck = is_struck
-        self._read: dict[ShownAmount, PriceTag] = {}
+        self._read: dict[ShownAmount, PriceCandidate] = {}
 
-    def read(self, amounts: list[ShownAmount], *, skim: frozenset[Place] = frozenset()) -> list[PriceTag]:
+    def read(
+        self, amounts: list[ShownAmount], *, skim: frozenset[Region] = frozenset()
+    ) -> list[PriceCandidate]:
         """An amount in a place of `skim`, as most on a page are, is marked by its place alone."""
         return compared([self._tag(amount, skim) for amount in amounts], self._amounts.currency)
 
-    def read_tile(self, amounts: list[ShownAmount], tile: range, name: Container[int]) -> list[PriceTag]:
-        """For a reader with no `places`. Neither the tile's name nor the text around the tile labels an amount."""
+    def read_tile(
+        self, amounts: list[ShownAmount], tile: range, name: Container[int]
+    ) -> list[PriceCandidate]:
+        """For a reader with no `regions`. Neither the tile's name nor the text around the tile labels an amount."""
         tags = [
             self._tag(amount, frozenset(), lambda at: at in tile and at not in name) for amount in amounts
         ]
         return compared(tags, self._amounts.currency) if len(tags) > 1 else tags
 
     def _tag(
-        self, amount: ShownAmount, skim: frozenset[Place], may_label: Callable[[int], bool] | None = None
-    ) -> PriceTag:
+        self, amount: ShownAmount, skim: frozenset[Region], may_label: Callable[[int], bool] | None = None
+    ) -> PriceCandidate:
         if amount in self._read:
             return self._read[amount]
-        at, places = amount.span.start, self._places.of(amount.node) if self._places else frozenset()
+        at, regions = amount.span.start, self._regions.of(amount.node) if self._regions else frozenset()
         below_title = None if self._title is None else _offset(at, self._title)
         above_button = None if self._button is None else -_offset(at, self._button)
-        tag = PriceTag(amount, below_title, above_button)
-        tag.marks = frozenset((*map(_OF_PLACE.__getitem__, places), *_distances(tag)))
-        if not skim.isdisjoint(places):
+        tag = PriceCandidate(amount, below_title, above_button)
+        tag.marks = frozenset((*map(_OF_REGION.__getitem__, regions), *_distances(tag)))
+        if not skim.isdisjoint(regions):
             return tag
         runs = self._runs
         may_label = may_label or self._is_beside_the_title
@@ -90,20 +94,20 @@ class TagReader:
         texts, title = self._runs.texts, self._title
         return 0 <= at < len(texts) and not (title and (at in title or texts[at] == texts[title.start]))
 
-    def _of_the_tree(self, tag: PriceTag) -> Iterator[Mark]:
+    def _of_the_tree(self, tag: PriceCandidate) -> Iterator[Mark]:
         runs = self._runs
         if all(runs.is_hidden(runs.holder(index)) for index in tag.span):
             yield Mark.HIDDEN
         if self._is_struck(tag.node):
             yield Mark.STRUCK
-        if self._places and self._places.is_chosen(tag.node):
+        if self._regions and self._regions.is_chosen(tag.node):
             yield Mark.CHOSEN
-        if self._places and self._is_linked(tag):
+        if self._regions and self._is_linked(tag):
             yield Mark.LINKED
         if any(node.tag in ("code", "pre") for node in runs.path(tag.node)[-4:]):
             yield Mark.IN_PROSE
 
-    def _is_linked(self, tag: PriceTag) -> bool:
+    def _is_linked(self, tag: PriceCandidate) -> bool:
         """It stands in a link to another page, or its own small block opens with one."""
         runs, start = self._runs, tag.span.start
         holders = [tag.node]
@@ -114,7 +118,7 @@ class TagReader:
         links = (node for holder in holders for node in runs.path(holder)[-4:] if node.tag == "a")
         return any(leads_away(self._page.url, link.get("href")) for link in links)
 
-    def _loose_lines(self, tag: PriceTag) -> Iterator[str]:
+    def _loose_lines(self, tag: PriceCandidate) -> Iterator[str]:
         runs = self._runs
         for at, step, own in ((tag.span.start - 1, -1, tag.before), (tag.span.stop, +1, tag.after)):
             if own or not 0 <= at < len(runs) or len(runs.texts[at].split()) > MOST_WORDS_IN_A_LOOSE_LINE:
@@ -159,7 +163,7 @@ class TagReader:
         return [node for node in empty if node.tag in _ICON_TAGS or _NAMED_ICON.search(names_of(node))]
 
 
-def _distances(tag: PriceTag) -> Iterator[Mark]:
+def _distances(tag: PriceCandidate) -> Iterator[Mark]:
     """Far below the title stand other products; above it, the shop's banners."""
     is_near_button = tag.above_button is not None and -4 <= tag.above_button <= NEAR
     if is_near_button:

@@ -11,7 +11,7 @@ from cascade_cli.core.values.names import letters, likeness
 from cascade_cli.core.values.words import pattern
 from cascade_cli.core.view.amounts import Amounts
 from cascade_cli.core.view.elements import names_of, visible_text
-from cascade_cli.core.view.places import is_frame
+from cascade_cli.core.view.regions import is_frame
 from cascade_cli.core.view.runs import Runs
 
 MOST_HEADINGS = 12

@@ -30,7 +30,7 @@ from cascade_cli.core.platforms import listing_catalogue, shop_catalogues
 from cascade_cli.core.platforms.catalogue import Catalogue
 from cascade_cli.core.record import Record, Reject, record_in
 from cascade_cli.core.view.links import on_site
-from cascade_cli.core.view.places import is_frame
+from cascade_cli.core.view.regions import is_frame
 from cascade_cli.fetch.bodies import stops_midway
 
 Role = Literal["start", "link", "further"]

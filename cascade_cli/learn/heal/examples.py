@@ -8,7 +8,7 @@ from cascade_cli.core.maps.fingerprints import read_fingerprint
 from cascade_cli.core.maps.fingerprints.leftovers import Suspect
 from cascade_cli.core.maps.marks import WEAK
 from cascade_cli.core.maps.reconcile import check_template
-from cascade_cli.core.view.places import Place
+from cascade_cli.core.view.regions import Region
 from cascade_cli.learn.audit.checks import is_right, value_of
 from cascade_cli.learn.comparison import wording
 from cascade_cli.learn.fingerprints import (
@@ -100,4 +100,4 @@ def _is_only_elsewhere(sample: Sample, label: str) -> bool:
     """Whether only a menu or a footer has a label's words, as on any page of the site."""
     view, start = sample.page.view, wording(label).removesuffix("s")
     places = (at for at, text in enumerate(view.runs.texts) if wording(text[:100]).startswith(start))
-    return all(Place.FRAME in view.places.of(view.runs.holder(at)) for at in places)
+    return all(Region.FRAME in view.regions.of(view.runs.holder(at)) for at in places)

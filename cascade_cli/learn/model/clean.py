@@ -13,7 +13,7 @@ from cascade_cli.core.page import Element
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.view import View
 from cascade_cli.core.view.elements import names_of
-from cascade_cli.core.view.places import is_frame
+from cascade_cli.core.view.regions import is_frame
 
 NOISE_TAGS = frozenset({"iframe", "object", "embed", "video", "audio", "canvas", "link", "source"})
 NAMING_ATTRIBUTES = frozenset({"id", "class", "itemprop", "name", "data-testid"})

@@ -15,7 +15,7 @@ from cascade_cli.core.page import Element
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.values import clean_text
 from cascade_cli.core.values.names import letters
-from cascade_cli.core.view import PriceTag, visible_text
+from cascade_cli.core.view import PriceCandidate, visible_text
 from cascade_cli.core.view.elements import LESSER_HEADINGS
 from cascade_cli.learn.rows.small_pages import selectors_in
 
@@ -79,7 +79,7 @@ def draft_price(
     """Return the rows' price locator: from the tile reader's prices, unless the example contradicts them."""
     numbers = {row: number for number, row in enumerate(rows)}
     judged = {row: answer.tag for row in rows if (answer := prices.judged(numbers[row])) and answer.tag}
-    own: dict[Row, PriceTag] = {}
+    own: dict[Row, PriceCandidate] = {}
     if example:
         shown = (tag for tag in prices.evidence[numbers[example[0]]].shown.tags if tag.value == example[1])
         if (tag := max(shown, key=lambda tag: (tag.is_plain, not tag.is_other), default=None)) is None:

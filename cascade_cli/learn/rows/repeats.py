@@ -12,7 +12,7 @@ from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.values.names import letters
 from cascade_cli.core.view import visible_text
 from cascade_cli.core.view.links import on_site
-from cascade_cli.core.view.places import is_frame
+from cascade_cli.core.view.regions import is_frame
 from cascade_cli.learn import names
 from cascade_cli.learn.draft.selectors import (
     selectors,

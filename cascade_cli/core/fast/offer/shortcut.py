@@ -22,7 +22,7 @@ from cascade_cli.core.record import Record
 from cascade_cli.core.values import clean_text, currency_code, find_amounts, same_value
 from cascade_cli.core.values.names import ALIKE, likeness
 from cascade_cli.core.values.tax import adds_tax, adds_vat, may_add_tax
-from cascade_cli.core.view import Mark, PriceTag, View
+from cascade_cli.core.view import Mark, PriceCandidate, View
 from cascade_cli.core.view.amounts import joined
 from cascade_cli.core.view.cues import discount_of
 from cascade_cli.core.view.elements import shown_runs
@@ -149,7 +149,7 @@ class Shortcut:
         return _Values(name, amounts, hash(signature))
 
 
-def priced_in(view: View) -> list[PriceTag]:
+def priced_in(view: View) -> list[PriceCandidate]:
     """Return the amounts of a layout that stand in lines of their own: not in the title, nor in a drop-down."""
     title = view.runs.span(view.anchor)
     return [
@@ -167,7 +167,7 @@ def _hints(record: Record, signs: set[str]) -> Iterator[re.Pattern[bytes]]:
         yield from () if is_stated and record.currency != "USD" else [_NOTED_CURRENCY]
 
 
-def _amounts(glance: Glance, view: View, tags: Sequence[PriceTag]) -> Iterator[_Amount]:
+def _amounts(glance: Glance, view: View, tags: Sequence[PriceCandidate]) -> Iterator[_Amount]:
     """Yield where each amount stands in the glance, if that has it as far from the title as the tree does."""
     for tag in tags:
         if (at := glance.start + tag.span.start - view.start) in glance.places:

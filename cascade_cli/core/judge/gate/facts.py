@@ -8,7 +8,7 @@ from functools import cached_property
 from cascade_cli.core.addresses import Address, address_of
 from cascade_cli.core.claims import Choice
 from cascade_cli.core.judge.price import Verdict
-from cascade_cli.core.view import Mark, PriceTag, View
+from cascade_cli.core.view import Mark, PriceCandidate, View
 
 _TO_THE_CART = re.compile(r"(?!https?:|//).*(?:cart|basket|order)")
 OWN_PRICE_REACH = 10
@@ -77,18 +77,18 @@ class PageFacts:
         )
 
     @cached_property
-    def tiles(self) -> list[PriceTag]:
+    def tiles(self) -> list[PriceCandidate]:
         """The prices of other products below the title, unless the page's own button comes first."""
         view = self.view
         if view.buy_button is not None and self.has_cart_button and not self.address.is_listing:
             offer = view.amounts.within(range(view.start, view.runs.span(view.buy_button).stop))
-            if all(view.places.tile_of(amount.node) is None for amount in offer):
+            if all(view.regions.tile_of(amount.node) is None for amount in offer):
                 return []
         below = (tag for tag in view.tags if (tag.below_title or 0) >= 0)
         return [tag for tag in below if tag.has(Mark.IN_TILE) and not tag.has(Mark.IN_FRAME)]
 
     @cached_property
-    def listed(self) -> list[PriceTag]:
+    def listed(self) -> list[PriceCandidate]:
         """Those that are no recommendations."""
         return [tag for tag in self.tiles if not tag.has(Mark.IN_STRIP)]
 
@@ -114,7 +114,7 @@ class PageFacts:
     @cached_property
     def has_variant_rows(self) -> bool:
         """Whether its tiles are the rows of one table, as a product's sizes may be."""
-        blocks = [self.view.places.tile_of(tag.node) for tag in self.listed]
+        blocks = [self.view.regions.tile_of(tag.node) for tag in self.listed]
         rows = {None if block is None or block.tag != "tr" else block.getparent() for block in blocks}
         return len(rows) == 1 and None not in rows
 
@@ -154,5 +154,5 @@ class PageFacts:
             claim.node is not None or claim.locator.label for claim in (choice.claim, *choice.confirmed_by)
         )
 
-    def _is_only_mentioned(self, tag: PriceTag) -> bool:
+    def _is_only_mentioned(self, tag: PriceCandidate) -> bool:
         return tag.has(Mark.UNKNOWN_LABEL) and not tag.has(Mark.ALONE) and self.view.buy_button is None

@@ -8,7 +8,7 @@ from cascade_cli.core.judge.gate.facts import PageFacts
 from cascade_cli.core.page import Element
 from cascade_cli.core.values.names import UNLIKE, letters, likeness
 from cascade_cli.core.values.words import pattern
-from cascade_cli.core.view import Mark, Place
+from cascade_cli.core.view import Mark, Region
 from cascade_cli.core.view.marks import FAR
 from cascade_cli.core.view.title import is_shop_name
 
@@ -85,8 +85,8 @@ def lists_bare_prices(facts: PageFacts) -> bool:
     ):
         return False
     below = range(view.start, min(view.start + 2 * FAR, len(runs)))
-    regions = [view.places.of(runs.holder(at)) for at in below if _BARE_PRICE.fullmatch(runs.texts[at])]
-    return regions.count(frozenset({Place.TILE})) >= MANY_TILES
+    regions = [view.regions.of(runs.holder(at)) for at in below if _BARE_PRICE.fullmatch(runs.texts[at])]
+    return regions.count(frozenset({Region.TILE})) >= MANY_TILES
 
 
 def has_facets(facts: PageFacts) -> bool:

@@ -8,7 +8,7 @@ from itertools import accumulate, chain, islice, repeat
 
 from cascade_cli.core.maps.fingerprints import TextContext
 from cascade_cli.core.page import Element
-from cascade_cli.core.view import Place, View
+from cascade_cli.core.view import Region, View
 
 NEAREST_FIRST = (1.0, 0.6, 0.45, 0.35, 0.3, 0.25, 0.2, 0.2)
 """The weight of each run on one side of a place."""
@@ -143,7 +143,7 @@ class Contexts:
 
     def _stays(self, index: int) -> bool:
         if index not in self._staying:
-            is_in_a_tile = Place.TILE in self.view.places.of(self.view.runs.holder(index))
+            is_in_a_tile = Region.TILE in self.view.regions.of(self.view.runs.holder(index))
             self._staying[index] = not (is_in_a_tile or self.is_crossed_out(index))
         return self._staying[index]
 

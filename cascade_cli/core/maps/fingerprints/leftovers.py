@@ -7,7 +7,7 @@ from functools import cached_property
 from cascade_cli.core.maps.fingerprints import Fingerprint, TextContext
 from cascade_cli.core.maps.fingerprints.contexts import CROSSING_OUT, Contexts
 from cascade_cli.core.maps.marks import is_discount
-from cascade_cli.core.view import Mark, PriceTag
+from cascade_cli.core.view import Mark, PriceCandidate
 from cascade_cli.core.view.marks import BESIDE, NEAR
 
 FAMILIAR = 0.4
@@ -20,7 +20,7 @@ WRITTEN_OTHERWISE = 0.15
 class Suspect:
     """One amount of a page, held against the fingerprint of the price and of the amounts that stood by it."""
 
-    def __init__(self, contexts: Contexts, tag: PriceTag, known: Fingerprint) -> None:
+    def __init__(self, contexts: Contexts, tag: PriceCandidate, known: Fingerprint) -> None:
         self._contexts, self._tag, self._known = contexts, tag, known
         self.context = contexts.of(tag.node, tag.span)
         self.fit = contexts.best_fit(tag.span, known.places)
@@ -142,13 +142,13 @@ class Suspect:
         is_new = bool(known.lineage) and not self._vacant
         return is_placed and is_new and any(old.text == self.context.text for old in known.places)
 
-    def _fit_as(self, tag: PriceTag, others: Sequence[TextContext]) -> float:
+    def _fit_as(self, tag: PriceCandidate, others: Sequence[TextContext]) -> float:
         contexts = self._contexts
         text = contexts.of(tag.node, tag.span).text
         fits = (contexts.best_fit(tag.span, [one]) - WRITTEN_OTHERWISE * (one.text != text) for one in others)
         return max(fits, default=0)
 
-    def _around(self, reach: int) -> list[PriceTag]:
+    def _around(self, reach: int) -> list[PriceCandidate]:
         """Return the amounts of another value within some runs of this one."""
         span = range(self._tag.span.start - reach, self._tag.span.stop + reach)
         return [other for other in self._contexts.view.tags_within(span) if other.value != self._tag.value]

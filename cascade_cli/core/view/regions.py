@@ -14,7 +14,7 @@ from cascade_cli.core.view.marks import NEAR
 from cascade_cli.core.view.runs import Runs
 
 
-class Place(StrEnum):
+class Region(StrEnum):
     TILE = "tile"
     """Another product's card."""
     STRIP = "strip"
@@ -25,7 +25,7 @@ class Place(StrEnum):
     """A choice that is not selected."""
 
 
-FOREIGN = frozenset({Place.TILE, Place.STRIP, Place.FRAME})
+FOREIGN = frozenset({Region.TILE, Region.STRIP, Region.FRAME})
 MOST_RUNS_IN_A_TILE = 45
 MOST_RUNS_IN_AN_OPTION = 7
 _FRAME_TAGS = frozenset({"nav", "footer", "dialog"})
@@ -61,32 +61,32 @@ def is_frame(block: Element) -> bool:
     return block.tag in _FRAME_TAGS or block.get("role") == "dialog"
 
 
-class Places:
+class Regions:
     """Judges each block once. Only blocks that do not hold the title can be foreign to the product."""
 
     def __init__(self, page: Page, runs: Runs, amounts: Amounts, title: Element | None) -> None:
         self._url, self._runs, self._amounts, self._title = page.url, runs, amounts, title
         self._own = set(runs.path(title)) if title is not None else {page.root}
-        self._places: dict[Element, frozenset[Place]] = dict.fromkeys(self._own, frozenset())
+        self._regions: dict[Element, frozenset[Region]] = dict.fromkeys(self._own, frozenset())
         self._unchosen: dict[Element, list[Element]] = {}
 
-    def of(self, node: Element) -> frozenset[Place]:
+    def of(self, node: Element) -> frozenset[Region]:
         """What kinds of block an element stands in; none for the product's own."""
         unknown = []
-        while node not in self._places:
+        while node not in self._regions:
             unknown.append(node)
             if (parent := node.getparent()) is None:
                 break
             node = parent
-        found = self._places.get(node, frozenset())
+        found = self._regions.get(node, frozenset())
         for block in reversed(unknown):
-            place = None if Place.TILE in found else self._place(block)
-            found = self._places[block] = found | {place} if place else found
+            region = None if Region.TILE in found else self._region(block)
+            found = self._regions[block] = found | {region} if region else found
         return found
 
     def tile_of(self, node: Element) -> Element | None:
         """The card of another product that an element stands in."""
-        return next((block for block in self._runs.path(node) if Place.TILE in self.of(block)), None)
+        return next((block for block in self._runs.path(node) if Region.TILE in self.of(block)), None)
 
     def is_chosen(self, node: Element) -> bool:
         """Whether an element is in the selected one of a row of priced options."""
@@ -99,22 +99,22 @@ class Places:
             for block, others in rows
         )
 
-    def _place(self, block: Element) -> Place | None:
+    def _region(self, block: Element) -> Region | None:
         tag, names = block.tag, names_of(block)
         if tag in ("body", "main"):
             return None
         if (_NAMED_STRIP.search(names) and not self._is_the_offer(block)) or self._is_headed_as_strip(block):
-            return Place.STRIP
+            return Region.STRIP
         if self._is_tile(block) and not self._opens_with_the_price(block):
-            return Place.TILE
+            return Region.TILE
         if is_frame(block) or (
             _NAMED_FRAME.search(names)
             and not (self._is_the_offer(block) or self._opens_with_the_price(block))
         ):
-            return Place.FRAME
+            return Region.FRAME
         if tag == "header" and self._title is not None:
-            return Place.FRAME if self._runs.span(block).stop <= self._runs.span(self._title).start else None
-        return Place.OPTION if self._is_unchosen(block) else None
+            return Region.FRAME if self._runs.span(block).stop <= self._runs.span(self._title).start else None
+        return Region.OPTION if self._is_unchosen(block) else None
 
     def _is_the_offer(self, block: Element) -> bool:
         """Whatever a theme calls it, a bare price by the title that names and links nothing else is the product's."""
