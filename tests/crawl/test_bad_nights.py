@@ -1,6 +1,7 @@
 """Hosts that are down, that make a crawl wait or that fail some pages for good; and a machine short of room."""
 
 import os
+import random
 import signal
 import subprocess
 import sys
@@ -138,7 +139,8 @@ def test_a_soft_limit_on_open_files_is_raised(serve, tmp_path):
 def test_a_full_temporary_folder_is_named_and_the_crawl_can_be_resumed(cascade, serve, tmp_path, what):
     """No file may pass 300 kB, which only the temporary ones would."""
     padding = "x" * 1500 * (what != "pages that wait for a map")
-    shop = serve(lambda asked: unclear_page(1) + f"<!--{'x' * 3_000_000}-->" if "jar" in asked.path else None)
+    noise = random.Random(1).randbytes(4_000_000).hex()  # a page that waits is compressed
+    shop = serve(lambda asked: unclear_page(1) + f"<!--{noise}-->" if "jar" in asked.path else None)
     listed = [f"{shop.url}/{n}{padding}" for n in range(3000)] if padding else [f"{shop.url}/jar"]
     arguments = [write_list(tmp_path, listed), "-o", "out.jsonl", "--resume", "--llm", "never"]
     if what == "the rest of the list":

@@ -38,6 +38,7 @@ def test_no_input_is_lost_or_doubled_and_the_rules_are_kept(serve, tmp_path):
     expected += [(f"{shop.url}/p/1", "1.5"), ("no address", "bad_input")]
     listed = write_list(tmp_path, [url for url, _ in expected])
     options = (listed, "-o", "out.jsonl", "--resume", "--frozen", "--workers=1", "--delay=0", "--timeout=3")
+    options += ("--verify-every=2",)  # so that records are written all through so short a crawl
 
     for records in (3, 12, 20, 30):
         with start(tmp_path, *options) as crawl:
