@@ -123,6 +123,8 @@ def learn(cascade, tmp_path):
         ("<p class=tags><a>sea</a> <a>{town}</a></p>", ["--field=tags[]"], ["sea", "Fort William"]),
         ("<p>Posted <time datetime={year}-03-04>today</time></p>", ["--field=posted:date"], "2011-03-04"),
         ("<p>ISBN: 030726{year} / 978030726{year}</p>", ["--field=isbn_13"], "9780307262011"),
+        ("<p>Format: Paperback, {year} pages</p>", ["--field=format"], "Paperback"),
+        ("<p>Published: {firm}, 3 May {year}</p>", ["--field=published"], "3 May 2011"),
         ("<p>Town: {town}</p>", ["--field=town[]"], ["Fort William"]),
         (LINE, ["--field=company", "--expect=company=Tide Ltd"], "Kelp Works"),
         (LINE.replace("span", "a"), ["--field=company", "--expect=company=Tide Ltd"], "Kelp Works"),
@@ -153,6 +155,9 @@ def test_a_field_comes_as_it_was_asked_for(learn, markup, flags, value):
         "{firm} · {town}",
         "{firm}, 312 pages",
         "{firm} [Paperback]",
+        "{firm}, ISBN 978030726{year}",
+        "{firm}. Hardcover. 312 p.",
+        "By {firm}",
     ],
 )
 def test_a_described_publisher_comes_without_the_rest_of_its_line(learn, line):
@@ -171,6 +176,7 @@ def test_a_described_publisher_comes_without_the_rest_of_its_line(learn, line):
             "no repeated element",
         ),
         ("<p>Publisher: {firm}, {town}, {year}</p>", "publisher", "holds more than the field"),
+        ("<p>Publisher: {firm}, {town}</p>", "publisher", "holds more than the field"),
         ("<p>Studio: {firm} 2000 Pictures</p>", "studio", "holds more than the field"),
         ("<p>Publisher: 3 May {year}</p>", "publisher", "clearly says publisher"),
         ("<table><tr><th>Reviews<td>{year}</table>", "reviews=what customers say", "clearly says reviews"),
@@ -218,6 +224,26 @@ def test_a_position_that_is_reached_from_a_label_may_shift_too(learn, before):
     assert read().extra == {"town": "Fort William"}
     outcome = read(markup.replace(before, f"<span>Full time</span> {before}"))
     assert getattr(outcome, "record", outcome).extra["town"] in (None, "Fort William")
+
+
+PAY, TOWN = ["--field=pay", "--expect=pay=£21,000"], ["--field=town", "--expect=town=Oban"]
+
+
+@pytest.mark.parametrize(
+    ("markup", "flags", "fourth"),
+    [
+        ("<p class=m>{firm} | £{pay} | {town}", PAY, "<p class=m>{firm} | {town} | Full time"),
+        ("<p class=m>{firm} · £{pay} · {town}", TOWN, "<p class=m>{firm} · £{pay} · Remote · {town}"),
+        ("<p class=m>{firm}<br>£{pay}<br>{town}", PAY, "<p class=m>{firm}<br>{town}"),
+        ("<p>Publisher: {firm}", ["--field=publisher"], "<p>Publisher: {firm} (3 May {year})"),
+        ("<p>Publisher: {firm}, 3 May {year}", ["--field=publisher"], "<p>Publisher: 3 May {year}"),
+    ],
+)
+def test_a_line_of_text_that_is_unlike_the_samples_gives_nothing(learn, markup, flags, fourth):
+    read = learn(markup, *flags)
+    assert all(read().extra.values())
+    outcome = read(fourth)
+    assert not any(getattr(outcome, "record", outcome).extra.values())
 
 
 def test_a_value_that_does_not_parse_is_drift_and_never_a_string(learn, cascade, tmp_path):

@@ -38,7 +38,7 @@ class Note:
     overrules: bool = False
     """A person's example contradicted the judge, so the judge's value is no stand-in for it."""
     kinds: tuple[str, ...] = ()
-    """For a custom field that is found by its position, what the samples had there. See `kinds.py`."""
+    """For a custom field that is a name or is found by its position, what the samples had there. See `kinds.py`."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,14 +9,13 @@ from cascade_cli.core.claims import Locator
 from cascade_cli.core.listing.rows import column_headings
 from cascade_cli.core.maps.kinds import is_by_position, kind_of
 from cascade_cli.core.maps.locate import read_locator
-from cascade_cli.core.maps.queries import regex_find
 from cascade_cli.core.page import Element
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.values.names import letters
 from cascade_cli.core.view import visible_text
 from cascade_cli.learn import names
 from cascade_cli.learn.describe.custom import CustomField
-from cascade_cli.learn.describe.parts import holds_more, may_be, pattern_for
+from cascade_cli.learn.describe.parts import cut_out, may_be
 from cascade_cli.learn.describe.shaping import with_type
 from cascade_cli.learn.draft.selectors import OTHER_TAG, POSITION, names_in, steps_down, xpath_step
 from cascade_cli.learn.draft.wording import CUT_OUT, LABELLED, cuts
@@ -100,11 +99,8 @@ def _alone(key: str, field: CustomField, option: _Option) -> Locator | None:
     meaning, lines = meaning_of(key, field.about, ""), [str(value) for value in option.values if value]
     if field.type or meaning.kind != "name":
         return option.locator
-    pattern = pattern_for(meaning, lines)
-    if all(line.casefold().startswith("by ") for line in lines):
-        pattern = r"^[Bb]y\s+" + (pattern or "^(.+)").removeprefix("^")
-    parts = [regex_find(pattern, line) or "" for line in lines] if pattern else lines
-    return None if holds_more(meaning, parts) else replace(option.locator, regex=pattern)
+    cut = cut_out(meaning, lines)
+    return cut and replace(option.locator, regex=cut[0])
 
 
 def _places(key: str, field: CustomField, entry: Element) -> Iterator[tuple[float, Locator, list[str]]]:

@@ -6,12 +6,11 @@ from dataclasses import replace
 from typing import get_args
 
 from cascade_cli.core.claims import DateOrder, FieldType, Locator
-from cascade_cli.core.maps.queries import regex_find
 from cascade_cli.core.maps.typed import typed_value
 from cascade_cli.core.record import EXTRA
 from cascade_cli.core.values.names import letters
 from cascade_cli.learn.audit.checks import Finding, values_of
-from cascade_cli.learn.describe.parts import holds_more, may_be, pattern_for
+from cascade_cli.learn.describe.parts import cut_out, may_be
 from cascade_cli.learn.describe.slots import Slot, slots_of
 from cascade_cli.learn.draft.fields import Drafted, draft_field
 from cascade_cli.learn.draft.wording import by_label
@@ -89,16 +88,15 @@ def _alone(key: str, meaning: Meaning, drafted: Drafted, samples: Sequence[Sampl
     if (locator := drafted.locator) is None or locator.all:
         return drafted
     lines = values_of(key, locator, samples)
-    if (pattern := pattern_for(meaning, list(lines.values()))) is None:
-        return drafted
-    parts = {each: regex_find(pattern, line) or "" for each, line in lines.items()}
-    if not all(parts.values()) or holds_more(meaning, list(parts.values())):
+    if (cut := cut_out(meaning, list(lines.values()))) is None:
         return Drafted(
             None, (Finding("value", key, f'"{next(iter(lines.values()))[:60]}" holds more than the field'),)
         )
-    if not locator.regex:
-        return Drafted(replace(locator, regex=pattern))
-    return draft_field(key, {each: each.example_of(key, part) for each, part in parts.items()}, samples)
+    pattern, parts = cut
+    if not (pattern and locator.regex):
+        return Drafted(replace(locator, regex=pattern or locator.regex))
+    examples = {each: each.example_of(key, part) for each, part in zip(lines, parts, strict=True)}
+    return draft_field(key, examples, samples)
 
 
 def _has_type(type: FieldType, slot: Slot) -> bool:

@@ -8,34 +8,50 @@ from cascade_cli.core.maps.queries import regex_find
 from cascade_cli.learn.meanings import Meaning, editions
 
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
+_DATE = rf"(?:\d\d?\w* )?{_MONTH} (?:\d\d?\w*,? )?\d{{4}}"
 _ENDINGS = (
     r"\s*[;(|·•]",
     r" [-–—/] ",
     r" \[",
-    r",? \d[\d,]* (?i:pages|pp)\b",
-    rf",? (?:on |in )?(?:\d\d?\w* )?{_MONTH} (?:\d\d?\w*,? )?\d{{4}}",
+    r",? (?:\d[\d,]* (?i:pages|pp)\b|ISBN|©)",
+    rf"(?<!\d),? (?:on |in )?{_DATE}",
     r",? (?:on |in )?\d+[-/.]\d+[-/.]\d",
     r"(?:,| in)? (?:1[5-9]|20)\d\d\b(?! [A-Z])",
     r",? [$£€]\d",
 )
 """Where a name stops, and its line goes on with a date, a price or something else."""
-_NO_NAME = r"\b(?:1[5-9]|20)\d\d\b|\d+[-/.]\d+[-/.]\d|[$£€]\d|\d (?i:pages|pp)\b"
+_NO_NAME = r"\b(?:1[5-9]|20)\d\d\b|\d+[-/.]\d+[-/.]\d|[$£€]\d|\d (?i:pages|pp)\b|ISBN"
 _REMARK = re.compile(r"[)\]]$|\s[-–—/|·•]\s")
 """One name may have such a mark, but where every line has one, something else shares the line."""
 _DIVIDER = re.compile(r"\s*[;(|·•]\s*| [-–—/] |, ")
 
 
-def pattern_for(meaning: Meaning, lines: Sequence[str]) -> str | None:
+def _pattern_for(meaning: Meaning, lines: Sequence[str]) -> str | None:
     """Return a pattern for the field in lines that hold more. None if they seem to hold just the field."""
     if meaning.code:
         return None if all(re.fullmatch(meaning.code, line) for line in lines) else meaning.code
-    return _name_pattern(lines) if meaning.kind == "name" else None
+    if form := {"format": rf"{editions()}(?: {editions()})*", "published": _DATE}.get(" ".join(meaning.name)):
+        rests = (re.subn(form, "", line) for line in lines)
+        return form if all(count == 1 and _DIVIDER.search(rest) for rest, count in rests) else None
+    if meaning.kind != "name":
+        return None
+    pattern = _name_pattern(lines)
+    if all(line.casefold().startswith("by ") for line in lines):
+        return r"^[Bb]y\s+" + (pattern or "^(.+)").removeprefix("^")
+    return pattern
 
 
-def holds_more(meaning: Meaning, parts: Sequence[str]) -> bool:
+def cut_out(meaning: Meaning, lines: Sequence[str]) -> tuple[str | None, list[str]] | None:
+    """Return the pattern that the lines need, if any, and the field in each. None if it cannot be had alone."""
+    pattern = _pattern_for(meaning, lines)
+    parts = [regex_find(pattern, line) or "" for line in lines] if pattern else list(lines)
+    return (pattern, parts) if all(parts) and not _holds_more(meaning, parts) else None
+
+
+def _holds_more(meaning: Meaning, parts: Sequence[str]) -> bool:
     """Return whether what was cut out still is not just the field. A comma in every name may lead to a town."""
     has_commas = len(parts) > 1 and all(re.search(r", (?!Inc|Ltd|LL[CP]|Co\b)", part) for part in parts)
-    return bool(pattern_for(meaning, parts)) or (has_commas and "publisher" in meaning.name)
+    return bool(_pattern_for(meaning, parts)) or (has_commas and "publisher" in meaning.name)
 
 
 def _name_pattern(lines: Sequence[str]) -> str | None:
@@ -58,7 +74,7 @@ def _name_pattern(lines: Sequence[str]) -> str | None:
     )
     opening = rf"^.+?(?:{_DIVIDER.pattern})" if leads else "^"
     endings = [_ENDINGS[0]]
-    for ending in (*_ENDINGS[1:], rf",? (?:\d\w* )?{edition}\b"):
+    for ending in (*_ENDINGS[1:], rf"[,.]? (?:\d\w* )?{edition}\b"):
         names = (regex_find(f"{opening}(.+?)(?:{'|'.join(endings)}|$)", line) for line in lines)
         endings += [ending] if any(re.search(ending, name or "") for name in names) else []
     return f"{opening}(.+?)(?:{'|'.join(endings)}|$)"

@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from cascade_cli.core.claims import DateOrder, Locator
 from cascade_cli.core.maps import Note
-from cascade_cli.core.maps.kinds import is_by_position, kind_of, kinds_at
+from cascade_cli.core.maps.kinds import A_NAME, is_by_position, kind_of, kinds_at
 from cascade_cli.core.maps.locate import elements_of, hits
 from cascade_cli.core.maps.typed import typed_value
 from cascade_cli.core.pipeline import Analysis
@@ -76,6 +76,9 @@ def shaped(key: str, field: CustomField, note: Note, samples: Sequence[Sample]) 
         return Finding("value", key, unparsed[0].detail)
     lines = (kinds_at(each.page.view.runs, claim) for each, claim in claims.items())
     kinds = tuple(sorted(set(lines))) if is_by_position(locator) else ()
+    is_a_name = meaning_of(key, field.about, "").kind == "name" and not (field.type or locator.all)
+    if is_a_name and not kinds and all(kind_of(claim.value) == "words" for claim in claims.values()):
+        kinds = A_NAME
     return replace(note, locator=locator, fingerprint=found, kinds=kinds)
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from cascade_cli.core.errors import Refused
 from cascade_cli.core.listing.rows import Row, read_in_row
 from cascade_cli.core.maps import Note
-from cascade_cli.core.maps.kinds import is_by_position, kinds_at
+from cascade_cli.core.maps.kinds import A_NAME, is_by_position, kinds_at
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.record import EXTRA
 from cascade_cli.learn.describe.custom import CustomField
@@ -56,7 +56,7 @@ def draft_fields(
     if not are_all and (left := {key: custom[key] for key in failed.keys() - notes.keys() if key in custom}):
         known = {key: text for key, text in expected.items() if key == "name" or key in left}
         further, failed = _learned(page, rows, known, replace(options, custom=left))
-        notes = {key: note for key, note in further.items() if not note.kinds} | notes
+        notes = {key: note for key, note in further.items() if note.kinds in ((), A_NAME)} | notes
     wanted = dict.fromkeys([*expected, *custom])
     ordered = {key: notes[key] for key in (*settled, *wanted) if key in notes}
     return ordered, {
@@ -126,7 +126,7 @@ def _by_its_element(
 
 def _for_shorter_rows(note: Note) -> Note:
     """Return a note on a position that also holds where the row's one amount, date or number is missing."""
-    lines, css = [line.split() for line in note.kinds], note.locator.css or ""
+    lines, css = [line.split() for line in note.kinds if "[" in line], note.locator.css or ""
     is_last = bool(lines and _RANK.search(css)) and all(len(line) > 1 and "[" in line[-1] for line in lines)
 
     def shorter(line: list[str]) -> Iterator[str]:
