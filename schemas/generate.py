@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 
-from cascade_cli.core.maps.files import map_schema
+from cascade_cli.core.maps.schema import map_schema
 from cascade_cli.core.record import Record, Reject
 
 

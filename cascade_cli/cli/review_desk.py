@@ -15,7 +15,7 @@ from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.errors import CascadeError, Refused
 from cascade_cli.core.page import Document
 from cascade_cli.core.pipeline import Analysis, read_page
-from cascade_cli.core.record import EXTRA, Reject, is_held
+from cascade_cli.core.record import Reject, is_held
 from cascade_cli.crawl.inputs import Entry
 from cascade_cli.crawl.pages import load_entry
 from cascade_cli.engine.review import Answer, Review
@@ -139,10 +139,4 @@ async def _load(entries: list[Entry], fetcher: Fetcher) -> dict[Entry, Document 
 
 def _custom_keys(store: MapStore, hosts: list[str]) -> list[str]:
     maps = filter(None, map(store.get, hosts))
-    return [
-        key
-        for map_ in maps
-        for template in map_.templates
-        for key in template.locators
-        if key.startswith(EXTRA)
-    ]
+    return [key for map_ in maps for template in map_.templates for key in template.custom_keys]

@@ -118,10 +118,5 @@ def _of_the_model(model: Model, sample: Sample, checked: Checked) -> Iterator[Op
 
 def _opinion(key: str, witness: str, own: object, said: object, sample: Sample) -> Opinion:
     same = any(agrees(key, each, said) for each in (own if isinstance(own, list) else [own]))
-    return Opinion(
-        key,
-        witness,
-        same,
-        f"the map reads {str(own)[:60]}, but {witness} says {str(said)[:60]}",
-        sample.label,
-    )
+    words = f"the map reads {str(own)[:60]}, but {witness} says {str(said)[:60]}"
+    return Opinion(key, witness, same, words, sample.label)

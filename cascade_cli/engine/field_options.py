@@ -8,7 +8,7 @@ from typing import cast, get_args
 from cascade_cli.core.claims import FieldType
 from cascade_cli.core.errors import CascadeError
 from cascade_cli.core.maps import CONTAINERS
-from cascade_cli.core.maps.files import KEYS
+from cascade_cli.core.maps.schema import KEYS
 from cascade_cli.core.record import EXTRA, PRODUCT
 from cascade_cli.learn.describe.custom import CustomField
 

@@ -1,7 +1,7 @@
 """The genmap job: choose the samples, learn templates from them, and fit those into the host's map."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
@@ -119,22 +119,16 @@ class Genmap:
         return {key: field or mapped.get(key, CustomField()) for key, field in self._custom.items()}
 
 
-def merge(map: Map, learned: Sequence[Learned], renewed: Iterable[str] = ()) -> tuple[Map, list[Learned]]:
+def merge(map: Map, learned: Sequence[Learned], renewed: Set[str]) -> tuple[Map, list[Learned]]:
     """Each template updates the one that already serves its samples, or else is added.
 
     A person's locator is never replaced. One of ours that still passes is, only if its key is `renewed`.
     """
-    renewed, merged, old = frozenset(renewed), [], list(map.templates)
+    merged, old = [], list(map.templates)
     for each in learned:
         pages = [sample.page for sample in each.samples]
-        serving = next(
-            (
-                template
-                for template in old
-                if template.kind == each.template.kind and _serves(template, each.samples)
-            ),
-            None,
-        )
+        of_its_kind = (template for template in old if template.kind == each.template.kind)
+        serving = next((template for template in of_its_kind if _serves(template, each.samples)), None)
         if serving:
             old.remove(serving)
             template = _updated(serving, each, renewed)
@@ -154,7 +148,7 @@ def _serves(template: Template, samples: Sequence[Sample]) -> bool:
     return all(any(each.validates for each in fit_templates(sample.page, alone)) for sample in samples)
 
 
-def _updated(old: Template, learned: Learned, renewed: frozenset[str]) -> Template:
+def _updated(old: Template, learned: Learned, renewed: Set[str]) -> Template:
     notes = {}
     for key, note in learned.template.notes.items():
         if old.is_users(key):
@@ -166,9 +160,7 @@ def _updated(old: Template, learned: Learned, renewed: frozenset[str]) -> Templa
                 notes[key] = replace(note, locator=replace(note.locator, about=about))
         elif key in renewed or key not in old.notes:  # a note with no locator: a person deleted it
             notes[key] = note
-    kept = (key for key in old.unverified if key not in notes)
-    added = (key for key in learned.template.unverified if key in notes)
-    return replace(old.with_notes(notes), unverified=(*kept, *added))
+    return old.renewed(notes, learned.template.unverified)
 
 
 def _shape(locator: Locator) -> object:

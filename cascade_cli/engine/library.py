@@ -29,9 +29,8 @@ def extract(
     number from 0 to 1, or one for each of some fields; any other raises ValueError.
     """
     thresholds, document = _thresholds(min_confidence), _document(html, url)
-    loaded = map if map is None or isinstance(map, Map) else load_map(map)
     try:
-        return extract_document(document, loaded, thresholds).outcome
+        return extract_document(document, _loaded(map), thresholds).outcome
     except LimitExceeded as error:
         return Reject(url, None, "error", str(error))
 
@@ -83,13 +82,13 @@ def extract_listing(
     With a `map` that has a row template, the listing may be of any kind.
     """
     try:
-        return read_alone(
-            _document(html, url),
-            map if map is None or isinstance(map, Map) else load_map(map),
-            _thresholds(min_confidence),
-        )
+        return read_alone(_document(html, url), _loaded(map), _thresholds(min_confidence))
     except LimitExceeded as error:
         return [Reject(url, None, "error", str(error))]
+
+
+def _loaded(map: Map | str | PathLike[str] | None) -> Map | None:
+    return map if map is None or isinstance(map, Map) else load_map(map)
 
 
 def _fields(fields: Iterable[str] | None) -> frozenset[str] | None:

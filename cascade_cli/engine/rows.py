@@ -134,13 +134,5 @@ def _updated(serving: Rows, new: Template, renewed: set[str]) -> Template:
     notes = {key: new.notes[key] for key in wanted if not old.is_users(key)}
     if all(old.locators.get(key) == note.locator for key, note in notes.items()):
         return old.with_notes(notes)
-    unverified = (
-        *(key for key in old.unverified if key not in notes),
-        *(key for key in new.unverified if key in notes),
-    )
-    return replace(
-        old.with_notes(notes),
-        unverified=unverified,
-        next=old.next or new.next,
-        example=old.example | new.example,
-    )
+    updated = old.renewed(notes, new.unverified)
+    return replace(updated, next=old.next or new.next, example=old.example | new.example)

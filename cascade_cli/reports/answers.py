@@ -12,7 +12,7 @@ from xxhash import xxh3_64_hexdigest
 
 from cascade_cli.core.errors import CascadeError
 from cascade_cli.core.maps import CONTAINERS
-from cascade_cli.core.maps.files import KEYS
+from cascade_cli.core.maps.schema import KEYS
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.record import EXTRA, Outcome, Reject, record_in
 from cascade_cli.crawl.inputs import read_table

@@ -43,6 +43,13 @@ class Row:
     doubt: str | None = None
     """Why it is for review."""
 
+    @property
+    def parts(self) -> list[Element]:
+        return [self.node] if self.rest is None else [self.node, self.rest]
+
+    def elements(self) -> list[Element]:
+        return [node for part in self.parts for node in part.iter("*")]
+
     def value(self, name: str) -> object:
         return self.choices[name].claim.value if name in self.choices else None
 
@@ -278,7 +285,7 @@ def _outcome(page: Analysis, read: Rows, row: Row, url: str | None, thresholds: 
     record = Record(
         url=url,
         kind=template.kind,
-        extra={key.removeprefix(EXTRA): row.value(key) for key in template.locators if key.startswith(EXTRA)},  # type: ignore[misc]
+        extra={key.removeprefix(EXTRA): row.value(key) for key in template.custom_keys},  # type: ignore[misc]
         source="map",
         confidence=leading.confidence if leading else UNCONFIRMED,
         meta=meta,

@@ -1,12 +1,13 @@
 """A shop's saved locators. `files` reads and writes them; it is apart because pydantic is slow to import."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from typing import Any, Literal, Self
 
 from cascade_cli.core.claims import Locator, Standing
-from cascade_cli.core.record import PRODUCT, Source
+from cascade_cli.core.record import EXTRA, PRODUCT, Source
 from cascade_cli.core.request import ApiRequest
 
 Chooser = Literal["user", "expect", "draft", "crawl", "heal", "model"]
@@ -59,6 +60,10 @@ class Template:
     example: dict[str, Any] = field(default_factory=dict)
     """One sample's `url` and the values that were read there, for a person who reviews the map."""
 
+    @property
+    def custom_keys(self) -> list[str]:
+        return [key for key in self.locators if key.startswith(EXTRA)]
+
     def note(self, key: str) -> Note | None:
         """The note on a locator, unless a person has edited the locator since."""
         note = self.notes.get(key)
@@ -104,6 +109,13 @@ class Template:
         """This template with each note's locator in its place."""
         locators = self.locators | {key: note.locator for key, note in notes.items()}
         return replace(self, locators=locators, notes=self.notes | notes)
+
+    def renewed(self, notes: dict[str, Note], unverified: Iterable[str]) -> Self:
+        """Return this template with new locators, of which only those named are unverified."""
+        kept = (key for key in self.unverified if key not in notes)
+        return replace(
+            self.with_notes(notes), unverified=(*kept, *(key for key in unverified if key in notes))
+        )
 
 
 @dataclass(frozen=True, slots=True)

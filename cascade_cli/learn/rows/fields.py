@@ -114,7 +114,7 @@ def _by_its_element(
         return None
     if (locator := draft_text(page, key, twins, {twins[0]: text})) is None:
         return None
-    locator = replace(locator, about=asked.about, type=asked.type, order=asked.order)
+    locator = asked.on(locator)
     is_positional = is_by_position(replace(locator, css=_NEXT_ELEMENT.sub("", locator.css or "")))
     read = [read_in_row(page, row, key, locator) for row in twins]
     if drafted and (is_positional or any(each.drift and each.drift.kind == "several" for each in read)):

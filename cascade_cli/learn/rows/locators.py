@@ -34,7 +34,7 @@ def draft_text(page: Analysis, key: str, rows: Sequence[Row], known: Mapping[Row
 
     def propose(row: Row) -> Iterator[tuple[float, Locator]]:
         wanted = letters(known[row])
-        for node in _elements(row):
+        for node in row.elements():
             text = visible_text(node)
             ways = [None] * (letters(text) == wanted) + [
                 name for name, value in node.items() if letters(value) == wanted
@@ -61,7 +61,7 @@ def draft_url(
     known = {row: url for row, link in links.items() if (url := page.parsed.absolute(link.get("href", "")))}
 
     def propose(row: Row) -> Iterator[tuple[float, Locator]]:
-        same = (node for node in _elements(row) if node.get("href") == links[row].get("href"))
+        same = (node for node in row.elements() if node.get("href") == links[row].get("href"))
         for cost, each in (found for node in same for found in selectors_in(page, row, node, "name")):
             yield cost, replace(each, css=f"{each.css}::attr(href)")
 
@@ -93,7 +93,7 @@ def draft_price(
         same = [tag.node for tag in prices.evidence[numbers[row]].shown.tags if tag.value == tags[row].value][
             :2
         ]
-        inside = set(_elements(row))
+        inside = set(row.elements())
         for node in same:
             boxes = [box for box in (node, *node.iterancestors()) if box in inside][:4]
             for height, box in enumerate(boxes):
@@ -119,8 +119,8 @@ def draft_price(
 def likely_name(page: Analysis, rows: Sequence[Row]) -> str | None:
     """Return the first row's heading, else its first link's words, else its first text, unless most rows say so."""
     runs, row = page.view.runs, rows[0]
-    headings = (node for node in _elements(row) if node.tag in LESSER_HEADINGS)
-    links = (node for node in _elements(row) if node.tag == "a" and len(runs.span(node)) == 1)
+    headings = (node for node in row.elements() if node.tag in LESSER_HEADINGS)
+    links = (node for node in row.elements() if node.tag == "a" and len(runs.span(node)) == 1)
     texts = [*map(visible_text, (*headings, *islice(links, 1))), *runs.shown(runs.span(row.node))]
     others = [visible_text(other.node) for other in rows[1:]]
     own = (text for text in texts if 2 * sum(text in other for other in others) <= len(others))
@@ -130,7 +130,7 @@ def likely_name(page: Analysis, rows: Sequence[Row]) -> str | None:
 def link_of(page: Analysis, row: Row, name: Locator | None) -> Element | None:
     """Return the link around or within a row's name, else its only one."""
     claim = name and read_in_row(page, row, "name", name).claim
-    links = [node for node in _elements(row) if node.tag == "a" and node.get("href", "#")[:1] != "#"]
+    links = [node for node in row.elements() if node.tag == "a" and node.get("href", "#")[:1] != "#"]
     named = (link for link in links if claim and claim.shares_text_with(link))
     return next(named, links[0] if len({link.get("href") for link in links}) == 1 else None)
 
@@ -164,14 +164,6 @@ def _covering(
 
 def _read(page: Analysis, row: Row, key: str, locator: Locator) -> object:
     found = read_in_row(page, row, key, locator)
-    return (
-        found.claim.value
-        if found.claim
-        else _AMBIGUOUS
-        if found.drift and found.drift.kind != "no_match"
-        else None
-    )
-
-
-def _elements(row: Row) -> Iterator[Element]:
-    return (node for part in (row.node, row.rest) if part is not None for node in part.iter("*"))
+    if found.claim:
+        return found.claim.value
+    return _AMBIGUOUS if found.drift and found.drift.kind != "no_match" else None

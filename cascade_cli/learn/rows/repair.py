@@ -33,12 +33,11 @@ def heal_rows(page: Analysis, old: Template, model: Ask) -> Healing:
             template = replace(template, rows=fresh.rows) if "rows" in faults else template
             mends = _mends(page, template, fresh, expected, model)
             break
-    healed = template.with_notes({key: note for key, (note, _) in mends.items()})
-    doubted = [key for key, (note, method) in mends.items() if method == "model"]
-    healed = replace(healed, unverified=(*(key for key in old.unverified if key not in mends), *doubted))
+    doubted = [key for key, (_, method) in mends.items() if method == "model"]
+    healed = template.renewed({key: note for key, (note, _) in mends.items()}, doubted)
     after = read_rows(page, healed)
     left = {drift.key: f"{drift}; nothing in these rows stands in for it" for drift in after.drift}
-    custom = [key for key in old.locators if key.startswith(EXTRA)]
+    custom = old.custom_keys
     if after.is_broken or ("rows" in faults and 2 * len(left.keys() & custom) > len(custom)):
         key = next(key for key in ("rows", *CORE_FIELDS, *custom) if key in left)
         return Healing(old, refusals={key: left[key]})
@@ -95,14 +94,8 @@ def _repairs(
 ) -> Iterator[Repair]:
     new = after.template
     if new.rows != old.rows:
-        yield Repair(
-            "rows",
-            "claims",
-            Locator(css=old.rows),
-            Locator(css=new.rows),
-            "no rows",
-            f"{len(after.rows)} rows",
-        )
+        lost, found = Locator(css=old.rows), Locator(css=new.rows)
+        yield Repair("rows", "claims", lost, found, "no rows", f"{len(after.rows)} rows")
     if new.next and old.next and new.next != old.next:
         yield Repair("next", "claims", old.next, new.next, "matches nothing", "the next page")
     for key, (note, method) in mends.items():

@@ -14,10 +14,7 @@ from cascade_cli.core.view import visible_text
 from cascade_cli.core.view.links import on_site
 from cascade_cli.core.view.regions import is_frame
 from cascade_cli.learn import names
-from cascade_cli.learn.draft.selectors import (
-    selectors,
-    xpath_step,
-)
+from cascade_cli.learn.draft.selectors import selectors, xpath_step
 
 MOST_RUNS = 600
 """A row may hide a whole dialog."""
@@ -48,21 +45,14 @@ def repeated_rows(page: Analysis, texts: Collection[str] = ()) -> list[Row]:
 
 def holds(row: Row, texts: Collection[str]) -> bool:
     """Return whether a row has each of these texts, in its words or its attributes."""
-    parts = (
-        [node for part in (row.node, row.rest) if part is not None for node in part.iter("*")]
-        if texts
-        else []
-    )
-    own = letters(
-        " ".join([*map(visible_text, parts[:1]), *([visible_text(row.rest)] if row.rest is not None else [])])
-    )
-    hidden = letters(" ".join(value for node in parts for value in node.values()))
+    own = letters(" ".join(map(visible_text, row.parts))) if texts else ""
+    hidden = letters(" ".join(value for node in row.elements() for value in node.values())) if texts else ""
     return all(letters(text) in own or letters(text) in hidden for text in texts)
 
 
 def shape_of(page: Analysis, row: Row) -> frozenset[object]:
     """Return the parts of a row that hold text. Those with no name are counted, unless they are a list's."""
-    nodes = (node for part in (row.node, row.rest) if part is not None for node in part.iterdescendants("*"))
+    nodes = (node for part in row.parts for node in part.iterdescendants("*"))
     parts = Counter((node.tag, _first_class(node)) for node in nodes if page.view.runs.span(node))
     return frozenset(
         (tag, name, 1 if name or tag in ("a", "li") else count) for (tag, name), count in parts.items()
@@ -72,7 +62,7 @@ def shape_of(page: Analysis, row: Row) -> frozenset[object]:
 def coverage(page: Analysis, rows: Sequence[Row]) -> float:
     """Return how much distinct text some rows hold. Rows of one text each, or in a menu, count for little."""
     runs = page.view.runs
-    spans = [runs.span(part) for row in rows for part in (row.node, row.rest) if part is not None]
+    spans = [runs.span(part) for row in rows for part in row.parts]
     texts = {runs.texts[at] for span in spans for at in span}
     is_aside = any(map(is_frame, runs.path(rows[0].node))) or runs.is_hidden(rows[0].node)
     is_flat = sum(map(len, spans)) < 1.5 * len(rows)

@@ -25,7 +25,7 @@ _ANYWHERE = re.compile(r"(^|[(| ])//")
 
 def small_page(page: Analysis, row: Row, number: int, *, with_headings: bool = True) -> Analysis:
     """Return a page that holds just this row. Each cell of a table gets its column's heading as a label."""
-    parts = [deepcopy(part) for part in (row.node, row.rest) if part is not None]
+    parts = [deepcopy(part) for part in row.parts]
     headings = column_headings(row.node) if with_headings else {}
     for cell, copy in zip(list(row.node), list(parts[0]), strict=True):
         if headings.get(cell):
@@ -65,7 +65,7 @@ def in_row(row: Row, locator: Locator) -> Iterator[Locator]:
 def selectors_in(page: Analysis, row: Row, node: Element, key: str) -> Iterator[tuple[float, Locator]]:
     """Yield the locators for an element within its row, with their costs."""
     small = small_page(page, row, 0, with_headings=False)
-    own = [each for part in (row.node, row.rest) if part is not None for each in part.iter("*")]
+    own = row.elements()
     copies = [each for body in small.root.iter("body") for each in body.iterdescendants("*")]
     twin = copies[own.index(node)] if len(copies) == len(own) and node in own else None
     is_in_rest = row.rest is not None and row.rest in (node, *node.iterancestors())
