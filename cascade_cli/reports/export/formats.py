@@ -81,7 +81,7 @@ def _csv_blocks(table: FlatTable) -> Iterator[bytes]:
             csv_cells(texts) if column.kind == "text" and column.width else texts
             for column, texts in zip(columns, batch, strict=True)
         ]
-        yield "\r\n".join([*map(",".join, zip(*cells, strict=True)), ""]).encode()
+        yield b"\r\n".join([*map(str.encode, map(",".join, zip(*cells, strict=True))), b""])
 
 
 def _csv(table: FlatTable, path: Path) -> None:

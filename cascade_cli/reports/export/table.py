@@ -29,7 +29,7 @@ Kind = Literal["text", "money", "whole", "real", "truth"]
 Batch = dict[str, Sequence[Any]]
 """Some rows' values, by column."""
 
-BATCH_ROWS = 200
+BATCH_ROWS = 100
 
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("price", "regular_price", "product_price"), "money"),
@@ -64,7 +64,7 @@ class FlatTable:
         self._spool, self._by_variant = spool, by_variant
         self._has_products = False
         self._seen: dict[str, Column] = {}
-        spool.execute("CREATE TABLE batches (batch)")
+        spool.executescript("PRAGMA page_size = 65536; CREATE TABLE batches (batch)")
 
     def add(self, records: list[Stored]) -> None:
         batch = _variant_batch(records) if self._by_variant else _product_batch(records)

@@ -33,8 +33,7 @@ def write_workbook(table: FlatTable, path: Path) -> None:
         most_bytes = table.size * sum(100 + 7 * column.width for column in columns if column.width)
         with book.open(_SHEET, "w", force_zip64=most_bytes > 1 << 30) as sheet:
             sheet.write(re.sub(r'(<dimension ref="A1:[A-Z]+)2', rf"\g<1>{table.size + 1}", above).encode())
-            for rows in _rows(table, columns, _MODEL_CELL.findall(xml)):
-                sheet.write(rows.encode())
+            sheet.writelines(_rows(table, columns, _MODEL_CELL.findall(xml)))
             sheet.write(below.encode())
 
 
@@ -62,7 +61,7 @@ def _style(column: Column) -> dict[str, object]:
     return {"num_format": shown, "align": "right", "indent": 1}
 
 
-def _rows(table: FlatTable, columns: list[Column], models: list[tuple[str, str]]) -> Iterator[str]:
+def _rows(table: FlatTable, columns: list[Column], models: list[tuple[str, str]]) -> Iterator[bytes]:
     first = 2
     for batch in table.batches():
         numbers = list(map(str, range(first, first := first + len(batch[0]))))
@@ -73,7 +72,7 @@ def _rows(table: FlatTable, columns: list[Column], models: list[tuple[str, str]]
                 start, middle = f'<c r="{letter}', f'" s="{style}"{opening}'
                 rows = zip(numbers, values, strict=True)
                 parts.append([value and f"{start}{number}{middle}{value}{closing}" for number, value in rows])
-        yield "</row>".join([*map("".join, zip(*parts, strict=True)), ""])
+        yield b"</row>".join([*map(str.encode, map("".join, zip(*parts, strict=True))), b""])
 
 
 def _contents(column: Column, cells: list[str]) -> tuple[str, list[str], str]:
