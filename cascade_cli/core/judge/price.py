@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 
 from cascade_cli.core.claims import Choice, Claim, Weighed
 from cascade_cli.core.judge.confidence import CONFIRMED, HELD, ONE_WITNESS
@@ -29,7 +30,7 @@ class Verdict(Ranking[Answer]):
 
     evidence: Evidence
 
-    @property
+    @cached_property
     def hold(self) -> Veto | None:
         return veto_of(self.ranked[0].answer, Effect.HOLDS) if self.ranked else None
 

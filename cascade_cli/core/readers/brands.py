@@ -7,6 +7,7 @@ from itertools import islice
 from urllib.parse import unquote
 
 from cascade_cli.core.claims import Claim, Doubt, Locator
+from cascade_cli.core.page import Element
 from cascade_cli.core.values import parse_field
 from cascade_cli.core.values.names import letters
 from cascade_cli.core.values.words import pattern, words
@@ -45,24 +46,24 @@ def linked_brand_claims(view: View) -> Iterator[Claim]:
     edges = (view.start - _REACH // 2, view.start + _REACH)
     start, stop = (bisect_left(links, at, key=lambda link: runs.span(link).start) for at in edges)
     for link in links[start:stop]:
-        if view.leads_away(link) and view.shows(link):
-            logo = None if runs.span(link) else first(link, "img")
-            caption, href = visible_text(link) if logo is None else logo.get("alt", ""), link.get("href", "")
-            text = pattern("brand_link").sub("", caption).strip(" -:")
-            if not 0 < len(text.split()) <= MOST_WORDS:
-                continue
-            # The address spells the brand, where "More from this brand" is only a caption.
-            is_spelled = letters(text) and letters(text) in letters(unquote(href))
-            opens_the_name = (
-                view.title_text.casefold().startswith(f"{text.casefold()} ")
-                and runs.span(link).start > view.start
-            )
-            if (is_spelled and _BRAND_PAGE.search(href)) or (
-                opens_the_name and (is_spelled or text != caption)
-            ):
-                locator = Locator(attr=None if logo is None else "alt")
-                node = link if logo is None else logo
-                yield Claim("brand", text, "visible", locator, node if text == caption else None)
+        logo = None if runs.span(link) else first(link, "img")
+        caption = visible_text(link) if logo is None else logo.get("alt", "")
+        text = pattern("brand_link").sub("", caption).strip(" -:")
+        if _names_the_brand(view, link, text, caption) and view.leads_away(link) and view.shows(link):
+            node = (link if logo is None else logo) if text == caption else None
+            yield Claim("brand", text, "visible", Locator(attr=None if logo is None else "alt"), node)
+
+
+def _names_the_brand(view: View, link: Element, text: str, caption: str) -> bool:
+    """The address spells the brand, where "More from this brand" is only a caption."""
+    if not 0 < len(text.split()) <= MOST_WORDS:
+        return False
+    href = link.get("href", "")
+    is_spelled = bool(letters(text)) and letters(text) in letters(unquote(href))
+    if is_spelled and _BRAND_PAGE.search(href):
+        return True
+    opens_the_name = view.title_text.casefold().startswith(f"{text.casefold()} ")
+    return opens_the_name and view.runs.span(link).start > view.start and (is_spelled or text != caption)
 
 
 def tracked_brand_claims(view: View) -> Iterator[Claim]:

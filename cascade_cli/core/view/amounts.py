@@ -70,7 +70,11 @@ class Amounts:
             found = read[index]
             if found is None:
                 text = texts[index]
-                may_hold = len(text) <= LONGEST_RUN and (_DIGIT.search(text) or self._says_free(text))
+                may_hold = len(text) <= LONGEST_RUN and (
+                    _DIGIT.search(text)
+                    or text.lower() in self._words_for_free
+                    or (":" in text and self._says_free(text))
+                )
                 found = read[index] = self._at(index, floor) if may_hold else ()
             for shown in found:
                 floor = shown.span.stop
@@ -181,7 +185,7 @@ class Amounts:
         )
 
     def _says_free(self, text: str) -> bool:
-        return len(text) < 40 and text.rpartition(":")[2].strip(" !").lower() in self._words_for_free
+        return len(text) < 40 and text.rpartition(":")[2].strip().lower() in self._words_for_free
 
     def _free(self, index: int) -> tuple[ShownAmount, ...]:
         """Much on a page is free, so the word is a price only where it is called one, or follows the main heading."""

@@ -152,11 +152,7 @@ class Regions:
             return True
         if block.tag in ("option", "label"):
             return not _is_chosen(block)
-        if (
-            (row := block.getparent()) is None
-            or len(row) < 2
-            or len(self._runs.span(block)) > MOST_RUNS_IN_AN_OPTION
-        ):
+        if (row := block.getparent()) is None or len(row) < 2 or self._price_of_option(block) is None:
             return False
         if row not in self._unchosen:
             self._unchosen[row] = self._unchosen_in(row)
@@ -185,11 +181,10 @@ class Regions:
     def _price_of_option(self, node: Element) -> Decimal | None:
         """Return the amount of a control, or of a small block whose caption is no price's label."""
         span = self._runs.span(node)
-        is_control = self._is_control(node)
         if not 0 < len(span) <= MOST_RUNS_IN_AN_OPTION or node in self._own:
             return None
         amounts = list(self._amounts.within(span))
-        if not amounts or is_control:
+        if not amounts or self._is_control(node):
             return amounts[0].value if amounts else None
         captions = [self._runs.texts[at] for at in span if not any(at in amount.span for amount in amounts)]
         captions = captions or list(filter(None, [amounts[0].before]))
