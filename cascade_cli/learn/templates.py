@@ -82,8 +82,15 @@ def learn_templates(samples: Sequence[Sample], options: LearnOptions) -> list[Le
     left = [each for each in samples if not any(each in group for group in groups) and each not in unpriced]
     learned: list[Learned] = []
     for group in filter(None, [*groups, left]):
-        learned.append(_learn(group, samples, options, learned))
+        if not any(_is_read_by_a_pinned_price(group, each.template) for each in learned):
+            learned.append(_learn(group, samples, options, learned))
     return learned
+
+
+def _is_read_by_a_pinned_price(group: Sequence[Sample], template: Template) -> bool:
+    """Such pages need no template for the judge's other price, which would take over once the true one is gone."""
+    locator = template.locators.get("price") if template.standing("price") == "pinned" else None
+    return locator is not None and all(each.read("price", locator).claim for each in group)
 
 
 def _learn(

@@ -94,3 +94,11 @@ def test_an_expected_price_that_is_read_from_data_must_still_be_the_shown_one():
     map_, stale = store.get("lamps.example"), lamp(7, PLAIN + data % "6.90")
     assert map_.templates[0].locators["price"].blob == "json-ld"
     assert extract(stale.body, url=stale.url, map=map_).status == "review"
+
+
+def test_a_page_that_the_expected_price_reads_gets_no_template_for_another_amount():
+    own, rival = '<p>Ours: <i id="ours">£{n}.50</i></p>', '<p class="price">£19.99</p>'
+    pages = [lamp(1, own), lamp(2, own), lamp(3, rival + own)]
+    store = MemoryStore()
+    Genmap(store, ModelSettings("never"), {}).run("lamps.example", pages, {"price": "1.50"})
+    assert [each.locators["price"].css for each in store.get("lamps.example").templates] == ["#ours"]
