@@ -9,6 +9,7 @@ from decimal import Decimal
 
 import pytest
 from openpyxl import load_workbook
+from openpyxl.utils.escape import unescape
 
 from cascade_cli.core.errors import CascadeError
 from cascade_cli.core.record import Meta, Record, Variant
@@ -191,3 +192,10 @@ def test_a_terminated_export_leaves_nothing(tmp_path):
 def test_a_full_disk_is_named_with_the_next_step(cascade):
     said = cascade("crawl", "-", "--summary", "/dev/full", status=2).stderr
     assert "/dev/full: No space left on device. Free some space in /dev" in said
+
+
+def test_a_workbook_escapes_what_xml_cannot_hold(cascade, tmp_path):
+    records = [{"name": "a\x00b", "brand": "_x0041_", "sku": "\uffff"}]
+    cascade("export", write(tmp_path / "out.jsonl", records), "-o", "flat.xlsx")
+    header, row = load_workbook(tmp_path / "flat.xlsx").active.values
+    assert [unescape(row[header.index(name)]) for name in records[0]] == list(records[0].values())

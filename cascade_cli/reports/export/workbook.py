@@ -20,6 +20,8 @@ _MODEL_ROW = re.compile(r'<row r="2".*?</row>')
 _MODEL_CELL = re.compile(r'<c r="([A-Z]+)2" s="(\d+)"')
 _ESCAPED = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 """What the format writes as `_xHHHH_`: ECMA-376, part 1, 22.9.2.19."""
+_CONTROLS = bytes({*range(32)} - {*b"\t\n"})
+"""For a quick look at a column's UTF-8 before that slow search. U+FFFE and U+FFFF start with EF BF."""
 
 
 def write_workbook(table: FlatTable, path: Path) -> None:
@@ -83,7 +85,8 @@ def _contents(column: Column, cells: list[str]) -> tuple[str, list[str], str]:
         return "><v>", cells, "</v></c>"
     if column.width > MAX_CELL:
         cells = [cell[:MAX_CELL] for cell in cells]
-    if not (text := "".join(cells)).isprintable() or "_x" in text:
+    data = "".join(cells).encode()
+    if b"_x" in data or b"\xef\xbf" in data or len(data.translate(None, _CONTROLS)) < len(data):
         cells = [_ESCAPED.sub(lambda found: f"_x{ord(found[0]):04X}_", cell) for cell in cells]
     text = "\0".join(cells).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     space = ' xml:space="preserve"' if any(cell.strip() is not cell for cell in cells) else ""
