@@ -65,7 +65,7 @@ def _rule(name: str, left_out: LeftOut, is_nested: bool, locator: Locator) -> di
             raise Inexpressible(f"{TARGET} cannot tell where the list after a label ends")
         label = f"*[{_WORDS} = {GenericTranslator.xpath_literal(locator.label)}]"
         place = _by_xpath(f"({_xpath(place, is_nested)})//{label}/following-sibling::node()[{_WORDS}][1]")
-    elif css and (css.lstrip().startswith((">", "+", ":scope")) or "::" in css):
+    elif css and (css.lstrip().startswith((">", "+", ":scope")) or "::" in css or ":contains(" in css):
         place = _by_xpath(_xpath(place, is_nested))
     if name == "price" and not locator.attr and not is_nested:
         place = _by_xpath(f"({_xpath(place, is_nested)}){_NOT_STRUCK}")
