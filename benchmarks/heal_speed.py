@@ -26,8 +26,8 @@ from redesigns import scrapling_fingerprint
 from scrapling.parser import Selector
 
 from cascade_cli.core.maps import Template
+from cascade_cli.core.maps.check import check_template
 from cascade_cli.core.maps.fingerprints import read_fingerprint
-from cascade_cli.core.maps.reconcile import check_template
 from cascade_cli.core.page import Document
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.learn.draft.fields import draft_field, examples_of, note_for

@@ -7,16 +7,10 @@ from cascade_cli.core.assemble import Thresholds, assemble
 from cascade_cli.core.claims import EMBEDDED, Reading
 from cascade_cli.core.judge.gate import refuse_document
 from cascade_cli.core.maps import CORE_FIELDS, Map, Template
+from cascade_cli.core.maps.check import Checked, check_template
 from cascade_cli.core.maps.dismissals import dismissal_of, dismissed
 from cascade_cli.core.maps.locate import Drift
-from cascade_cli.core.maps.reconcile import (
-    NO_TEMPLATE,
-    Checked,
-    check_template,
-    is_drift,
-    is_replaced,
-    reconcile,
-)
+from cascade_cli.core.maps.reconcile import NO_TEMPLATE, is_drift, is_replaced, reconcile
 from cascade_cli.core.maps.select import select
 from cascade_cli.core.page import Document
 from cascade_cli.core.pipeline import Analysis, read_page, refuse_any_kind

@@ -146,6 +146,14 @@ def record_in(outcome: Outcome) -> Record | None:
     return outcome if isinstance(outcome, Record) else outcome.record
 
 
+def line_of(outcome: Outcome) -> int | None:
+    return outcome.meta.line if isinstance(outcome, Record) else outcome.line
+
+
+def with_warnings(record: Record, *warnings: str) -> Record:
+    return replace(record, meta=replace(record.meta, warnings=(*record.meta.warnings, *warnings)))
+
+
 def parse_fields(texts: Iterable[str]) -> frozenset[str] | None:
     """Return the fields that texts such as `name,price` ask for, or None for all if there is no text.
 

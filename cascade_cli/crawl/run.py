@@ -12,7 +12,7 @@ from dataclasses import replace
 from typing import Protocol
 
 from cascade_cli.core.errors import CascadeError
-from cascade_cli.core.record import Outcome, Record, Reject
+from cascade_cli.core.record import Outcome, Reject, line_of
 from cascade_cli.crawl.backlog import Backlog, Failures, Turn
 from cascade_cli.crawl.inputs import Entry
 from cascade_cli.crawl.patience import Attempt
@@ -71,8 +71,7 @@ class Run:
         self._wake = asyncio.Event()
 
     def emit(self, outcome: Outcome) -> None:
-        line = outcome.meta.line if isinstance(outcome, Record) else outcome.line
-        if entry := self._under_way.pop(line, None):
+        if entry := self._under_way.pop(line_of(outcome), None):
             self._end(entry.host, _as_listed(outcome, entry))
 
     async def through(self, inputs: Iterator[Entry | Reject], runner: Runner, *, resume: bool) -> None:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from cascade_cli.core.claims import EMBEDDED
 from cascade_cli.core.extract import conflict, fit_templates
 from cascade_cli.core.maps import Map, Template, field_of
+from cascade_cli.core.maps.check import Checked
 from cascade_cli.core.maps.locate import agrees
-from cascade_cli.core.maps.reconcile import Checked
 from cascade_cli.core.record import EXTRA
 from cascade_cli.learn.audit.checks import Finding, audit_locator, shared_values
 from cascade_cli.learn.model.client import Model

@@ -1,10 +1,8 @@
 """The cascade, page by page: read a page, and emit it or hold it until its host's map has been mended."""
 
 import asyncio
-import threading
 from collections import defaultdict
 from collections.abc import Callable, Coroutine, Hashable, Iterable, Iterator
-from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,7 +11,8 @@ from typing import Any, TypeVar
 from cascade_cli.core.extract import Extraction
 from cascade_cli.core.maps import Map, Template
 from cascade_cli.core.page import Document
-from cascade_cli.core.record import PRODUCT, Outcome, Record, Reject, only_fields
+from cascade_cli.core.record import PRODUCT, Outcome, Record, Reject, line_of, only_fields
+from cascade_cli.core.threads import in_background
 from cascade_cli.core.urls import host_of
 from cascade_cli.engine.backoff import Backoff
 from cascade_cli.engine.mender import HostWork, Mender, Submit
@@ -137,9 +136,7 @@ class Cascade:
         return None
 
     def _emit(self, outcome: Outcome) -> None:
-        followed = self._followed.pop(
-            outcome.meta.line if isinstance(outcome, Record) else outcome.line, None
-        )
+        followed = self._followed.pop(line_of(outcome), None)
         self._output(
             only_fields(followed.applied_to(outcome) if followed else outcome, self._settings.fields)
         )
@@ -351,17 +348,4 @@ def _distinct(reads: Iterable[Read]) -> list[Document]:
 
 async def _in_thread(job: Callable[[], T]) -> T:
     """A daemon thread, so that Ctrl-C does not wait for a model."""
-    done: Future[T] = Future()
-    done.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            done.set_result(job())
-        except BaseException as error:  # noqa: BLE001 (raised again by the await, which would otherwise hang)
-            done.set_exception(error)
-
-    thread = threading.Thread(target=run, name="cascade-repair", daemon=True)
-    thread.start()
-    result = await asyncio.wrap_future(done)
-    thread.join()
-    return result
+    return await asyncio.wrap_future(in_background(job))

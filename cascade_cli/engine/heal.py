@@ -1,6 +1,6 @@
 """The heal job: hold a host's map against some pages, and repair what no longer fits."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from cascade_cli.core.assemble import Thresholds
@@ -8,15 +8,14 @@ from cascade_cli.core.errors import Refused
 from cascade_cli.core.extract import Extraction, extract_document, fit_templates
 from cascade_cli.core.listing.rows import fit_rows, read_rows
 from cascade_cli.core.maps import CORE_FIELDS, Map, Template
-from cascade_cli.core.maps.reconcile import check_template
+from cascade_cli.core.maps.check import check_template
 from cascade_cli.core.page import Document
 from cascade_cli.core.pipeline import Analysis, refuse_any_kind
 from cascade_cli.core.record import Reject
 from cascade_cli.engine.rows import listings_among
 from cascade_cli.learn.examples import with_example
 from cascade_cli.learn.heal.relocate import is_recognised
-from cascade_cli.learn.heal.repair import Healing, adopted, heal_template
-from cascade_cli.learn.model.client import Model
+from cascade_cli.learn.heal.repair import Ask, Healing, adopted, heal_template
 from cascade_cli.learn.rows.repair import heal_rows
 from cascade_cli.learn.samples import Sample
 
@@ -33,8 +32,14 @@ class Healed:
     refusals: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
+    def take(self, healing: Healing, *, in_place: bool) -> None:
+        """Put a repaired template in the map: in place of the old one, or else beside it."""
+        self.map = (self.map.with_template if in_place else self.map.adding)(healing.template)
+        added = replace(healing, template=self.map.templates[-1], added_beside=healing.template.name)
+        self.healings.append(healing if in_place else added)
 
-def heal_map(map_: Map, documents: Sequence[Document], model: Callable[[], Model | None]) -> Healed:
+
+def heal_map(map_: Map, documents: Sequence[Document], model: Ask) -> Healed:
     """`model` is called only when one is needed."""
     healed = Healed(map_)
     listings, documents = listings_among(map_, documents)
@@ -71,7 +76,7 @@ def unless_changed(old: Map, new: Map, now: Map) -> Map:
     return new
 
 
-def _heal_listings(healed: Healed, pages: Sequence[Analysis], model: Callable[[], Model | None]) -> None:
+def _heal_listings(healed: Healed, pages: Sequence[Analysis], model: Ask) -> None:
     """A row template is repaired in place, unless another of the pages still needs it as it is."""
     unhealed: list[str] = []
     for page in pages:
@@ -80,12 +85,9 @@ def _heal_listings(healed: Healed, pages: Sequence[Analysis], model: Callable[[]
         old, healing = read.template, heal_rows(page, read.template, model)
         unhealed += healing.refusals.values()
         others = (other for other in pages if other is not page and not read_rows(other, old).is_broken)
-        if healing.repairs and any(read_rows(other, healing.template).is_broken for other in others):
-            healed.map = healed.map.adding(healing.template)
-            healed.healings.append(healing.beside(old.name, healed.map.templates[-1]))
-        elif healing.repairs:
-            healed.map = healed.map.with_template(healing.template)
-            healed.healings.append(healing)
+        if healing.repairs:
+            is_harmless = not any(read_rows(other, healing.template).is_broken for other in others)
+            healed.take(healing, in_place=is_harmless)
     if healed.healings:
         healed.warnings += (f"left as it was: {why}" for why in dict.fromkeys(unhealed))
     else:
@@ -131,7 +133,7 @@ def _odd_ones(map_: Map, read: Sequence[tuple[Document, Extraction]]) -> Iterato
 
 
 def _heal_layout(
-    healed: Healed, name: str, read: Sequence[tuple[Document, Extraction]], model: Callable[[], Model | None]
+    healed: Healed, name: str, read: Sequence[tuple[Document, Extraction]], model: Ask
 ) -> Healing:
     """In place, unless that would break pages which the template still reads: both layouts are in use."""
     template = _named(healed.map, name)
@@ -143,18 +145,11 @@ def _heal_layout(
     if not healing.repairs:
         return healing
     healing = replace(healing, template=with_example(healing.template, [each.page for each in failing]))
-    if all(_reads_alike(template, healing.template, each.page) for each in working):
-        healed.map = healed.map.with_template(healing.template)
-    else:
-        healed.map = healed.map.adding(healing.template)
-        healing = healing.beside(name, healed.map.templates[-1])
-    healed.healings.append(healing)
+    healed.take(healing, in_place=all(_reads_alike(template, healing.template, one.page) for one in working))
     return healing
 
 
-def _heal_lesser_fields(
-    healed: Healed, read: Sequence[tuple[Document, Extraction]], model: Callable[[], Model | None]
-) -> list[str]:
+def _heal_lesser_fields(healed: Healed, read: Sequence[tuple[Document, Extraction]], model: Ask) -> list[str]:
     """Also gives a hand-written locator its fingerprint. Returns why some locators stay broken."""
     refusals = [why for healing in healed.healings for why in healing.refusals.values()]
     done = {healing.template.name for healing in healed.healings}

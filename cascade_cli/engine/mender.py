@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from cascade_cli.core.errors import CascadeError, LimitExceeded
 from cascade_cli.core.maps import Map, Template
-from cascade_cli.core.maps.reconcile import check_template
+from cascade_cli.core.maps.check import check_template
 from cascade_cli.core.page import Document
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.record import DEFAULT_CONFIDENCE, EXTRA, PRODUCT
@@ -191,7 +191,7 @@ def templates_for(
 
 def _has_half_its_fields(page: Analysis, template: Template) -> bool:
     """Any page has a heading, and many have a "Location", so only the fields together show its kind."""
-    custom = {key for key in template.locators if key.startswith(EXTRA)}
+    custom = set(template.custom_keys)
     return 2 * len(custom & check_template(page, template).choices.keys()) >= len(custom)
 
 

@@ -13,9 +13,9 @@ from cascade_cli.core.claims import Reading
 from cascade_cli.core.errors import CascadeError, Refused
 from cascade_cli.core.extract import Extraction, extract_page
 from cascade_cli.core.maps import CORE_FIELDS, Dismissal, Map, field_of
+from cascade_cli.core.maps.check import example_marks
 from cascade_cli.core.maps.dismissals import amounts_of, look_of
 from cascade_cli.core.maps.locate import agrees
-from cascade_cli.core.maps.reconcile import example_marks
 from cascade_cli.core.pipeline import Analysis, read_page
 from cascade_cli.core.record import EXTRA, PRODUCT, Outcome, Record, Reject, is_held, record_in
 from cascade_cli.engine.genmap import Genmap

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from cascade_cli.core.extract import Extraction
 from cascade_cli.core.maps import CORE_FIELDS, Map, Template
 from cascade_cli.core.page import Document
-from cascade_cli.core.record import Record, Reject, record_in
+from cascade_cli.core.record import Record, Reject, record_in, with_warnings
 from cascade_cli.core.urls import host_of
 from cascade_cli.engine.api.replay import Replayer, Unserved, is_meant, needs_page
 from cascade_cli.engine.api.spot_checks import SpotChecks
@@ -118,7 +118,7 @@ class Tiers:
             return rendered
         extraction = await self._extract(rendered.document, map)
         if rendered.withheld and isinstance(extraction.outcome, Record):
-            noted = _warned(extraction.outcome, f"when the page was rendered, {rendered.withheld}")
+            noted = with_warnings(extraction.outcome, f"when the page was rendered, {rendered.withheld}")
             extraction = replace(extraction, outcome=noted)
         cause = rendered.withheld or rendered.withheld_elsewhere or "try --wait-for"
         advice = f"It stays one when rendered: {cause}"
@@ -159,10 +159,6 @@ def _record_of(visit: Visit | Failure) -> Record | None:
     return None if isinstance(visit, Failure) or isinstance(visit[1].outcome, Reject) else visit[1].outcome
 
 
-def _warned(record: Record, warning: str) -> Record:
-    return replace(record, meta=replace(record.meta, warnings=(*record.meta.warnings, warning)))
-
-
 def _fitting(answered: Document, extraction: Extraction) -> Visit | Unserved:
     if extraction.template is None and answered.body:
         return Unserved("the page is not of its template", "not_meant")
@@ -179,7 +175,7 @@ def _explained(visit: Visit | Failure, fault: Unserved) -> Visit | Failure:
     document, extraction = visit
     outcome, note = extraction.outcome, f"the map's API did not serve: {fault.reason}"
     if isinstance(outcome, Record):
-        outcome = _warned(outcome, note)
+        outcome = with_warnings(outcome, note)
     else:
         status = fault.status if extraction.shell and fault.status else outcome.status
         outcome = replace(outcome, status=status, reason=f"{note}; {outcome.reason}")

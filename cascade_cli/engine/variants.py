@@ -13,7 +13,7 @@ from cascade_cli.core.extract import extract_document
 from cascade_cli.core.maps import Map
 from cascade_cli.core.page import Document, Page
 from cascade_cli.core.platforms import prestashop
-from cascade_cli.core.record import UNAVAILABLE, Outcome, Record, Reject, Variant, record_in
+from cascade_cli.core.record import UNAVAILABLE, Outcome, Record, Reject, Variant, record_in, with_warnings
 from cascade_cli.core.request import VariantRequest
 from cascade_cli.core.urls import host_of, is_same_site
 from cascade_cli.core.values.words import pattern
@@ -42,8 +42,7 @@ class Followed:
         if isinstance(outcome, Reject):
             guess = outcome.record and record_in(self.applied_to(outcome.record))
             return replace(outcome, record=guess)
-        meta = replace(outcome.meta, warnings=(*outcome.meta.warnings, *self.warnings))
-        return replace(outcome, variants=self.variants, meta=meta)
+        return with_warnings(replace(outcome, variants=self.variants), *self.warnings)
 
 
 Read = tuple[Variant, str | None]

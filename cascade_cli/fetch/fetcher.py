@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 from cascade_cli.core.errors import CascadeError, LimitExceeded
 from cascade_cli.core.page import Document
-from cascade_cli.core.record import Outcome, Record
+from cascade_cli.core.record import Outcome, Record, with_warnings
 from cascade_cli.core.urls import host_of, joined, without_login
 from cascade_cli.fetch.access import HARMLESS_HEADERS
 from cascade_cli.fetch.hops import SPENT, Hops, Journal, Trip
@@ -149,7 +149,7 @@ class Fetcher:
             and isinstance(outcome, Record)
             and (outcome.meta.fetched_at or "") >= jar.lost_at
         ):
-            return replace(outcome, meta=replace(outcome.meta, warnings=(*outcome.meta.warnings, jar.loss)))
+            return with_warnings(outcome, jar.loss)
         return outcome
 
     def keep_journal(self) -> Journal:

@@ -19,7 +19,7 @@ from scrapy.utils.asyncio import is_asyncio_available
 from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.errors import CascadeError
 from cascade_cli.core.page import Document
-from cascade_cli.core.record import Outcome, Record, Reject, parse_fields
+from cascade_cli.core.record import Outcome, Record, Reject, line_of, parse_fields
 from cascade_cli.crawl.workers import Workers
 from cascade_cli.engine.cascade import Cascade
 from cascade_cli.engine.settings import Settings
@@ -105,7 +105,7 @@ class _Reader:
             del self._awaited[ticket]
 
     def _emit(self, outcome: Outcome) -> None:
-        answer = self._awaited.get(outcome.meta.line if isinstance(outcome, Record) else outcome.line)
+        answer = self._awaited.get(line_of(outcome))
         if answer and not answer.done():
             answer.set_result(outcome)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from cascade_cli.core.claims import Choice
 from cascade_cli.core.maps import Template, field_of
-from cascade_cli.core.maps.reconcile import check_template
+from cascade_cli.core.maps.check import check_template
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.record import EXTRA, plain
 from cascade_cli.core.urls import without_login

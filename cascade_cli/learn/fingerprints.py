@@ -8,7 +8,7 @@ from typing import Any
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.maps.fingerprints import Fingerprint, ScraplingElement, TextContext
 from cascade_cli.core.maps.fingerprints.contexts import LONGEST_TEXT, Contexts
-from cascade_cli.core.maps.locate import Found, hits, read_locator
+from cascade_cli.core.maps.locate import Found, elements_of, read_locator
 from cascade_cli.core.page import Element
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.view import PriceCandidate
@@ -74,7 +74,7 @@ def lineage_of(node: Element, count: int = MOST_ANCESTORS) -> tuple[str, ...]:
 
 def span_of_list(page: Analysis, locator: Locator) -> range:
     """The runs from a list's first entry to its last."""
-    spans = [page.view.runs.span(hit.node) for hit in hits(page, locator) if hit.node is not None]
+    spans = [page.view.runs.span(node) for node in elements_of(page, locator)]
     return range(spans[0].start, spans[-1].stop) if spans else range(0)
 
 

@@ -15,7 +15,7 @@ from cascade_cli.learn.describe.entries import draft_items, entries_note, is_of_
 from cascade_cli.learn.describe.match import NAMED, draft_described
 from cascade_cli.learn.describe.shaping import shaped
 from cascade_cli.learn.describe.slots import Slot, slots_of
-from cascade_cli.learn.draft.fields import Drafted, draft_field, examples_of, layouts, note_for
+from cascade_cli.learn.draft.fields import Drafted, draft_field, examples_of, layouts, no_draft, note_for
 from cascade_cli.learn.draft.titles import from_head
 from cascade_cli.learn.model.fields import NOT_TEXT
 from cascade_cli.learn.samples import Example, Sample
@@ -186,7 +186,7 @@ def _drafted(
     required: bool,
 ) -> tuple[Drafted, Sequence[Sample]]:
     """Layouts mostly differ in their price alone, so any other field is first tried on all the samples."""
-    drafted = Drafted(None, (Finding("value", key, "no sample has a value that can be trusted"),))
+    drafted = no_draft(key, "no sample has a value that can be trusted")
     if key == "currency":
         return _currency(samples, required), samples
     if key in options.custom and not examples_of(key, samples):

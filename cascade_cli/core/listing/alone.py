@@ -14,7 +14,7 @@ from cascade_cli.core.listing.rows import Rows, fit_rows, outcomes_of, refuse_li
 from cascade_cli.core.maps import Map
 from cascade_cli.core.page import Document
 from cascade_cli.core.pipeline import Analysis
-from cascade_cli.core.record import PRODUCT, Outcome, Record, Reject, record_in
+from cascade_cli.core.record import PRODUCT, Outcome, Record, Reject, record_in, with_warnings
 from cascade_cli.core.urls import host_of
 from cascade_cli.core.view.links import on_site
 
@@ -64,7 +64,9 @@ def read_alone(document: Document, map: Map | None, thresholds: Thresholds) -> l
         return by_rows.outcomes
     tiles = read_listing(page).tiles
     if by_rows and by_rows.refusal:
-        tiles = tuple(replace(tile, record=_warned(tile.record, by_rows.refusal.reason)) for tile in tiles)
+        tiles = tuple(
+            replace(tile, record=with_warnings(tile.record, by_rows.refusal.reason)) for tile in tiles
+        )
     if not tiles or may_be_product(page):
         outcome = extract_page(page, map, thresholds)[0].outcome
         if own_product(page, outcome, tiles):
@@ -105,10 +107,6 @@ def own_address(page: Analysis) -> str:
     canonical = on_site(page.parsed, page.parsed.canonical or "")
     is_sound = canonical and host_of(canonical) == page.host and kind_of(canonical) in ("product", "unknown")
     return product_address(canonical if canonical and is_sound else page.url or "")
-
-
-def _warned(record: Record, warning: str) -> Record:
-    return replace(record, meta=replace(record.meta, warnings=(*record.meta.warnings, warning)))
 
 
 def _no_tiles(page: Analysis, outcome: Outcome) -> Reject:

@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 from cascade_cli.core.claims import EMBEDDED, Claim, Locator
 from cascade_cli.core.maps import CORE_FIELDS, describe, field_of
+from cascade_cli.core.maps.check import is_another_variants_price
 from cascade_cli.core.maps.locate import Found, agrees, as_field, hits
-from cascade_cli.core.maps.reconcile import is_another_variants_price
 from cascade_cli.core.maps.typed import in_words
 from cascade_cli.core.page import Element
 from cascade_cli.core.record import EXTRA, PRODUCT, UNAVAILABLE

@@ -6,10 +6,10 @@ from statistics import fmean
 from typing import Any
 
 from cascade_cli.core.claims import Locator
-from cascade_cli.core.maps.locate import hits
+from cascade_cli.core.maps.locate import elements_of, hits
 from cascade_cli.core.values.names import letters
 from cascade_cli.core.view.labels import labels_of
-from cascade_cli.learn.audit.words import quoted_words
+from cascade_cli.learn.audit.words import naming_words
 from cascade_cli.learn.comparison import is_label, unlikeness
 from cascade_cli.learn.meanings import Fit, meaning_of, terms_of
 from cascade_cli.learn.samples import Example, Sample
@@ -53,9 +53,8 @@ def implausibility(
     untitled = [text not in letters(sample.page.parsed.title) for sample, text in firsts.items()]
     labels = _labels(locator, samples)
     meaning = meaning_of(key, about, shown.kind)
-    words = [*labels, *quoted_words(locator), locator.label or ""]
-    words += (locator.css or locator.path or "").replace(".", " ").split()
-    nodes = [hit.node for hit in hits(shown.page, locator) if hit.node is not None]
+    words = [*labels, *naming_words(locator)]
+    nodes = elements_of(shown.page, locator)
     is_heading = key == "name" and any(
         block.tag == "h1" for node in nodes for block in (node, *node.iterancestors("h1"))
     )

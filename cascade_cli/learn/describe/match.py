@@ -9,10 +9,10 @@ from cascade_cli.core.claims import DateOrder, FieldType, Locator
 from cascade_cli.core.maps.typed import typed_value
 from cascade_cli.core.record import EXTRA
 from cascade_cli.core.values.names import letters
-from cascade_cli.learn.audit.checks import Finding, values_of
+from cascade_cli.learn.audit.checks import values_of
 from cascade_cli.learn.describe.parts import cut_out, may_be
 from cascade_cli.learn.describe.slots import Slot, slots_of
-from cascade_cli.learn.draft.fields import Drafted, draft_field
+from cascade_cli.learn.draft.fields import Drafted, draft_field, no_draft
 from cascade_cli.learn.draft.wording import by_label
 from cascade_cli.learn.meanings import Fit, Meaning, meaning_of, terms_of
 from cascade_cli.learn.samples import Sample
@@ -53,13 +53,13 @@ def draft_described(
     if not ranked or support(meaning, ranked[0]) < CONVINCING:
         words = f"no label, class or key of the pages clearly says {key.removeprefix(EXTRA)}"
         words += f" and holds a {type}" if type else ""
-        return Drafted(None, (Finding("value", key, words),))
+        return no_draft(key, words)
     best, is_short = ranked[0], meaning.fit(ranked[0].label) == Fit.SHORTER
     least = LABEL_SUPPORT[Fit.LOOSE] if is_short else support(meaning, best) - MARGIN
     for rival in ranked[1:]:
         if support(meaning, rival) >= least and not _agree(best, rival):
             words = f'its words fit both "{best.values[0][:40]}" and "{rival.values[0][:40]}"'
-            return Drafted(None, (Finding("value", key, words),))
+            return no_draft(key, words)
     drafted = draft_field(
         key, best.examples, samples, about=about, preferred=_by_its_label(best) if best in stated else ()
     )
@@ -89,9 +89,7 @@ def _alone(key: str, meaning: Meaning, drafted: Drafted, samples: Sequence[Sampl
         return drafted
     lines = values_of(key, locator, samples)
     if (cut := cut_out(meaning, list(lines.values()))) is None:
-        return Drafted(
-            None, (Finding("value", key, f'"{next(iter(lines.values()))[:60]}" holds more than the field'),)
-        )
+        return no_draft(key, f'"{next(iter(lines.values()))[:60]}" holds more than the field')
     pattern, parts = cut
     if not (pattern and locator.regex):
         return Drafted(replace(locator, regex=pattern or locator.regex))

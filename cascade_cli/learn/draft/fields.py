@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from cascade_cli.core.claims import EMBEDDED, Locator
 from cascade_cli.core.maps import UNCONFIRMED, UNVERIFIED, Chooser, Note, field_of
+from cascade_cli.core.maps.check import example_marks
 from cascade_cli.core.maps.locate import agrees
-from cascade_cli.core.maps.reconcile import example_marks
 from cascade_cli.core.record import Source
-from cascade_cli.learn.audit.checks import Audited, Finding, audit_locator, is_right
+from cascade_cli.learn.audit.checks import Audited, Finding, audit_locator, is_right, values_of
 from cascade_cli.learn.audit.plausibility import implausibility
 from cascade_cli.learn.draft.alternatives import after_the_sale, unforeseen_looseness, with_alternatives
 from cascade_cli.learn.draft.proposals import proposals
@@ -31,6 +31,10 @@ class Drafted:
 
     locator: Locator | None
     findings: tuple[Finding, ...] = ()
+
+
+def no_draft(key: str, why: str) -> Drafted:
+    return Drafted(None, (Finding("value", key, why),))
 
 
 def examples_of(key: str, samples: Sequence[Sample]) -> dict[Sample, Example]:
@@ -97,7 +101,7 @@ def layouts(samples: Sequence[Sample]) -> list[list[Sample]]:
 
 def note_for(key: str, locator: Locator, samples: Sequence[Sample], chosen_by: Chooser) -> Note:
     """What the fingerprints file keeps of a locator that has passed on these samples."""
-    values = audit_locator(key, locator, samples, {}).values
+    values = values_of(key, locator, samples)
     backing = [
         example.confidence
         for sample, value in values.items()

@@ -92,7 +92,7 @@ def _for_claim(sample: Sample, key: str, claim: Claim) -> Iterator[Proposal]:
             for cost, locator in by_label(page, index):
                 yield cost + LABELLED_PRICE + UNSCOPED * (locator.css or "").isalpha(), locator
     elif key in _CONTAINER_TAGS:
-        for extra, box in enumerate(_containers_of(key, node)):
+        for extra, box in enumerate(_containers_of(node)):
             yield from _selected(page, key, box, Locator(), 0.1 * extra)
     else:
         yield from _for_text(page, key, claim, node)
@@ -225,7 +225,7 @@ def _wrappers(page: Analysis, node: Element) -> list[Element]:
     return [node, *(box for box in islice(node.iterancestors(), 3) if span and runs.span(box) == span)]
 
 
-def _containers_of(key: str, node: Element) -> list[Element]:
+def _containers_of(node: Element) -> list[Element]:
     """A claim may point at one row or step; the locator is for the whole."""
     lineage = [node, *node.iterancestors()][:5]
     if node.tag in ("a", "span", "li", "td", "tr", "dd"):

@@ -380,7 +380,7 @@ def by_position(node: Element) -> str:
     for each in (node, *node.iterancestors()):
         if _IDENTIFIER.fullmatch(own := each.get("id", "")) and each is not node:
             return " > ".join([f"#{own}", *reversed(steps)])
-        tag = str(each.tag) if _IDENTIFIER.fullmatch(str(each.tag)) else "*"
+        tag = xpath_step(each)
         place = f":nth-child({1 + len(list(each.itersiblings(preceding=True)))})"
         alone = tag != "*" and next(each.itersiblings(tag), None) is None and _rank(each) == 1
         steps.append(tag + ("" if alone else place if tag == "*" else f":nth-of-type({_rank(each)})"))

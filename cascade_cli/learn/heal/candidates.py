@@ -17,9 +17,7 @@ from cascade_cli.core.view import price_text
 from cascade_cli.learn.audit.checks import value_of
 from cascade_cli.learn.comparison import is_template, wording
 from cascade_cli.learn.draft.selectors import text_step
-from cascade_cli.learn.fingerprints import (
-    contexts_of,
-)
+from cascade_cli.learn.fingerprints import contexts_of
 from cascade_cli.learn.samples import Sample
 
 MOST_COMPARED = 80

@@ -4,16 +4,14 @@ from dataclasses import replace
 
 from cascade_cli.core.claims import EMBEDDED, Claim, Locator
 from cascade_cli.core.maps import UNCONFIRMED, Note, Template, field_of
+from cascade_cli.core.maps.check import check_template
 from cascade_cli.core.maps.fingerprints import read_fingerprint
 from cascade_cli.core.maps.fingerprints.leftovers import Suspect
 from cascade_cli.core.maps.marks import WEAK
-from cascade_cli.core.maps.reconcile import check_template
 from cascade_cli.core.view.regions import Region
 from cascade_cli.learn.audit.checks import is_right, value_of
 from cascade_cli.learn.comparison import wording
-from cascade_cli.learn.fingerprints import (
-    contexts_of,
-)
+from cascade_cli.learn.fingerprints import contexts_of
 from cascade_cli.learn.heal.candidates import Candidate, path_of
 from cascade_cli.learn.samples import Example, Sample
 

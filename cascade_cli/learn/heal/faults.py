@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from cascade_cli.core.maps import CORE_FIELDS, Template, describe
+from cascade_cli.core.maps.check import check_template
 from cascade_cli.core.maps.locate import Drift
-from cascade_cli.core.maps.reconcile import check_template, is_drift
+from cascade_cli.core.maps.reconcile import is_drift
 from cascade_cli.core.record import EXTRA, PRODUCT
 from cascade_cli.learn.audit.checks import audit_locator
 from cascade_cli.learn.samples import Sample
@@ -34,7 +35,7 @@ def faults_of(template: Template, samples: Sequence[Sample]) -> dict[str, str]:
 
 def is_redesigned(template: Template, samples: Sequence[Sample]) -> bool:
     """Whether the name or the price has drifted or, on pages of another kind, no custom field is found."""
-    custom = [key for key in template.locators if key.startswith(EXTRA)]
+    custom = template.custom_keys
     if template.kind != PRODUCT and custom and not any(working(template, key, samples) for key in custom):
         return True
     return not all(check_template(sample.page, template).validates for sample in samples)

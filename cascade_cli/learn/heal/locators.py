@@ -8,17 +8,12 @@ from itertools import islice
 
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.maps.fingerprints import Fingerprint
-from cascade_cli.core.maps.locate import hits
+from cascade_cli.core.maps.locate import elements_of
 from cascade_cli.core.page import Element
 from cascade_cli.learn.audit.checks import audit_locator
 from cascade_cli.learn.draft.fields import Drafted, draft_field
 from cascade_cli.learn.draft.selectors import selectors
-from cascade_cli.learn.fingerprints import (
-    MOST_ANCESTORS,
-    contexts_of,
-    lineage_of,
-    span_of_list,
-)
+from cascade_cli.learn.fingerprints import MOST_ANCESTORS, contexts_of, lineage_of, span_of_list
 from cascade_cli.learn.heal.candidates import is_peer
 from cascade_cli.learn.samples import Example, Sample
 
@@ -102,7 +97,7 @@ def _whole_lists(locators: Sequence[Locator], known: Fingerprint | None, example
         count, fit = 0, 0.0
         for sample in examples:
             page = sample.page
-            nodes = [hit.node for hit in hits(page, locator) if hit.node is not None]
+            nodes = elements_of(page, locator)
             if not nodes or not all(is_peer(page, nodes[0], node) for node in nodes[1:]):
                 break
             fit += contexts_of(page).best_fit(span_of_list(page, locator), known.places) if known else 0

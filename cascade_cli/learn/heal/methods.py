@@ -9,13 +9,11 @@ from cascade_cli.core.claims import Locator
 from cascade_cli.core.maps import CONTAINERS, CORE_FIELDS, UNCONFIRMED, Note, Template
 from cascade_cli.core.maps.fingerprints import Fingerprint, read_fingerprint
 from cascade_cli.core.maps.fingerprints.leftovers import Suspect
-from cascade_cli.learn.audit.checks import audit_locator, is_right
+from cascade_cli.learn.audit.checks import is_right, values_of
 from cascade_cli.learn.describe.match import draft_described
 from cascade_cli.learn.describe.slots import Slot
 from cascade_cli.learn.draft.fields import Drafted, note_for
-from cascade_cli.learn.fingerprints import (
-    contexts_of,
-)
+from cascade_cli.learn.fingerprints import contexts_of
 from cascade_cli.learn.heal.candidates import Candidate
 from cascade_cli.learn.heal.examples import claimed, inherited, is_confirmed, relocated
 from cascade_cli.learn.heal.locators import Examples, new_locator
@@ -115,7 +113,7 @@ def from_answer(template: Template, key: str, answer: Drafted, samples: Sequence
         tag = sample.read(key, note.locator).amount
         if tag and known and Suspect(contexts_of(sample.page), tag, known).may_be_left_over:
             return f"the model chose {tag.value}, which stood beside the price before and is not it"
-    values = audit_locator(key, note.locator, samples, {}).values
+    values = values_of(key, note.locator, samples)
     examples = {sample: example for sample in samples if (example := claimed(sample, template, key))}
     is_doubted = _doubt(template, examples, {}, samples) is not None
     if is_doubted and len(set(values.values())) < 2:

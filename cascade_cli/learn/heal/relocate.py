@@ -15,9 +15,7 @@ from cascade_cli.core.maps.fingerprints import Fingerprint, read_fingerprint
 from cascade_cli.core.page import Element
 from cascade_cli.core.values.names import likeness
 from cascade_cli.learn.audit.checks import is_distinct
-from cascade_cli.learn.fingerprints import (
-    naming_attributes,
-)
+from cascade_cli.learn.fingerprints import naming_attributes
 from cascade_cli.learn.heal.candidates import Candidate, candidates
 from cascade_cli.learn.samples import PRICES, Sample
 

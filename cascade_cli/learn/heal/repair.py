@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
 
 from cascade_cli.core.claims import Locator
 from cascade_cli.core.maps import CORE_FIELDS, UNCONFIRMED, Template, describe
+from cascade_cli.core.maps.check import check_template
 from cascade_cli.core.maps.locate import Drift
-from cascade_cli.core.maps.reconcile import check_template
 from cascade_cli.core.maps.typed import in_words
 from cascade_cli.core.record import EXTRA
 from cascade_cli.learn.audit.checks import shared_values, value_of
@@ -55,9 +54,6 @@ class Healing:
     remarks: tuple[str, ...] = ()
     added_beside: str | None = None
 
-    def beside(self, old: str, added: Template) -> Self:
-        return replace(self, template=added, added_beside=old)
-
 
 def heal_template(template: Template, samples: Sequence[Sample], model: Ask = lambda: None) -> Healing:
     """The template with every broken locator repaired that can be, whichever field it is for.
@@ -91,11 +87,8 @@ def heal_template(template: Template, samples: Sequence[Sample], model: Ask = la
     }
     if not made:
         return Healing(template, refusals=refusals)
-    unverified = [key for key in template.unverified if key not in made]
-    unverified += [key for key, mend in made.items() if mend.unverified]
-    healed = replace(
-        template.with_notes({key: mend.note for key, mend in made.items()}), unverified=tuple(unverified)
-    )
+    unverified = [key for key, mend in made.items() if mend.unverified]
+    healed = template.renewed({key: mend.note for key, mend in made.items()}, unverified)
     if drift := _still_drifting(template, healed, samples):
         return Healing(template, refusals={drift.key: f"the best repair fails too: {drift}"})
     repairs = tuple(_repair(template, key, mend) for key, mend in made.items())

@@ -58,7 +58,7 @@ def _can_be(key: str, slot: Slot) -> bool:
     return all(sample.parsed(key, example.value) is not None for sample, example in slot.examples.items())
 
 
-def values_of(slot: Slot) -> tuple[str, ...]:
+def letters_of(slot: Slot) -> tuple[str, ...]:
     return tuple(map(letters, slot.values))
 
 

@@ -11,7 +11,7 @@ from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.view.elements import BLOCK_TAGS
 from cascade_cli.learn.describe.slots import Slot
 from cascade_cli.learn.meanings import terms_of
-from cascade_cli.learn.model.candidates import LONGEST_VALUE, values_of
+from cascade_cli.learn.model.candidates import LONGEST_VALUE, letters_of
 
 SHORT_LIST_BYTES = 500
 BYTES_A_FIELD = 90
@@ -57,7 +57,7 @@ def _in_turn(offered: Mapping[str, Sequence[Slot]]) -> list[Slot]:
     """Return each field's best slot, then each one's second, and so on. Slots that read alike count once."""
     slots: dict[tuple[str, ...], Slot] = {}
     for slot in (slot for turn in zip_longest(*offered.values()) for slot in turn if slot):
-        slots.setdefault(values_of(slot), slot)
+        slots.setdefault(letters_of(slot), slot)
     return list(slots.values())
 
 

@@ -13,12 +13,18 @@ from cascade_cli.core.claims import Locator
 from cascade_cli.core.maps import UNVERIFIED, describe, field_of
 from cascade_cli.core.record import EXTRA
 from cascade_cli.core.values.names import letters
-from cascade_cli.learn.audit.checks import Finding, audit_locator, is_distinct, is_right, shared_values
-from cascade_cli.learn.audit.words import quoted_words
+from cascade_cli.learn.audit.checks import (
+    audit_locator,
+    is_distinct,
+    is_right,
+    shared_values,
+    values_of,
+)
+from cascade_cli.learn.audit.words import naming_words
 from cascade_cli.learn.describe.slots import Slot, slots_of
-from cascade_cli.learn.draft.fields import Drafted, draft_field, examples_of
+from cascade_cli.learn.draft.fields import Drafted, draft_field, examples_of, no_draft
 from cascade_cli.learn.meanings import Meaning, meaning_of
-from cascade_cli.learn.model.candidates import candidates, is_any_text, promise, values_of
+from cascade_cli.learn.model.candidates import candidates, is_any_text, letters_of, promise
 from cascade_cli.learn.model.client import Model
 from cascade_cli.learn.model.excerpts import CUT, quoted, short_list, wider_excerpts
 from cascade_cli.learn.model.fields import described
@@ -77,12 +83,12 @@ class _Loop:
                 slot
                 for slot in candidates(key, about, slots, samples)
                 if not is_distinct(key)
-                or all(values_of(slot) != read[other] for other in read if other != key)
+                or all(letters_of(slot) != read[other] for other in read if other != key)
             ]
             for key, about in fields.items()
         }
         self._offered |= {key: self._offered[key][:MOST_FOR_A_SETTLED] for key in fields if key in settled}
-        self.results = {key: _failed(key, "the pages show nothing that could be it") for key in fields}
+        self.results = {key: no_draft(key, "the pages show nothing that could be it") for key in fields}
 
     def run(self, keys: Sequence[str]) -> None:
         """Ask until each key is found, has failed once more than `--max-repairs`, or is nowhere on the page."""
@@ -93,10 +99,10 @@ class _Loop:
             try:
                 failed, absent = self._ask(keys, excerpt) if excerpt else ([], list(keys))
             except (NoAnswer, PromptTooLong) as error:
-                self.results |= {key: _failed(key, str(error).removesuffix(".")) for key in keys}
+                self.results |= {key: no_draft(key, str(error).removesuffix(".")) for key in keys}
                 return
             except BadAnswer as error:
-                self.results |= {key: _failed(key, str(error)) for key in keys}
+                self.results |= {key: no_draft(key, str(error)) for key in keys}
                 self._faults.append(str(error))
                 repairs -= 1
                 keys = [key for key in keys if key not in self._settled and repairs >= 0]
@@ -140,12 +146,11 @@ class _Loop:
         """Return the keys whose answers fail the audits, and those that the model does not see in the excerpt."""
         while self._faults and len(self._prompt(keys, excerpt).encode()) > self._model.room:
             del self._faults[0]
-        schema = {key.removeprefix(EXTRA): {"type": "string"} for key in keys}
-        answer = self._model.ask(self._prompt(keys, excerpt), schema)
-        texts = {key: answer[key.removeprefix(EXTRA)].strip() for key in keys}
+        answer = self._model.ask(self._prompt(keys, excerpt), [key.removeprefix(EXTRA) for key in keys])
+        texts = {key: answer[key.removeprefix(EXTRA)] for key in keys}
         absent = [key for key in keys if letters(texts[key]) in _NO_VALUE]
         slots = {key: self._slots_with(key, texts[key]) for key in keys if key not in absent}
-        self.results |= {key: _failed(key, "the model finds no such value") for key in keys}
+        self.results |= {key: no_draft(key, "the model finds no such value") for key in keys}
         failed = []
         # Of two fields that are given one slot, it goes to the one that the page names.
         promises = {key: promise(self._meaning(key), found[0][1]) for key, found in slots.items() if found}
@@ -187,7 +192,7 @@ class _Loop:
 
     def _accept(self, key: str, text: str, slots: Sequence[tuple[Sample, Slot]]) -> bool:
         """Audit an answer, keep its locator if it passes, and return whether it does."""
-        result = _failed(key, f"{quoted(text)} is no such value of the page")
+        result = no_draft(key, f"{quoted(text)} is no such value of the page")
         if shown := self._example(key, text, slots):
             result = self._drafted(key, *shown)
         if shown and result.locator and key not in self._settled:
@@ -209,7 +214,7 @@ class _Loop:
         if key.startswith(EXTRA) and len(values) > 1 == len(set(values)):
             places = (replace(shown, claims=(claim,)) for claim in shown.claims[:MOST_PLACES])
             drafts = chain([drafted], (self._drafted(key, sample, place) for place in places))
-            constant = _failed(key, f'"{describe(drafted.locator)}" reads the same on every page')
+            constant = no_draft(key, f'"{describe(drafted.locator)}" reads the same on every page')
             drafted = next(
                 (each for each in drafts if each.locator and self._is_named(key, each.locator)), constant
             )
@@ -219,19 +224,20 @@ class _Loop:
 
     def _is_named(self, key: str, locator: Locator) -> bool:
         """Return whether a locator goes by the field's words, or by a label of its own for one value."""
-        words = [locator.label or "", *quoted_words(locator), *(locator.css or locator.path or "").split()]
-        return bool(locator.label and not locator.all) or any(map(self._meaning(key).fit, words))
+        return bool(locator.label and not locator.all) or any(
+            map(self._meaning(key).fit, naming_words(locator))
+        )
 
     def _drafted(self, key: str, sample: Sample, shown: Example) -> Drafted:
         """The answer is one more example, and the selector is code's work."""
         value, examples = sample.parsed(key, shown.value), examples_of(key, self._samples)
         known = examples.get(sample)
         if key in self._settled:
-            read = audit_locator(key, self._taken[key], [sample], {}).values.get(sample)
+            read = values_of(key, self._taken[key], [sample]).get(sample)
             if read is not None and is_right(key, read, Example(value, ())):
                 return Drafted(self._taken[key])
         if key in self._settled or (known and not is_right(key, value, known)):
-            return _failed(
+            return no_draft(
                 key, f"{quoted(shown.value)} is wrong: the page's other evidence gives another value"
             )
         claims = tuple(replace(claim, field=field_of(key), value=value) for claim in shown.claims)
@@ -246,12 +252,8 @@ class _Loop:
         return Drafted(None, findings) if findings else drafted
 
     def _reads(self, key: str, locator: Locator) -> tuple[str, ...]:
-        values = audit_locator(key, locator, self._samples, {}).values.values()
+        values = values_of(key, locator, self._samples).values()
         return tuple(letters(str(value[0] if isinstance(value, list) else value)) for value in values)
 
     def _meaning(self, key: str) -> Meaning:
         return meaning_of(key, self._fields[key], self._kind)
-
-
-def _failed(key: str, words: str) -> Drafted:
-    return Drafted(None, (Finding("value", key, words),))

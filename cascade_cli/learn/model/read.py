@@ -43,15 +43,12 @@ def read_directly(model: Model, sample: Sample, fields: Mapping[str, str | None]
             "%s: the model reads only the part by the title; --num-ctx sets how much.", page.document.url
         )
     try:
-        answer = model.ask(
-            _PROMPT.format(kind=sample.kind, page=part, keys=keys),
-            {field: {"type": "string"} for field in asked},
-        )
+        answer = model.ask(_PROMPT.format(kind=sample.kind, page=part, keys=keys), asked)
     except (BadAnswer, NoAnswer) as error:
         log.warning("%s: no reading from the model: %s", page.document.url, error)
         return None
     shown = visible_text(page.root)
-    return {field: answer[field].strip() for field in asked if _is_shown(field, answer[field], page, shown)}
+    return {field: text for field, text in answer.items() if _is_shown(field, text, page, shown)}
 
 
 def _is_shown(field: str, text: str, page: Analysis, shown: str) -> bool:

@@ -2,9 +2,7 @@
 
 import os
 import re
-import threading
 from abc import ABC, abstractmethod
-from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -14,6 +12,7 @@ import jmespath
 import orjson
 
 from cascade_cli.core.errors import CascadeError
+from cascade_cli.core.threads import in_background
 from cascade_cli.learn.model.settings import KEY_VARIABLE, OLLAMA_CONTEXT, OPENAI_CONTEXT, ModelSettings
 
 if TYPE_CHECKING:
@@ -120,18 +119,9 @@ class Server(ABC):
         httpx limits each wait alone and a SOCKS handshake not at all, so it runs in a thread that can be left.
         """
         late = f"{self.url} gave no answer in {seconds:g} s. If the model is slow, raise --llm-timeout."
-        reply: Future[tuple[int, Any]] = Future()
-
-        def receive() -> None:
-            try:
-                reply.set_result(self._receive(client, route, body, seconds))
-            except Exception as error:  # noqa: BLE001
-                reply.set_exception(error)
-
         with self._client() as client:
-            threading.Thread(target=receive, daemon=True).start()
             try:
-                return reply.result(seconds)
+                return in_background(lambda: self._receive(client, route, body, seconds)).result(seconds)
             except TimeoutError:
                 raise NoAnswer(late) from None
 

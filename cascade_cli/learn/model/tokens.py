@@ -2,13 +2,12 @@
 
 import logging
 import re
-import threading
 from collections.abc import Callable
-from contextlib import suppress
 
 import tiktoken
 
 from cascade_cli.core.pipeline import Analysis
+from cascade_cli.core.threads import in_background
 from cascade_cli.learn.model.clean import cleaned_html, markdown
 
 log = logging.getLogger(__name__)
@@ -45,18 +44,11 @@ class Tokenizer:
 
 def _vocabulary() -> tiktoken.Encoding | None:
     """tiktoken downloads it on first use with no time limit, so that is left to a thread we can abandon."""
-    loaded: list[tiktoken.Encoding] = []
-
-    def load() -> None:
-        with suppress(OSError, ValueError):
-            loaded.append(tiktoken.get_encoding("cl100k_base"))
-
-    thread = threading.Thread(target=load, daemon=True)
-    thread.start()
-    thread.join(VOCABULARY_SECONDS)
-    if not loaded:
+    try:
+        return in_background(lambda: tiktoken.get_encoding("cl100k_base")).result(VOCABULARY_SECONDS)
+    except (OSError, ValueError):  # a timeout is an OSError too
         log.warning(
             "The counts are estimates: tiktoken could not download its vocabulary. "
             "Run this once online, or set TIKTOKEN_CACHE_DIR to a copy of its cache."
         )
-    return loaded[0] if loaded else None
+        return None

@@ -12,8 +12,8 @@ from cascade_cli.learn.model.settings import ModelSettings
 from tests.loopback import Reply, refusing_port
 from tests.scripted_model import CUT_OFF, ScriptedModel, drip, hang
 
-CHOICE = {"choice": {"type": "integer", "enum": [1, 2, 0]}}
-ONE = {"choice": 1}
+CHOICE = ["choice"]
+ONE = {"choice": "one"}
 
 
 @pytest.mark.parametrize(
@@ -174,11 +174,10 @@ def test_only_an_answer_of_the_shape_asked_for_is_taken(serve):
     bad = {
         "cut off": [CUT_OFF],
         "not JSON": ["The first one.", "", Reply("<html>"), Reply([1]), Reply({"message": {"content": 1}})],
-        "no integer": ["[1]", "null", {}, {"choice": "1"}, {"choice": True}, {"choice": 1.0}],
-        "not one of those": [{"choice": 7}],
+        "no string": ["[1]", "null", {}, {"choice": ["one"]}, {"choice": True}, {"choice": 1.0}],
     }
     steps = [(why, step) for why, some in bad.items() for step in some]
-    scripted = ScriptedModel(*(step for _, step in steps), '```json\n{"choice": 1}\n```\n')
+    scripted = ScriptedModel(*(step for _, step in steps), '```json\n{"choice": "one"}\n```\n')
     model = connect(ModelSettings(url=serve(scripted).url))
     for why, _ in steps:
         with pytest.raises(BadAnswer, match=why):
