@@ -97,7 +97,7 @@ def test_an_expected_price_that_is_read_from_data_must_still_be_the_shown_one():
 
 
 def test_a_page_that_the_expected_price_reads_gets_no_template_for_another_amount():
-    own, rival = '<p>Ours: <i id="ours">£{n}.50</i></p>', '<p class="price">£19.99</p>'
+    own, rival = '<p>Ours: <i id="ours">£{n}.50</i></p>', '<div class="price">£19.99</div>'
     pages = [lamp(1, own), lamp(2, own), lamp(3, rival + own)]
     store = MemoryStore()
     Genmap(store, ModelSettings("never"), {}).run("lamps.example", pages, {"price": "1.50"})
