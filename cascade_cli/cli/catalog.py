@@ -84,7 +84,7 @@ def command(
     """
     from cascade_cli.core.assemble import Thresholds
     from cascade_cli.core.record import Reject, parse_fields
-    from cascade_cli.crawl.catalog.run import Plan, Run
+    from cascade_cli.crawl.catalog.run import Run, Setup
     from cascade_cli.crawl.catalog.tally import Earlier, Tally
     from cascade_cli.crawl.pages import listed_entries, page_entry
     from cascade_cli.crawl.processes import fork_first_worker
@@ -95,7 +95,7 @@ def command(
     files.check(*(pages or ()), *([listed] if listed else []))
     warn_of_missing_maps(context, maps)
     thresholds, wanted = Thresholds.parse(min_confidence or ()), parse_fields(fields or ())
-    plan = Plan(
+    setup = Setup(
         thresholds, check, MapStore.checked(maps), workers, wanted, verify_every, patience, follow_variants
     )
     given = [page_entry(page, url) for page in pages or ()]
@@ -109,7 +109,7 @@ def command(
         job.writer.open(resume=resume)
         tally = Tally(job.writer, job.summary.add, limit, earlier, wanted)
         job.listed = lambda: tally.found
-        fetch.run(lambda fetcher: Run(plan, tally).through(entries, fetcher))
+        fetch.run(lambda fetcher: Run(setup, tally).through(entries, fetcher))
         _sum_up(job.summary, tally, has_fields=wanted is not None)
 
 

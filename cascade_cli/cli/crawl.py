@@ -108,7 +108,7 @@ def command(
     from cascade_cli.core.assemble import Thresholds
     from cascade_cli.core.record import parse_fields
     from cascade_cli.crawl.inputs import read_list
-    from cascade_cli.crawl.local import LocalRunner, Plan
+    from cascade_cli.crawl.local import LocalRunner, Setup
     from cascade_cli.crawl.processes import fork_first_worker
     from cascade_cli.crawl.run import Run
     from cascade_cli.crawl.shards import Shard
@@ -128,13 +128,13 @@ def command(
         model_budget=model_budget,
         allowed_hosts=frozenset(allow_host or ()),
     )
-    plan, store = Plan(settings, fetch.settings(), workers), MapStore.checked(maps)
-    runner_for: Callable[[Emit], Runner] = partial(LocalRunner, plan, store)
+    setup, store = Setup(settings, fetch.settings(), workers), MapStore.checked(maps)
+    runner_for: Callable[[Emit], Runner] = partial(LocalRunner, setup, store)
     fork_first_worker()
     if cluster:
         from cascade_cli.integrations.dask import ClusterRunner
 
-        runner_for = partial(ClusterRunner, cluster, plan, store)
+        runner_for = partial(ClusterRunner, cluster, setup, store)
     holds = Shard.parse(shard or "1/1").holds
     inputs = filter(holds, read_list(listed, keep or ()))
     with reported(files, resume=resume) as job:

@@ -27,7 +27,7 @@ QUEUED_PER_WORKER = 8
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class Setup:
     """How to crawl, wherever it is done."""
 
     settings: Settings
@@ -39,18 +39,18 @@ class Plan:
 class LocalRunner:
     batch_size = 1
 
-    def __init__(self, plan: Plan, store: MemoryStore, emit: Emit) -> None:
+    def __init__(self, setup: Setup, store: MemoryStore, emit: Emit) -> None:
         self._emit = emit
-        self._fetcher = Fetcher(plan.fetch)
+        self._fetcher = Fetcher(setup.fetch)
         self.slots = self._fetcher.connections
         self._workers = Workers(
-            plan.workers, plan.settings.thresholds, plan.settings.fields, plan.settings.verify_every
+            setup.workers, setup.settings.thresholds, setup.settings.fields, setup.settings.verify_every
         )
         self._fetcher.room.readers = self._workers.most
         self._queue_length = QUEUED_PER_WORKER * self._workers.most
         self._disk = ThreadPoolExecutor(2)  # its own threads: the loop's may all be waiting for a model
         self.cascade = Cascade(
-            plan.settings,
+            setup.settings,
             store,
             emit,
             fetcher=self._fetcher,

@@ -23,7 +23,7 @@ from cascade_cli.core.maps import Map
 from cascade_cli.core.page import Document
 from cascade_cli.core.record import Outcome, Reject, is_held
 from cascade_cli.crawl.backlog import SAVED, Failures, lane_of
-from cascade_cli.crawl.local import LocalRunner, Plan, visit
+from cascade_cli.crawl.local import LocalRunner, Setup, visit
 from cascade_cli.crawl.patience import Attempt
 from cascade_cli.crawl.run import Emit
 from cascade_cli.crawl.serving import reason_for
@@ -43,7 +43,7 @@ RETURNS_OF_A_HOST = 2
 
 @dataclass(frozen=True, slots=True)
 class _Batch:
-    plan: Plan
+    setup: Setup
     attempts: Sequence[Attempt]
     map: Map | None
     return_unsettled: bool
@@ -63,13 +63,13 @@ class ClusterRunner:
     slots = 4096
     batch_size = 100
 
-    def __init__(self, address: str, plan: Plan, store: MemoryStore, emit: Emit) -> None:
-        if plan.fetch.store:
+    def __init__(self, address: str, setup: Setup, store: MemoryStore, emit: Emit) -> None:
+        if setup.fetch.store:
             raise CascadeError("--store is a folder of this machine, which --cluster's workers cannot use.")
         self._address, self._store, self._emit = address, store, emit
-        self._local = LocalRunner(plan, store, emit)
-        settings = plan.settings
-        self._plan = replace(plan, settings=replace(settings, model=replace(settings.model, mode="never")))
+        self._local = LocalRunner(setup, store, emit)
+        settings = setup.settings
+        self._setup = replace(setup, settings=replace(settings, model=replace(settings.model, mode="never")))
         self._returns_left = 0 if settings.frozen or settings.model.mode == "never" else settings.model_budget
         self._returns: Counter[str] = Counter()
         self._work: dict[str, Counter[str]] = defaultdict(Counter)
@@ -128,7 +128,7 @@ class ClusterRunner:
     async def _send(self, host: str, attempts: Sequence[Attempt]) -> _Result:
         sent = self._store.get(host)
         welcome = self._returns_left > 0 and self._returns[host] < RETURNS_OF_A_HOST
-        batch = _Batch(self._plan, attempts, sent, welcome)
+        batch = _Batch(self._setup, attempts, sent, welcome)
         result = await self._run(batch)
         if result.unsettled:
             self._returns[host] += 1
@@ -197,12 +197,12 @@ def _workers(
 
 async def _crawl_batch(batch: _Batch) -> _Result:
     """Runs on a Dask worker's event loop. If that worker dies, Dask runs the batch again on another."""
-    plan, host, result = batch.plan, lane_of(batch.attempts[0].entry), _Result()
+    setup, host, result = batch.setup, lane_of(batch.attempts[0].entry), _Result()
     store = MemoryStore([batch.map] if batch.map else [])
     workers = _workers(
-        plan.workers, plan.settings.thresholds, plan.settings.fields, plan.settings.verify_every
+        setup.workers, setup.settings.thresholds, setup.settings.fields, setup.settings.verify_every
     )
-    turns = asyncio.Semaphore(plan.fetch.for_host(host).per_host + 1)
+    turns = asyncio.Semaphore(setup.fetch.for_host(host).per_host + 1)
     doubted: dict[int | None, tuple[Document, Extraction]] = {}
 
     async def extract(document: Document, map_: Map | None) -> Extraction:
@@ -224,9 +224,9 @@ async def _crawl_batch(batch: _Batch) -> _Result:
         async with turns:
             return await visit(attempt, cascade, fetcher)
 
-    async with Fetcher(plan.fetch) as fetcher:
+    async with Fetcher(setup.fetch) as fetcher:
         cascade = Cascade(
-            plan.settings,
+            setup.settings,
             store,
             emit,
             fetcher=fetcher,

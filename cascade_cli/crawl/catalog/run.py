@@ -44,7 +44,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class Setup:
     thresholds: Thresholds
     check: int | None
     """Product pages that must agree with each source of a shop. None leaves that to the source's size."""
@@ -57,11 +57,11 @@ class Plan:
 
 
 class Run:
-    def __init__(self, plan: Plan, tally: Tally) -> None:
-        self._plan, self._tally = plan, tally
+    def __init__(self, setup: Setup, tally: Tally) -> None:
+        self._setup, self._tally = setup, tally
         self._known = Products()
-        compared = plan.fields and plan.fields.union(OFFER_FIELDS, ["variants"])
-        self._workers = Workers(plan.workers, plan.thresholds, compared, plan.verify_every)
+        compared = setup.fields and setup.fields.union(OFFER_FIELDS, ["variants"])
+        self._workers = Workers(setup.workers, setup.thresholds, compared, setup.verify_every)
         self._rows = RowListings(tally)
         self._turns = asyncio.Semaphore(SHOPS_AT_ONCE)
 
@@ -87,35 +87,35 @@ class Run:
         self._tally.close()
 
     async def _shop(self, urls: list[str], fetcher: Fetcher, feed: Feed | None = None) -> None:
-        plan, workers = self._plan, self._workers
+        setup, workers = self._setup, self._workers
         async with self._turns:
-            shared = Patience(fetcher, urls[0], plan.patience), KeptPages()
-            urls, map_ = list(dict.fromkeys(urls)), plan.maps.get(host_of(urls[0]))
+            shared = Patience(fetcher, urls[0], setup.patience), KeptPages()
+            urls, map_ = list(dict.fromkeys(urls)), setup.maps.get(host_of(urls[0]))
             if not feed and map_ and any(template.rows for template in map_.templates):
-                by_rows = partial(workers.run, survey_rows, map_, plan.thresholds)
+                by_rows = partial(workers.run, survey_rows, map_, setup.thresholds)
                 urls = [
                     url for url in urls if not await self._rows.read(Site(url, fetcher, by_rows, *shared))
                 ]
             sites = [Site(url, fetcher, partial(workers.run, survey), *shared) for url in urls]
             if not sites:
                 return
-            wanted = plan.fields or _custom_fields(map_)
+            wanted = setup.fields or _custom_fields(map_)
             follower = (
-                VariantFollower(fetcher, workers.submit, plan.thresholds) if plan.follow_variants else None
+                VariantFollower(fetcher, workers.submit, setup.thresholds) if setup.follow_variants else None
             )
-            demands = Demands(plan.thresholds, plan.check, wanted | {"variants"} if follower else wanted)
-            pages = ProductPages(sites[0], workers, plan.maps, follower, self._tally.work)
+            demands = Demands(setup.thresholds, setup.check, wanted | {"variants"} if follower else wanted)
+            pages = ProductPages(sites[0], workers, setup.maps, follower, self._tally.work)
             await Shop(sites, self._known, pages, demands, self._tally, feed).read()
 
     async def _saved_page(self, entry: Entry) -> None:
         """It is read alone: nothing is checked, and a tile that it leaves open is for review."""
-        document, plan = read_saved(entry), self._plan
+        document, setup = read_saved(entry), self._setup
         if isinstance(document, Reject):
             return await self._tally.reject(document)
         host = entry.host
         with suppress(CascadeError):  # a page past a limit is refused again below, as a reject
             host = host or Page(document).host
-        outcomes = await self._workers.run(read_alone, document, plan.maps.get(host), plan.thresholds)
+        outcomes = await self._workers.run(read_alone, document, setup.maps.get(host), setup.thresholds)
         if isinstance(outcomes, str):
             return await self._tally.reject(Reject(entry.given, None, "error", outcomes))
         self._tally.incomplete.update(host_of(outcome.url or "") for outcome in outcomes)
