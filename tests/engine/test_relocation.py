@@ -124,6 +124,15 @@ def test_a_healed_selector_fails_where_it_could_misread(heal, mapped, read):
     assert getattr(read(renamed(tool(UNSEEN, '<b class="deposit">$5.00</b>'))), "source", None) != "map"
 
 
+@pytest.mark.xfail(
+    strict=True, reason="the judge is sure enough of a lone, unlabelled amount to replace the locator"
+)
+def test_a_lone_amount_under_another_class_does_not_replace_a_healed_price(heal, mapped, read):
+    mapped(tool)
+    heal([renamed(tool(n, '<b class="now">${price}</b>')) for n in NEW])
+    assert price_of(read(renamed(tool(UNSEEN, '<b class="deposit">$5.00</b>')))) is None
+
+
 def test_the_first_of_several_offers_stays_the_first(heal, mapped, read, tmp_path):
     def with_bundles(n):
         bundle = '<p>Bundle with a case</p><div class="deal"><span class="sum">$9{}.00</span></div>'

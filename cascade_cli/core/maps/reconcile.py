@@ -88,8 +88,8 @@ def is_replaced(page: Analysis, drift: Drift, reading: Reading, template: Templa
         return False
     if own.confirmed_by or own.claim.from_platform or (drift.key == "name" and not is_pinned):
         return True
-    # A judge that could not read the samples' prices is no stand-in. An example that confirmed it binds it no further.
-    if note is None or note.chosen_by == "user" or not matched_judge(note) or drift.kind == "unparsed":
+    # A judge that could not read the samples' prices is no stand-in.
+    if is_pinned or note is None or not matched_judge(note) or drift.kind == "unparsed":
         return False
     tag = page.verdict.winner.tag if page.verdict.winner else None
     return own.confidence >= WITHOUT_LOCATOR and not (tag and marks.is_half_a_sale(page.view, tag))
