@@ -20,7 +20,7 @@ def test_the_published_schemas_are_current():
 
 
 def test_what_a_crawl_writes_is_valid(cascade, tmp_path):
-    cascade("crawl", SAMPLES / "urls.txt", "-o", "out.jsonl", "--min-confidence", "0.95")
+    cascade("crawl", SAMPLES / "urls.txt", "-o", "out.jsonl", "--min-confidence", "0.99")
     records, rejects = json_lines(tmp_path / "out.jsonl"), json_lines(tmp_path / "out.rejects.jsonl")
     assert {reject["record"] is None for reject in rejects} == {True, False}
     for record in records:

@@ -282,7 +282,7 @@ def test_fingerprints_of_version_1_heal_a_whole_list(heal, mapped, read, tmp_pat
 
 def test_an_expected_price_of_format_1_stays_pinned(mapped, read, tmp_path):
     def two(n):
-        return tool(n, '<b class="price">${price}</b> <p>Trade: <span id="price">${was}</span></p>')
+        return tool(n, '<b class="price">${price}</b> <p>Shop: <span id="price">${was}</span></p>')
 
     mapped(two)
     as_version_1(tmp_path, chosen_by="draft", agreed=[])

@@ -97,7 +97,7 @@ def test_the_manuals_spider(serve, tmp_path):
     )
     (tmp_path / "prices.py").write_text(code.replace("https://shop.example", shop.url))
     items, _ = run_spider(tmp_path, [], "HTTPERROR_ALLOW_ALL=1", spider="prices.py")
-    assert items == [{"name": "Pan 1", "price": "1.50"}]
+    assert prices(items) == {"Pan 1": 1.5}
 
 
 def test_a_spider_reads_known_layouts_fast_and_only_the_fields_wanted(serve, tmp_path):

@@ -16,11 +16,13 @@ from cascade_cli.core.maps.kinds import unlike_samples
 from cascade_cli.core.maps.locate import Drift, Found, agrees, as_field, read_locator
 from cascade_cli.core.maps.reply import is_sold_out, reply_product
 from cascade_cli.core.offers import OF_A_VARIANT
+from cascade_cli.core.page import text_of
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.readers.details import is_plausible
 from cascade_cli.core.record import DEFAULT_CONFIDENCE, EXTRA, PRODUCT, UNAVAILABLE
 from cascade_cli.core.values import same_value
 from cascade_cli.core.values.tax import may_add_tax
+from cascade_cli.core.values.words import words
 from cascade_cli.core.view import Mark, PriceCandidate
 from cascade_cli.core.view.title import is_shop_name
 
@@ -133,7 +135,7 @@ def _price(
     if answer.tag and marks.is_another_products(page.view, answer.tag.node):
         return _drift("price", claim, "that is another product's")
     new = marks.kinds_of_answer(answer) - set(marks.ASSUMED if not note or note.marks is None else note.marks)
-    if claim.source == "api":  # a reply is read by its own rules, which know a free product
+    if _says_free(claim):
         new -= {"zero"}
     if is_sure and is_agreed:
         new = new - marks.WEAK if claim.standing == "pinned" else set()
@@ -148,6 +150,12 @@ def _price(
         confidence = max(confidence, own.confidence)
     rivals = {each.value: each for each in reversed(verdict.evidence.stated) if each.value != claim.value}
     return Choice(claim, confidence, witnesses, tuple(rivals.values()), _BY_LOCATOR)
+
+
+def _says_free(claim: Claim) -> bool:
+    """Return whether a zero is no placeholder: the page has the word, or a reply's own rules have passed it."""
+    text = "" if claim.node is None else text_of(claim.node)
+    return claim.source == "api" or text.lower() in words("price_free")
 
 
 def _answer(verdict: Verdict, claim: Claim, amount: PriceCandidate | None) -> Answer:
