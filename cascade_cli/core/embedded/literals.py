@@ -38,8 +38,11 @@ _TOKEN, _LENIENT_TOKEN = (
     for quoted in (_QUOTED, _BADLY_QUOTED + _QUOTED)
 )
 _REGEX_LITERAL = re.compile(r"/(?>(?:[^/\\\[\n]|\\.|\[(?>(?:[^\]\\\n]|\\.){0,100})\]){1,200})/")
-_REGEX = rf"(?<=[(,=:!&|?])\s?{_REGEX_LITERAL.pattern}"
-_STRUCTURE = re.compile(rf"""{_QUOTED}|{_COMMENT}|{_REGEX}|(?P<mark>[][(){{}},;"'`])""", re.DOTALL)
+_REGEX = rf"(?:(?<=[(,=:!&|?])|(?<=[(,=:!&|?]\s)){_REGEX_LITERAL.pattern}"
+_MARKS = r"""\][(){},;"'`"""
+_STRUCTURE = re.compile(
+    rf"[^/{_MARKS}]*+(?:{_QUOTED}|{_COMMENT}|{_REGEX}|(?P<mark>[{_MARKS}])|/|\Z)", re.DOTALL
+)
 _MORE_DIGITS = re.compile(r"(?>(?:,[0-9][0-9.]*+)+)(?=\s*[,}])")
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
@@ -260,7 +263,7 @@ class Parser:
             if mark in "\"'`":
                 break
             if not depth and (mark in stops or mark in ")]}"):
-                self.position = token.start()
+                self.position = token.start("mark")
                 return
             depth += (mark in "([{") - (mark in ")]}")
         self.position = len(self.text)

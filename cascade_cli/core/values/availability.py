@@ -89,9 +89,9 @@ def _is_dated(clause: str) -> bool:
 
 
 def _starts_with_a_date(text: str) -> bool:
-    if day := _DAY.match(text):
-        return bool(day["month"] or months().match(text[day.end() :]))
-    return bool(months().match(text.lstrip()))
+    day = _DAY.match(text)
+    rest = text[day.end() :] if day else text.lstrip()
+    return bool((day and day["month"]) or (rest[:1].isalnum() and months().match(rest)))
 
 
 def _number_left(text: str) -> int | None:
