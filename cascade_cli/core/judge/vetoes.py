@@ -8,13 +8,16 @@ from enum import Enum, StrEnum, auto
 from cascade_cli.core.addresses import address_of
 from cascade_cli.core.claims import Doubt
 from cascade_cli.core.judge.price_features import Answer, is_borne_out, is_in_the_head, is_undercut
+from cascade_cli.core.values.tax import adds_tax
 from cascade_cli.core.values.words import has_words_for, pattern
 from cascade_cli.core.view import Mark, PriceCandidate, View
-from cascade_cli.core.view.cues import discount_of, has_unknown_caption, has_unknown_label
+from cascade_cli.core.view.cues import discount_of, has_unknown_caption, has_unknown_label, may_label_a_price
 from cascade_cli.core.view.elements import names_of
+from cascade_cli.core.view.labels import share_a_line
 from cascade_cli.core.view.marks import ELSEWHERE, FOR_SOME
 
 _TERMS_REACH, _BADGE_REACH = 3, 5
+_WORD = re.compile(r"[^\W\d]{4,}")
 
 
 class Effect(Enum):
@@ -25,6 +28,7 @@ class Effect(Enum):
 class Veto(StrEnum):
     OTHER_VARIANT = "it is the price of another variant than the one selected"
     VOID = "the platform says that no such amount is to be paid"
+    BEFORE_TAX = "the page shows the same price with tax beside it"
     ENDED = "nothing is on offer, and the amount is only in the page's state"
     UNTIED = "the amount is only in the page's state, and nothing there ties it to this product"
     VARIANT = "the address selects a variant, and the page gives only the lowest price"
@@ -34,6 +38,7 @@ class Veto(StrEnum):
     MARKED = "the likeliest amount is not what any shopper pays, or goes with a link"
     TERMS = "the lower of two prices has an icon or words of its own, so it may not be for everyone"
     UNDERCUT = "a lower price has a label that may announce a sale"
+    LABELLED = "the words before the amount do not call it a price, and no data bears it out"
     DISCOUNT = "a badge announces a discount, and the page shows one price, which may be the former"
 
 
@@ -196,6 +201,37 @@ def _may_be_undercut(answer: Answer) -> bool:
     )
 
 
+def _is_called_something_else(answer: Answer) -> bool:
+    """Themes call every amount a price in their classes, so "Sample: £2.50" is told only by the words of its line."""
+    tag, view = answer.tag, answer.evidence.view
+    if tag is None or answer.stated or not tag.value or tag.has(Mark.REDUCED, Mark.WITH_TAX):
+        return False
+    is_led_in = tag.before[-1:].isalpha() and not tag.has(Mark.LABELLED_PRICE, Mark.FROM)
+    is_in_a_phrase = is_led_in and has_unknown_caption(tag)
+    if not (is_in_a_phrase or has_unknown_label(tag)) or may_label_a_price(tag.before):
+        return False
+    is_in_line = tag.amount.before or share_a_line(view.runs, tag.span.start - 1, tag.span.start)
+    name = view.title_text.casefold()
+    is_the_product = any(word in name for word in _WORD.findall(tag.before.casefold())) or any(
+        other.has(Mark.OPTION, Mark.CONDITIONAL) and other.is_beside(tag) for other in answer.evidence.tags
+    )
+    is_repeated = any(other is not tag and other.is_offered for other in answer.own_sightings)
+    is_excused = is_the_product or is_repeated or is_in_the_head(answer) or not has_words_for(view.page.lang)
+    return bool(is_in_line) and not is_excused
+
+
+def _is_before_a_labelled_tax(answer: Answer) -> bool:
+    """A label such as "Price" must not lift it over the price with tax. Where both name their tax, they are weighed."""
+    shown = answer.own_sightings
+    taxed = [tag for tag in answer.evidence.tags if tag.has(Mark.WITH_TAX) and tag.is_plain]
+    return bool(shown) and all(
+        tag.has(Mark.NET_OF_NEIGHBOUR)
+        and not tag.has(Mark.BEFORE_TAX)
+        and any(other.is_beside(tag) and adds_tax(tag.value, other.value) for other in taxed)
+        for tag in shown
+    )
+
+
 def _has_own_words(tag: PriceCandidate) -> bool:
     return has_unknown_label(tag) or has_unknown_caption(tag)
 
@@ -235,6 +271,7 @@ def _is_in_a_script(view: View, amount: Decimal) -> bool:
 VETOES: dict[Veto, tuple[Effect, Callable[[Answer], bool]]] = {
     Veto.OTHER_VARIANT: (Effect.RULES_OUT, _is_another_variants),
     Veto.VOID: (Effect.RULES_OUT, _is_void),
+    Veto.BEFORE_TAX: (Effect.RULES_OUT, _is_before_a_labelled_tax),
     Veto.ENDED: (Effect.RULES_OUT, _has_ended),
     Veto.UNTIED: (Effect.HOLDS, _is_untied),
     Veto.VARIANT: (Effect.HOLDS, _is_only_the_lowest),
@@ -244,5 +281,6 @@ VETOES: dict[Veto, tuple[Effect, Callable[[Answer], bool]]] = {
     Veto.MARKED: (Effect.HOLDS, _is_marked),
     Veto.TERMS: (Effect.HOLDS, _has_terms),
     Veto.UNDERCUT: (Effect.HOLDS, _may_be_undercut),
+    Veto.LABELLED: (Effect.HOLDS, _is_called_something_else),
     Veto.DISCOUNT: (Effect.HOLDS, _may_be_before_the_discount),
 }

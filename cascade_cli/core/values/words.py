@@ -63,6 +63,6 @@ def _lists() -> dict[str, list[str]]:
             lists[kind] += map(str.lower, entries)
     for kind in _INTERRUPTED:
         lists[kind] = [entry.replace(" ", "~") for entry in lists[kind]]
-    lists["price_now"] += lists["price_own"] + lists["price_sale"]
+    lists["price_now"] += lists["price_name"] + lists["price_own"] + lists["price_sale"]
     lists["out_of_stock"] += lists["not_orderable"]
     return dict(lists)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from cascade_cli.core.page import text_of
-from cascade_cli.core.values.words import pattern
+from cascade_cli.core.values.words import pattern, words
 from cascade_cli.core.view.amounts import DASHES, NO_CENTS
 from cascade_cli.core.view.elements import name_pattern
 from cascade_cli.core.view.marks import Mark, PriceCandidate
@@ -19,6 +19,9 @@ _USUAL = (
     *("price_now", "price_from", "price_gross", "price_saving", "price_saving_after", "price_pack"),
     *("price_per", "price_regular", "count_unit", "tax_name", "in_stock", "buy", "badge"),
 )
+_LABEL_AND_VALUE = re.compile(
+    r"[:：] ?\w+$"
+)  # "Code: 4711" is whole, and says nothing of the amount after it
 _RATE = re.compile(r" ?\(?\d[\d.,]* ?%\)?")
 _BADGE_RATE = re.compile(r"([-−–] ?)?(?<![\d.,])(\d\d?) ?%")
 _QUANTITIES = re.compile(r"\d+ ?[-–] ?\d+:?")
@@ -123,9 +126,9 @@ def is_qualified(tag: PriceCandidate) -> bool:
 
 def is_followed_by_words(tag: PriceCandidate) -> bool:
     """Other than a note on tax or shipping, which goes with any price."""
-    words = tag.after.lstrip("+&,*( ")
-    is_note = pattern("price_gross", "price_shipping", "price_note", "price_free").match(words)
-    return sum(map(str.isalpha, words)) > 3 and not is_note and not tag.has(Mark.WITH_TAX)
+    after = tag.after.lstrip("+&,*( ")
+    is_note = pattern("price_gross", "price_shipping", "price_note", "price_free").match(after)
+    return sum(map(str.isalpha, after)) > 3 and not is_note and not tag.has(Mark.WITH_TAX)
 
 
 def has_unknown_caption(tag: PriceCandidate) -> bool:
@@ -137,6 +140,18 @@ def has_unknown_caption(tag: PriceCandidate) -> bool:
 def has_unknown_label(tag: PriceCandidate) -> bool:
     """Its label has words that tell of no sale: "App price", "From Friday"."""
     return _has_unusual_words(tag.before)
+
+
+def may_label_a_price(label: str) -> bool:
+    """Return whether a label has a word for a price, perhaps in a compound, or only words that go with one."""
+    text = label.lower()
+    if pattern("price_name", "price_own", "price_outright", "price_public").search(
+        text
+    ) or _LABEL_AND_VALUE.search(text):
+        return True
+    rest, count = pattern("price_plain", "out_of_stock", "preorder", "backorder").subn("", text)
+    is_in_a_compound = any(word in text for word in words("price_name") if len(word) > 3)
+    return is_in_a_compound or (bool(count) and not _has_unusual_words(rest))
 
 
 def _has_unusual_words(label: str) -> bool:

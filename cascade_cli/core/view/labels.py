@@ -235,17 +235,26 @@ def _column_heading(amounts: Amounts, amount: ShownAmount) -> str:
     return " ".join(runs.shown(runs.span(top[row.index(cell)])))[:LONGEST_PRICE_LABEL]
 
 
+def share_a_line(runs: Runs, one: int, other: int) -> bool:
+    """Return whether two neighbouring runs are parted by no block and no line break."""
+    return _tags_between(runs, one, other).isdisjoint(BLOCK_TAGS) and not runs.breaks_before(max(one, other))
+
+
+def _tags_between(runs: Runs, one: int, other: int) -> set[object]:
+    holders = runs.holder(one), runs.holder(other)
+    depth = runs.shared_depth(*holders)
+    return {block.tag for node in holders for block in runs.path(node)[depth:]}
+
+
 def _labels_amount(amounts: Amounts, index: int, edge: int, step: int) -> bool:
     """Words go with the neighbour that is closer in the tree; from another line, only if clearly so."""
     runs = amounts.runs
     text, holder, own = runs.texts[index], runs.holder(index), runs.holder(edge)
     if holder.tag == "h1" or (runs.is_hidden(holder) and not runs.is_hidden(own)):
         return False
-    depth = runs.shared_depth(holder, own)
-    apart = {block.tag for node in (holder, own) for block in runs.path(node)[depth:]}
-    same_line = apart.isdisjoint(BLOCK_TAGS) and not runs.breaks_before(max(index, edge))
+    apart, same_line = _tags_between(runs, index, edge), share_a_line(runs, index, edge)
     if len(text) > LONGEST_PRICE_LABEL:
-        return same_line and depth == len(runs.path(holder))
+        return same_line and holder in runs.path(own)
     if amounts.in_text(text):
         return False
     if text.endswith((":", "：")) or holder.tag == "dt":

@@ -183,3 +183,9 @@ def test_a_search_with_one_result_is_no_product_but_a_product_may_keep_the_query
     found = shop_page(f"<h2>{NAME}</h2>{offer}{BUTTON}", title="Search results", head=json_ld("24.50"))
     assert outcome_of(found, url).get("status") == "not_product"
     assert outcome_of(product_page(offer), url).get("price") == 24.5
+
+
+def test_a_table_of_sizes_with_a_button_in_each_row_is_not_lost():
+    row = "<tr><td>P-{0}</td><td>{0} L</td><td>£2{0}.00</td><td><button>Add to basket</button></td></tr>"
+    table = f"<table>{''.join(map(row.format, range(1, 9)))}</table>"
+    assert outcome_of(shop_page(f"<h1>{NAME}</h1>{table}")).get("status") in (None, "review")

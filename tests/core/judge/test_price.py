@@ -80,7 +80,27 @@ def test_a_decoy_is_not_delivered_when_the_price_is_gone(decoy):
     assert outcome_of(product_page(DECOYS[decoy])).get("price") is None
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Order a sample for {}",
+        "Reserve now for {}",
+        "Core charge: {}",
+        "Get {} when you refer a friend",
+        "Anzahlung {}",
+    ],
+)
+def test_an_amount_that_its_line_calls_something_else_is_never_the_price(line):
+    other = f"""<p>{line.format('<b class="price">$5.00</b>')}</p>"""
+    for offer in (other, other + PRICE, PRICE + other):
+        assert outcome_of(product_page(offer)).get("price") != 5
+
+
 WRITTEN = [
+    ('<p>Yours for <b class="price">$24.50</b></p>', 24.5),
+    ('<p>Hardback price: <b class="price">$24.50</b></p>', 24.5),
+    ('<p><span>Code: 4711</span> <b class="price">$24.50</b></p>', 24.5),
+    ('<p>価格 <span class="price">4,500円</span>（税込4,950円）</p>', 4950),
     ("<p>$<span>24</span><sup>50</sup></p>", 24.5),
     ("<p><sup>$</sup><b>1,024</b><sup>.50</sup></p>", 1024.5),
     ("<p><span>$</span><span>24<span>.</span></span><span>50</span></p>", 24.5),

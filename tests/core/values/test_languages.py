@@ -14,7 +14,7 @@ LISTS = {
     file.name.removesuffix(".toml"): tomllib.loads(file.read_text(encoding="utf-8"))
     for file in (files("cascade_cli.core.values") / "languages").iterdir()
 }
-ESSENTIAL = """buy price_now price_was price_regular price_sale price_saving price_saving_after price_instalment
+ESSENTIAL = """buy price_name price_was price_regular price_sale price_saving price_saving_after price_instalment
     price_period price_piece price_measure price_unit price_shipping price_member price_bulk price_net price_gross
     tax_name price_upcoming price_outright price_withheld price_basket other_products page_other page_missing
     page_search wall_challenge in_stock out_of_stock not_orderable date_unknown stock_later preorder backorder

@@ -113,8 +113,13 @@ class PageFacts:
 
     @cached_property
     def has_variant_rows(self) -> bool:
-        """Whether its tiles are the rows of one table, as a product's sizes may be."""
-        blocks = [self.view.regions.tile_of(tag.node) for tag in self.listed]
+        """Whether its tiles or options are the rows of one table, as a product's sizes may be."""
+        options = (
+            tag.node for tag in self.view.near_tags if tag.has(Mark.OPTION) and tag.has(Mark.NEAR_TITLE)
+        )
+        blocks = [self.view.regions.tile_of(tag.node) for tag in self.listed] or [
+            next(node.iterancestors("tr"), None) for node in options
+        ]
         rows = {None if block is None or block.tag != "tr" else block.getparent() for block in blocks}
         return len(rows) == 1 and None not in rows
 
