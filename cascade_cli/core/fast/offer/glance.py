@@ -12,7 +12,7 @@ from cascade_cli.core.addresses import address_of, names_another_product
 from cascade_cli.core.errors import LimitExceeded
 from cascade_cli.core.fast.offer.data import Stated, attributes_of
 from cascade_cli.core.fast.offer.platform import offer_in
-from cascade_cli.core.fast.offer.scans import offset_of, scanner
+from cascade_cli.core.fast.offer.scans import as_scanned, offset_of, scanner
 from cascade_cli.core.fast.offer.words import masked, telling
 from cascade_cli.core.offers import Offer
 from cascade_cli.core.page import Page
@@ -86,11 +86,14 @@ class Glance:
 
 def glance_at(page: Page, sights: Sights) -> Glance | None:
     """Return what a page shows of its offer, or None if it has no known box."""
-    found = _page_scanner(sights).extract(page.source, "utf-8")
-    box = found.get("box")
-    title = next((each for each in found.get_all("title") if box and each in box), None)
-    start = offset_of(box, page.source) if box else None
-    if not box or not title or start is None or (start := offset_of(title, page.source, start)) is None:
+    source = as_scanned(page.source)
+    found = _page_scanner(sights).extract(source, "utf-8")
+    titled = (
+        (box, title) for box in found.get_all("box") for title in found.get_all("title") if title in box
+    )
+    box, title = next(titled, ("", ""))
+    start = offset_of(box, source) if box else None
+    if start is None or (start := offset_of(title, source, start)) is None:
         return None
     head: dict[str, list[str]] = {initial: [] for initial in "htmls"}
     for tag in found.get_all("head"):
@@ -102,7 +105,7 @@ def glance_at(page: Page, sights: Sights) -> Glance | None:
     except (RecursionError, LimitExceeded):
         return None
     stated.add_tags(tag for tag in head["m"] if "itemprop" not in tag and _OF_THE_OFFER.search(tag))
-    source, page = page.source, Page(page.document)
+    page = Page(page.document)
     page.source = source
     link = next((attributes_of(tag).get("href") for tag in head["l"]), None)
     page.canonical = web_address(page.document.final_url or "https:", link) if link else None

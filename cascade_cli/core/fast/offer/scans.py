@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import frostwork
 
-_EDGE = 80
+_OPENING = 80
 
 
 def can_scan(selectors: Iterable[str]) -> bool:
@@ -20,19 +20,16 @@ def scanner(**columns: str) -> frostwork.Page:
     return found
 
 
-def offset_of(markup: str, source: bytes, start: int = 0) -> int | None:
-    """Return where an element that a scan gave starts in the source.
+def as_scanned(source: bytes) -> bytes:
+    """Return markup with its line ends as a scan writes them, so that what the scan gives can be found in it."""
+    return source.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in source else source
 
-    A scan gives no offsets, and writes CR LF as LF.
-    """
-    opening = markup[:_EDGE].partition("\n")[0].encode()
-    closing = markup[-_EDGE:].rpartition("\n")[2].encode()
-    length = len(markup) if markup.isascii() else len(markup.encode())
-    while (start := source.find(opening, start)) >= 0:
-        counted, stop = start, start + length
-        while source.find(b"\r", counted, stop) >= 0:
-            counted, stop = stop, stop + source.count(b"\r", counted, stop)
-        if source.endswith(closing, start, stop):
+
+def offset_of(markup: str, source: bytes, start: int = 0) -> int | None:
+    """Return where an element that a scan gave starts in the source. A scan gives no offsets."""
+    wanted = markup.encode()
+    while (start := source.find(wanted[:_OPENING], start)) >= 0:  # far faster than a search for all of it
+        if source.startswith(wanted, start):
             return start
         start += 1
     return None
