@@ -4,11 +4,13 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from cascade_cli.core.addresses import Address, address_of
 from cascade_cli.core.claims import Choice
 from cascade_cli.core.judge.price import Verdict
 from cascade_cli.core.view import Mark, PriceCandidate, View
+from cascade_cli.core.view.elements import first
 
 _TO_THE_CART = re.compile(r"(?!https?:|//).*(?:cart|basket|order)")
 OWN_PRICE_REACH = 10
@@ -113,12 +115,11 @@ class PageFacts:
 
     @cached_property
     def has_variant_rows(self) -> bool:
-        """Whether its tiles or options are the rows of one table, as a product's sizes may be."""
-        options = (
-            tag.node for tag in self.view.near_tags if tag.has(Mark.OPTION) and tag.has(Mark.NEAR_TITLE)
-        )
+        """Whether its tiles, or options that can each be ordered, are the rows of one table, as sizes may be."""
+        options = (tag.node for tag in self.view.near_tags if tag.has(Mark.OPTION))
+        lines = (row for node in options for row in islice(node.iterancestors("tr"), 1))
         blocks = [self.view.regions.tile_of(tag.node) for tag in self.listed] or [
-            next(node.iterancestors("tr"), None) for node in options
+            row for row in lines if first(row, "button", "input") is not None
         ]
         rows = {None if block is None or block.tag != "tr" else block.getparent() for block in blocks}
         return len(rows) == 1 and None not in rows
