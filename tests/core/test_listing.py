@@ -354,3 +354,15 @@ def test_a_banner_does_not_take_the_price_of_the_tile_after_it():
     html = each('<div><a href="/p/ideas-{0}"><img src="b.jpg">Ideas</a></div>' + tile)
     found = extract_listing(f"<div>{html}</div>", url=f"{SITE}/category/pans")
     assert [record.name for record in found if isinstance(record, Record)] == ["Pan 1", "Pan 2", "Pan 3"]
+
+
+@pytest.mark.parametrize("words", ["Sample", "Reserve for", "Fitting"])
+def test_an_amount_that_its_line_calls_something_else_is_no_tile_s_price(words):
+    other = f'<p>{words} <span class="price">£2.50</span></p>'
+    assert prices(cards(other, other, other)) == ["review"] * 3
+    assert prices(cards(other, *(f'<div class="price">{each}</div>' for each in PLAIN))) == [
+        "review",
+        11,
+        12,
+        13,
+    ]

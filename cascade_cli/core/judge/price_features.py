@@ -27,7 +27,7 @@ NO_PRICE = "no_price"
 MARKS = {
     mark: mark.name.lower()
     for mark in Mark
-    if mark not in (Mark.ICON, Mark.NO_SIGN, Mark.PER_PIECE, Mark.RANGE_LOW, Mark.WITH_TAX)
+    if mark not in (Mark.CALLED_OTHER, Mark.ICON, Mark.NO_SIGN, Mark.PER_PIECE, Mark.RANGE_LOW, Mark.WITH_TAX)
 }
 """The marks that are features, with their ids. The others only serve further tests."""
 

@@ -11,9 +11,8 @@ from cascade_cli.core.judge.price_features import Answer, is_borne_out, is_in_th
 from cascade_cli.core.values.tax import adds_tax
 from cascade_cli.core.values.words import has_words_for, pattern
 from cascade_cli.core.view import Mark, PriceCandidate, View
-from cascade_cli.core.view.cues import discount_of, has_unknown_caption, has_unknown_label, may_label_a_price
+from cascade_cli.core.view.cues import discount_of, has_unknown_caption, has_unknown_label
 from cascade_cli.core.view.elements import names_of
-from cascade_cli.core.view.labels import share_a_line
 from cascade_cli.core.view.marks import ELSEWHERE, FOR_SOME
 
 _TERMS_REACH, _BADGE_REACH = 3, 5
@@ -202,22 +201,16 @@ def _may_be_undercut(answer: Answer) -> bool:
 
 
 def _is_called_something_else(answer: Answer) -> bool:
-    """Themes call every amount a price in their classes, so "Sample: £2.50" is told only by the words of its line."""
+    """Its words may also be the product's name or an option's, and a second showing vouches for it."""
     tag, view = answer.tag, answer.evidence.view
-    if tag is None or answer.stated or not tag.value or tag.has(Mark.REDUCED, Mark.WITH_TAX):
+    if tag is None or answer.stated or not tag.has(Mark.CALLED_OTHER) or tag.has(Mark.REDUCED):
         return False
-    is_led_in = tag.before[-1:].isalpha() and not tag.has(Mark.LABELLED_PRICE, Mark.FROM)
-    is_in_a_phrase = is_led_in and has_unknown_caption(tag)
-    if not (is_in_a_phrase or has_unknown_label(tag)) or may_label_a_price(tag.before):
-        return False
-    is_in_line = tag.amount.before or share_a_line(view.runs, tag.span.start - 1, tag.span.start)
     name = view.title_text.casefold()
     is_the_product = any(word in name for word in _WORD.findall(tag.before.casefold())) or any(
         other.has(Mark.OPTION, Mark.CONDITIONAL) and other.is_beside(tag) for other in answer.evidence.tags
     )
     is_repeated = any(other is not tag and other.is_offered for other in answer.own_sightings)
-    is_excused = is_the_product or is_repeated or is_in_the_head(answer) or not has_words_for(view.page.lang)
-    return bool(is_in_line) and not is_excused
+    return not (is_the_product or is_repeated or is_in_the_head(answer))
 
 
 def _is_before_a_labelled_tax(answer: Answer) -> bool:

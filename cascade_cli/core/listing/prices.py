@@ -32,7 +32,7 @@ _UNWEIGHED = ELSEWHERE | {
     Mark.AFTERTHOUGHT,
 }
 _UNWEIGHED |= {Mark.LINKED, Mark.OPTION, Mark.BRACKETED, Mark.AFTER_DASH, Mark.PACK}
-_UNWEIGHED |= {Mark.CHOSEN, Mark.ICON, Mark.FROM, Mark.PER_PIECE, Mark.PER_OTHER}
+_UNWEIGHED |= {Mark.CALLED_OTHER, Mark.CHOSEN, Mark.ICON, Mark.FROM, Mark.PER_PIECE, Mark.PER_OTHER}
 MARKS = {mark: mark.name.lower() for mark in Mark if mark not in _UNWEIGHED}
 """The marks that are features, with their ids. The others need a product's page, or only serve further tests."""
 OF_A_SLOT = ("slot_wins", "slot_constant", "slot_alone")
@@ -185,9 +185,10 @@ def objection_to(answer: Answer) -> Mark | None:
     """Return the mark that makes the amount no plain price on a product's page. No score outweighs it."""
     if (tag := answer.tag) is None:
         return None
-    if answer.features.get(
-        "slot_alone"
-    ):  # trade shops price all before tax, and a theme may call any price "original"
-        tag = replace(tag, marks=tag.marks - {Mark.BEFORE_TAX, Mark.NAMED_FORMER})
+    if answer.features.get("slot_alone"):
+        # Trade shops price all before tax, and a theme may call every price "original", or anything else.
+        tag = replace(tag, marks=tag.marks - {Mark.BEFORE_TAX, Mark.NAMED_FORMER, Mark.CALLED_OTHER})
+    if tag.has(Mark.CALLED_OTHER) and not (tag.has(Mark.REDUCED) or answer.features.get("stated")):
+        return tag.objection or Mark.CALLED_OTHER
     is_mentioned = tag.amount.before and tag.amount.after and tag.amount.words > MOST_WORDS_AROUND
     return Mark.IN_PROSE if is_mentioned and not tag.has(Mark.LABELLED_PRICE) else tag.objection

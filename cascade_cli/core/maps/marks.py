@@ -39,7 +39,7 @@ def kinds_of(tag: PriceCandidate) -> set[str]:
     """Return the kinds of mark that an amount has. Words that no list knows count only on its own line."""
     kinds = {kind for kind, (_, marks) in KINDS.items() if not marks.isdisjoint(tag.marks)}
     has_label = (tag.amount.before or tag.before.endswith(":")) and has_unknown_label(tag)
-    is_labelled = has_label or (tag.amount.after and has_unknown_caption(tag))
+    is_labelled = has_label or tag.has(Mark.CALLED_OTHER) or (tag.amount.after and has_unknown_caption(tag))
     return kinds | {LABELLED} if is_labelled and kinds <= WEAK else kinds
 
 

@@ -142,7 +142,16 @@ def has_unknown_label(tag: PriceCandidate) -> bool:
     return _has_unusual_words(tag.before)
 
 
-def may_label_a_price(label: str) -> bool:
+def is_called_other(tag: PriceCandidate) -> bool:
+    """Themes call every amount a price in their classes, so "Sample: £2.50" is told only by its words."""
+    if not tag.value or tag.has(Mark.WITH_TAX):
+        return False
+    is_led_in = tag.before[-1:].isalpha() and not tag.has(Mark.LABELLED_PRICE, Mark.FROM)
+    is_worded = has_unknown_label(tag) or (is_led_in and has_unknown_caption(tag))
+    return is_worded and not _may_label_a_price(tag.before)
+
+
+def _may_label_a_price(label: str) -> bool:
     """Return whether a label has a word for a price, perhaps in a compound, or only words that go with one."""
     text = label.lower()
     if pattern("price_name", "price_own", "price_outright", "price_public").search(

@@ -54,6 +54,7 @@ class Mark(StrEnum):
     PER_OTHER = "per something unknown"
     WITH_TAX = "with tax"
     UNKNOWN_LABEL = "labelled as something unknown"
+    CALLED_OTHER = "called something else by the words of its line"
     LABELLED_FORMER = "labelled as a former or list price"
     CONDITIONAL = "for members, subscribers or a used item"
     UPCOMING = "a price that has not begun"

@@ -6,10 +6,11 @@ from itertools import islice, takewhile
 
 from cascade_cli.core.addresses import leads_away
 from cascade_cli.core.page import Element, Page
+from cascade_cli.core.values.words import has_words_for
 from cascade_cli.core.view.amounts import Amounts, ShownAmount
-from cascade_cli.core.view.cues import CUES, ends_with, starts_with
+from cascade_cli.core.view.cues import CUES, ends_with, is_called_other, starts_with
 from cascade_cli.core.view.elements import BLOCK_TAGS, names_of
-from cascade_cli.core.view.labels import words_beside
+from cascade_cli.core.view.labels import share_a_line, words_beside
 from cascade_cli.core.view.marks import BESIDE, FAR, NEAR, Mark, PriceCandidate
 from cascade_cli.core.view.neighbours import compared
 from cascade_cli.core.view.regions import Region, Regions
@@ -81,6 +82,9 @@ class CandidateReader:
         tag.marks = tag.marks.union(
             self._of_the_tree(tag), (mark for mark, test in CUES.items() if test(tag))
         )
+        if tag.before and is_called_other(tag) and has_words_for(self._page.lang):
+            is_in_line = amount.before or share_a_line(runs, at - 1, at)
+            tag.marks |= {Mark.CALLED_OTHER} if is_in_line else set()
         tier = tier_of(self._amounts, amount)
         if tier:
             tag.marks |= {Mark.BULK}
