@@ -92,11 +92,6 @@ class Analysis:
             return evidence
         return replace(evidence, embedded=[*evidence.embedded, *self.state], has_state=True)
 
-    @property
-    def has_state_claims(self) -> bool:
-        """Whether the hydration state has been needed so far, and said anything."""
-        return bool(vars(self).get("state"))
-
     @cached_property
     def evidence(self) -> Evidence:
         """The near evidence; failing agreement, the state too; failing a clear price, the whole page."""

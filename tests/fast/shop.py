@@ -93,6 +93,10 @@ ALTERATIONS = {
     ),
     "missing": _swap("<h1(.*?)>.*?</h1>", r"<h1\1>Page not found</h1>"),
     "a stale price in the data": _swap(r'("price": "|itemprop="price" content=")\d+', r"\g<1>99"),
+    "new state with another price": _swap(
+        "(<h1.*?>)(.*?)(</h1>.*)</body>",
+        r'\1\2\3<script>window.STATE = {"product": {"name": "\2", "price": 7.5, "currency": "GBP"}}</script></body>',
+    ),
     "stale stock in the data": _swap("InStock", "OutOfStock"),
     "another currency in the data": _swap("GBP", "EUR"),
     "data that ran out": _swap('"price":', '"priceValidUntil": "2001-01-01", "price":'),

@@ -7,7 +7,7 @@ from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.claims import Reading
 from cascade_cli.core.extract import Extraction, PlanUse, extract_page
 from cascade_cli.core.fast.offer import Shortcuts
-from cascade_cli.core.fast.plan import Layout, Plan, Reach
+from cascade_cli.core.fast.plan import Layout, Plan, rests_on_far_amounts
 from cascade_cli.core.maps import Map
 from cascade_cli.core.page import Document
 from cascade_cli.core.pipeline import Analysis
@@ -32,7 +32,7 @@ class Host:
     ) -> None:
         self.map, self._thresholds, self._fields, self._every = map, thresholds, fields, verify_every
         self.plans: dict[int, Plan] = {}
-        self._reach = Reach()
+        self._reads_far = False
         self._shortcuts: Shortcuts | None = None
 
     def read(self, document: Document) -> Extraction:
@@ -41,20 +41,20 @@ class Host:
         taken = self._shortcuts and self._shortcuts.read(page.parsed)
         planned = _Planned(*taken) if taken else None
         if not planned and self.plans and not platform_refusal(page.parsed):
-            layout = Layout.of(page, self._reach)
+            layout = Layout.of(page, far_amounts=self._reads_far)
             planned = self._by_plan(layout)
         if planned and not planned.plan.verifier.is_due():
             return replace(planned.found, plan=PlanUse(planned.plan.id))
         full, reading = extract_page(page, self.map, self._thresholds)
         full = replace(full, host=page.host)
         can_teach = _is_priced(full) and self._has_margin(page, reading)
-        if can_teach and (reach := self._reach.covering(page, reading)) != self._reach:
-            self._reach, layout = reach, None
+        if can_teach and not self._reads_far and rests_on_far_amounts(page, reading):
+            self._reads_far, layout = True, None
             planned = planned if planned and planned.plan.verifier.is_trusted else None
         if planned:
             return self._checked(planned, full, counts=can_teach)
         if can_teach:
-            self._learn(layout or Layout.of(page, self._reach))
+            self._learn(layout or Layout.of(page, far_amounts=self._reads_far))
         return full
 
     def _by_plan(self, layout: Layout) -> _Planned | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from os import urandom
 from typing import Self
 
@@ -29,21 +29,12 @@ class Plan:
     id: bytes = field(default_factory=lambda: urandom(8))
 
 
-@dataclass(frozen=True, slots=True)
-class Reach:
-    """Which of the costly readers have said anything on a host's pages. A plan leaves out the others."""
-
-    state: bool = False
-    far_amounts: bool = False
-
-    def covering(self, page: Analysis, reading: Reading) -> Self:
-        """Return this reach, widened to all that a full reading has used."""
-        choices = filter(None, map(reading.choices.get, _OF_THE_PRICE))
-        used = {claim.node for choice in choices for claim in (choice.claim, *choice.confirmed_by)}
-        far = {tag.node for tag in page.evidence.tags} - {tag.node for tag in page.view.near_tags}
-        return replace(
-            self, state=self.state or page.has_state_claims, far_amounts=self.far_amounts or bool(far & used)
-        )
+def rests_on_far_amounts(page: Analysis, reading: Reading) -> bool:
+    """Return whether a full reading used an amount far from the title. Until one does, plans leave those unread."""
+    choices = filter(None, map(reading.choices.get, _OF_THE_PRICE))
+    used = {claim.node for choice in choices for claim in (choice.claim, *choice.confirmed_by)}
+    far = {tag.node for tag in page.evidence.tags} - {tag.node for tag in page.view.near_tags}
+    return bool(far & used)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,18 +43,17 @@ class Layout:
 
     key: int
     page: Analysis
-    reach: Reach
     evidence: Evidence
     answers: list[Answer]
 
     @classmethod
-    def of(cls, page: Analysis, reach: Reach) -> Self:
-        """Return a page's layout, from the readers within reach."""
-        evidence = page.evidence if reach.far_amounts else page.near_evidence
+    def of(cls, page: Analysis, *, far_amounts: bool) -> Self:
+        """Return a page's layout."""
+        evidence = page.evidence if far_amounts else page.near_evidence
         if not evidence.is_agreed:
-            evidence = page.with_state(evidence) if reach.state else replace(evidence, has_state=True)
+            evidence = page.with_state(evidence)
         answers = contenders(candidates(evidence))
-        return cls(hash(layout_of(evidence, answers)), page, reach, evidence, answers)
+        return cls(hash(layout_of(evidence, answers)), page, evidence, answers)
 
     def plan(self, verifier: Verifier) -> Plan | None:
         """Return the plan that the page's full reading leaves, unless its best answer is not in the layout."""
@@ -79,8 +69,6 @@ class Layout:
         vars(page).pop("choices", None)
         page.evidence, page.verdict = self.evidence, Verdict(ranked, plan.none_score, self.evidence)
         page.has_passed_the_gate = True
-        if not self.reach.state:
-            page.state = []
         return page
 
 

@@ -30,6 +30,8 @@ from cascade_cli.core.view.elements import shown_runs
 _PERCENT = re.compile(r"(\d\d?)(?:[.,]\d+)? ?%")
 _NAMED_CURRENCY = re.compile(rb"urrency\W{0,12}(?:\w{0,6}\W{1,6})?([A-Z]{3})\b")
 _NOTED_CURRENCY = re.compile(rb"rices [^<]{0,60}?(?:[A-Z]{3}\b|ollars)")
+_DATA_IN_TAGS = re.compile(rb"itemprop=.?(?:price|availability)\b")
+_DATA_IN_SCRIPTS = re.compile(rb"rice\\?\"?: ?[\d\"{]")
 _TAG = re.compile(r"<(/?\w+)(?:[^>]*?class=([^\s>]+))?")
 
 
@@ -58,7 +60,7 @@ class Shortcut:
     currency: str | None
     """The one that the markup names, which says how to read an amount such as 1.250."""
     hints: tuple[re.Pattern[bytes], ...]
-    """What anywhere in a page could change what its currency's sign means."""
+    """What anywhere in a page could change what its currency's sign means, or state another price."""
     has_platform: bool
     names_by_first_text: bool
     """Whether the name is the title's first text alone, and not all of them."""
@@ -87,7 +89,7 @@ class Shortcut:
         )  # a script may hold the sale price
         if lines is None or len(amounts) < len(tags) or has_badge:
             return None
-        hints = tuple(_hints(record, {tag.sign for tag in tags}))
+        hints = tuple(_hints(page, record, {tag.sign for tag in tags}))
         is_cut = record.name is not None and record.name == clean_text(_pieces(glance.title)[0])
         draft = cls(
             lines, amounts, view.amounts.currency, hints, sets_the_price(page.evidence.offer), is_cut, found
@@ -159,7 +161,9 @@ def priced_in(view: View) -> list[PriceCandidate]:
     ]
 
 
-def _hints(record: Record, signs: set[str]) -> Iterator[re.Pattern[bytes]]:
+def _hints(page: Analysis, record: Record, signs: set[str]) -> Iterator[re.Pattern[bytes]]:
+    if not page.evidence.is_agreed:  # data that a page gains would be the shown price's only witness
+        yield from (_DATA_IN_TAGS, _DATA_IN_SCRIPTS)
     found = record.meta.fields.get("currency")
     if any(not sign or currency_code(sign) is None for sign in signs):
         is_stated = found is not None and found.source != "visible"
