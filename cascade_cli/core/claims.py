@@ -28,7 +28,7 @@ class Doubt(StrEnum):
     CHEAPEST = "the cheapest of several offers, as the page selects none"
     RANGE_LOW = "the low end of a range"
     SEVERAL = "one of several prices in the data"
-    UNKNOWN_UNITS = "a whole number that may be in minor units"
+    UNKNOWN_UNITS = "a number that may be in minor units, or in thousands"
     EXPIRED = "the data says that it has run out"
     RESTRICTED = "the data offers it only used, in bulk or to some buyers"
     FAR = "it stands far from the title"

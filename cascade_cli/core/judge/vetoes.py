@@ -28,11 +28,11 @@ class Veto(StrEnum):
     OTHER_VARIANT = "it is the price of another variant than the one selected"
     VOID = "the platform says that no such amount is to be paid"
     BEFORE_TAX = "the page shows the same price with tax beside it"
-    ENDED = "nothing is on offer, and the amount is only in the page's state"
-    UNTIED = "the amount is only in the page's state, and nothing there ties it to this product"
+    ENDED = "nothing is on offer, and the amount is only in the page's data"
+    UNTIED = "the amount is only in the page's data, and nothing there ties it to this product"
     VARIANT = "the address selects a variant, and the page gives only the lowest price"
     CONFLICT = "the page and its embedded data disagree"
-    UNITS = "the data gives a whole number that may be in cents, and nothing on the page says"
+    UNITS = "the data gives a number that may be in cents or thousands, and nothing on the page says"
     TWINS = "the page shows two prices side by side, and nothing tells them apart"
     MARKED = "the likeliest amount is not what any shopper pays, or goes with a link"
     TERMS = "the lower of two prices has an icon or words of its own, so it may not be for everyone"
@@ -99,11 +99,14 @@ def _may_be_in_cents(answer: Answer) -> bool:
 
 
 def _is_untied(answer: Answer) -> bool:
-    """The state of an ended listing is full of similar items, under similar names."""
-    named = {claim.locator.blob for claim in answer.evidence.said("name")}
+    """The state of an ended listing is full of similar items, and a theme may mark up a product that it features."""
+    evidence = answer.evidence
+    named = {claim.locator.blob for claim in evidence.said("name")}
     is_unshown = bool(answer.stated) and not answer.own_sightings
     return is_unshown and all(
-        claim.source == "hydration" and Doubt.UNMATCHED in claim.doubts and claim.locator.blob in named
+        Doubt.UNMATCHED in claim.doubts
+        and claim.locator.blob in named
+        and (claim.source == "hydration" or evidence.title is not None)
         for claim in answer.stated
     )
 

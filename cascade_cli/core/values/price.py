@@ -31,6 +31,7 @@ _CENTS_APART = re.compile(  # $19 99, and Sweden's 19:90 kr
     r"(?: ?[.,] |:)(\d\d)(?![\d.,:%])| [.,]?(\d\d)(?= ?[^\w\s.,%/-]| ?\Z)"
 )
 _SMALL_CHANGE = re.compile(r"(\d\d?)( ?¢|p)")
+_ROUNDED = re.compile(r"(?:[kKM]|bn| ?(?i:rb|ribu|jt|juta|mil|millions?|mio|mln|млн|тыс|triệu))\b")
 _PERCENT = re.compile(r" ?%")
 _MINUS = re.compile(r"(?<![\w.,$€£)-])-\Z")
 _PLAIN = re.compile(r"\d+(?:\.\d*)?|\.\d+")
@@ -111,6 +112,8 @@ def find_amounts(
         mark = "." if myriad else decimal
         value = read_number(written, decimal=mark, currency=currency_code(sign) or currency, lang=lang)
         if value is None or _PERCENT.match(text, position) or _is_negative(text, start, number.start()):
+            continue
+        if sign and _ROUNDED.match(text, position):  # "$1.2M" is not 1.20, and no exact price either
             continue
         if myriad:
             value = value * _MYRIADS[myriad[1] or myriad[3][0].lower()] + int(

@@ -22,6 +22,8 @@ DASHES = ("-", "–", "—", "~", "〜", "～")
 
 _DIGIT = re.compile(r"\d")
 _BARE_NUMBER = re.compile(r"\d[\d.,'\s]*[-–*]?")
+_OPENS_GROUPS = re.compile(r"(?<![\d.,])\d{1,3}[.,]?$")
+_NEXT_GROUP = re.compile(r"\d?[.,]\d{3}(?!\d)")
 _WITH_CENTS = re.compile(r"\d[\d.,' ]*[.,]\d\d")
 _SIGNED_NUMBER = re.compile(r"\S{1,3}\s+\d")
 _MODEL = re.compile(r"[A-Z]\d \d")
@@ -205,7 +207,7 @@ class Amounts:
 
     def _spelling(self, index: int, floor: int) -> range:
         """Shops put the sign, the whole number and the cents in elements of their own."""
-        texts, start, stop = self.runs.texts, index, index + 1
+        texts, start = self.runs.texts, index
         text = texts[index]
         if (
             index > floor
@@ -216,7 +218,8 @@ class Amounts:
                 amount.sign and amount.end == len(texts[index - 1]) for amount in self._in(texts[index - 1])
             )
             start -= not is_taken and self._is_part(index - 1, index, -1)
-        if _AWAITS_CENTS.search(text):
+        stop = self._past_its_thousands(index)
+        if _AWAITS_CENTS.search(texts[stop - 1].lstrip(".,")):
             following = [*texts[stop : stop + 3], "", "", ""]
             skip = following[0] in (".", ",") or (following[0] == "€" != following[2] and start == index)
             if _CENTS.fullmatch(following[skip]) and self._is_part(stop + skip, index, +1):
@@ -233,6 +236,16 @@ class Amounts:
         ):
             stop += not any(amount.sign for amount in self._in(text)) and self._is_part(stop, index, +1)
         return range(start, stop)
+
+    def _past_its_thousands(self, index: int) -> int:
+        """Return the run after a number whose groups of digits have elements of their own: "1", ".", "299"."""
+        texts, stop = self.runs.texts, index + 1
+        if _OPENS_GROUPS.search(texts[index]):
+            pieces = 2 if texts[stop : stop + 1] in ([","], ["."]) else 1
+            rest = texts[index][-1] + "".join(texts[stop : stop + pieces])
+            if _NEXT_GROUP.match(rest) and self._is_part(stop + pieces - 1, index, +1):
+                return stop + pieces
+        return stop
 
     def _is_part(self, index: int, number: int, step: int) -> bool:
         runs = self.runs

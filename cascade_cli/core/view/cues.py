@@ -22,6 +22,7 @@ _USUAL = (
 _LABEL_AND_VALUE = re.compile(
     r"[:：] ?\w+$"
 )  # "Code: 4711" is whole, and says nothing of the amount after it
+_OF_ANY_OFFER = ("price_was", "price_net", "price_note", "price_free", "price_shipping", "price_plain")
 _RATE = re.compile(r" ?\(?\d[\d.,]* ?%\)?")
 _BADGE_RATE = re.compile(r"([-−–] ?)?(?<![\d.,])(\d\d?) ?%")
 _QUANTITIES = re.compile(r"\d+ ?[-–] ?\d+:?")
@@ -186,6 +187,17 @@ def label_rank(tag: PriceCandidate) -> int:
     return 1 if ends_with(tag.before, "price_own", 2) else 0
 
 
+def starts_another_offer(tag: PriceCandidate, earlier: PriceCandidate) -> bool:
+    """Return whether a button, or words that may name an accessory, stand between an earlier amount and this one."""
+    count = tag.span.start - earlier.span.stop
+    between = [*tag.since[max(len(tag.since) - count, 0) :], tag.amount.before] if count >= 0 else []
+    worded = (text for text in between if text != earlier.after and not any(map(str.isdecimal, text)))
+    return any(
+        pattern("buy").search(text) or _has_unusual_words(pattern(*_OF_ANY_OFFER).sub("", text))
+        for text in worded
+    )
+
+
 def is_captioned(tag: PriceCandidate, kind: str) -> bool:
     """The label follows the amount, and is nothing but words of this kind."""
     return bool(tag.after and pattern(kind).fullmatch(tag.after.strip("()* \xa0")))
@@ -253,7 +265,7 @@ def discount_of(text: str) -> int | None:
 def is_instalment(tag: PriceCandidate) -> object:
     return (
         starts_with(_per(tag.after), "price_period")
-        or tag.amount.after.lower() in ("pm", "p/m", "pcm")
+        or tag.after.lower() in ("pm", "p/m", "pcm")
         or ends_with(tag.before, "price_instalment")
         or starts_with(tag.after, "price_instalment")
         or _TIMES_BEFORE.search(tag.before)
@@ -273,7 +285,7 @@ def is_unit_price(tag: PriceCandidate) -> object:
 
 def is_charge(tag: PriceCandidate) -> bool:
     """Shipping, a fee, an add-on or the order value that earns something."""
-    before, after = tag.before, tag.amount.after
+    before, after = tag.before, tag.after if tag.after.isalpha() and tag.after.islower() else tag.amount.after
     if ends_with(before, "price_shipping", 24) and not is_labelled_price(tag):
         is_badge = not tag.amount.before and pattern("price_free").search(before) and len(before.split()) <= 2
         if not is_badge:

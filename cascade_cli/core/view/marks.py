@@ -107,6 +107,8 @@ class PriceCandidate:
     """The short lines around it that no other amount has as its label, and the words of its icons and tooltips."""
     around: str = ""
     """The text of a few runs on each side."""
+    since: tuple[str, ...] = ()
+    """The runs before it, as far as an amount beside it could stand."""
     sentence: int = 0
     """How many words run on around its element, in the same line."""
     names: str = ""

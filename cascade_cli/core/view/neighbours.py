@@ -158,7 +158,8 @@ def _is_outranked(high: PriceCandidate, low: PriceCandidate) -> bool:
     """ "Price: $31", then "Sale price: $24". A far lower amount is more likely an accessory's."""
     is_alike = high.sign in (low.sign, "") and low.value > high.value / 4
     is_placed = high.span.start <= low.span.start or high.has(Mark.LABELLED_PRICE)
-    return is_alike and is_placed and cues.label_rank(low) > cues.label_rank(high)
+    is_ranked = is_alike and is_placed and cues.label_rank(low) > cues.label_rank(high)
+    return is_ranked and not cues.starts_another_offer(low, high)
 
 
 def _is_undercut(high: PriceCandidate, low: PriceCandidate) -> bool:

@@ -78,6 +78,7 @@ class CandidateReader:
         tag.loose = " | ".join((*self._loose_lines(tag), *filter(None, hints)))
         tag.marks |= {Mark.ICON} if icons else set()
         tag.around = " ".join(runs.texts[max(at - BESIDE // 2, 0) : amount.span.stop + BESIDE // 2])
+        tag.since = tuple(runs.texts[max(at - BESIDE, 0) : at])
         tag.sentence, tag.names = _words_around(amount.node), self._names(amount, blocks)
         tag.marks = tag.marks.union(
             self._of_the_tree(tag), (mark for mark, test in CUES.items() if test(tag))

@@ -24,6 +24,8 @@ DECOYS = {
     "instalments": '<p>or 4 interest-free payments of <b class="price">$6.13</b></p>',
     "times": '<p class="price">3x $8.17</p>',
     "a month": '<p><span class="price">$2.10</span><span>/mo</span></p>',
+    "a month, in short": '<p><span class="price">$2.10</span> pm</p>',
+    "shipping, named after": '<p><span class="price">$4.95</span> delivery</p>',
     "per month": '<p class="price">From $2.10 per month</p>',
     "unit price": '<p class="price">($4.90 / 100 g)</p>',
     "base price": '<p class="price">1 kg = $49.00</p>',
@@ -316,3 +318,33 @@ def test_markup_that_the_page_only_crosses_out_is_not_delivered():
 )
 def test_currency(shown, url, head, currency):
     assert outcome_of(product_page(f"<p>{shown}</p>", head=head), url)["currency"] == currency
+
+
+@pytest.mark.parametrize("head", ["", json_ld("24.50")])
+@pytest.mark.parametrize(
+    "accessory",
+    [
+        "<p>Matching lid: now only $9.99</p>",
+        "<h3>Descaler</h3><p>Now only $9.99</p>",
+        '<div><b>Spare handle</b><span class="price">Sale price $9.99</span></div>',
+        "<div><h4>Care plan</h4><p>Our price $9.99</p></div>",
+    ],
+)
+def test_an_accessory_s_sale_does_not_supersede_the_price(accessory, head):
+    assert outcome_of(product_page(PRICE + accessory, head=head)).get("price") in (24.5, None)
+
+
+@pytest.mark.parametrize("rounded", ["$1.2M", "$12k", "Rp125rb", "R$ 12 mil", "€1,2 Mio."])
+def test_a_rounded_amount_is_not_read_as_its_digits(rounded):
+    assert outcome_of(product_page(f'<p class="price">{rounded}</p>')).get("price") is None
+
+
+@pytest.mark.parametrize("pieces", ["1|.|299|,|50|€", "$|1|,|299|.|50", "$1,|299|.50", "1|.299,50 €"])
+def test_thousands_in_an_element_of_their_own(pieces):
+    spans = "".join(f"<span>{piece}</span>" for piece in pieces.split("|"))
+    assert outcome_of(product_page(f'<p class="price">{spans}</p>')).get("price") == 1299.5
+
+
+@pytest.mark.parametrize("data", [json_ld("1.299"), json_ld("12.00", name="Descaler Tablets")])
+def test_data_that_no_shown_price_bears_out_must_be_plain_and_the_product_s_own(data):
+    assert outcome_of(product_page("<div id=app></div>", head=data))["status"] == "review"

@@ -14,7 +14,7 @@ from cascade_cli.core.embedded.products.dates import is_current
 from cascade_cli.core.embedded.products.fields import KEYS, labelled_values, values_of
 from cascade_cli.core.embedded.products.prices import Money, is_conditional, tax_included
 from cascade_cli.core.embedded.products.search import ProductData
-from cascade_cli.core.embedded.products.units import as_charged, grouped_thousands, scale_of
+from cascade_cli.core.embedded.products.units import as_charged, grouped_thousands, may_be_grouped, scale_of
 from cascade_cli.core.embedded.products.variants import OfferData, is_restricted
 from cascade_cli.core.record import Variant
 from cascade_cli.core.values import (
@@ -77,9 +77,12 @@ class ProductReader:
 
     @cached_property
     def _units(self) -> tuple[int, tuple[Doubt, ...]]:
-        if self.blob.source not in ("hydration", "api") or not self.offer.pricing:
+        pricing = self.offer.pricing
+        if pricing and may_be_grouped(pricing.price.cursor.value, self._currency_code):
+            return 1, () if _is_shown(pricing.price.cursor) else (Doubt.UNKNOWN_UNITS,)
+        if self.blob.source not in ("hydration", "api") or not pricing:
             return 1, ()
-        return scale_of(self.offer.pricing, self._currency_code, self.witnessed)
+        return scale_of(pricing, self._currency_code, self.witnessed)
 
     def _prices(self) -> Iterator[Claim]:
         if not (pricing := self.offer.pricing):

@@ -37,6 +37,12 @@ def grouped_thousands(written: object, currency: str | None) -> Decimal | None:
     )
 
 
+def may_be_grouped(written: object, currency: str | None) -> bool:
+    """Return whether a text such as "1.299" may be in thousands, since its currency has no third decimal."""
+    is_odd = isinstance(written, str) and bool(_GROUPED.fullmatch(written)) and not written.endswith("0")
+    return is_odd and minor_digits(currency) == 2 and currency not in _CENTS_UNUSED
+
+
 def scale_of(
     pricing: Pricing, currency: str | None, witnessed: Callable[[], Collection[Decimal]]
 ) -> tuple[int, tuple[Doubt, ...]]:
