@@ -204,13 +204,14 @@ def _may_be_undercut(answer: Answer) -> bool:
 
 
 def _is_called_something_else(answer: Answer) -> bool:
-    """Its words may also be the product's name or an option's, and a second showing vouches for it."""
+    """Its words may also be the product's name, an option's or a sale's, and a second showing vouches for it."""
     tag, view = answer.tag, answer.evidence.view
-    if tag is None or answer.stated or not tag.has(Mark.CALLED_OTHER) or tag.has(Mark.REDUCED):
+    if tag is None or answer.stated or not tag.has(Mark.CALLED_OTHER):
         return False
     name = view.title_text.casefold()
     is_the_product = any(word in name for word in _WORD.findall(tag.before.casefold())) or any(
-        other.has(Mark.OPTION, Mark.CONDITIONAL) and other.is_beside(tag) for other in answer.evidence.tags
+        other.has(Mark.OPTION, Mark.CONDITIONAL, Mark.STRUCK, Mark.LABELLED_FORMER) and other.is_beside(tag)
+        for other in answer.evidence.tags
     )
     is_repeated = any(other is not tag and other.is_offered for other in answer.own_sightings)
     return not (is_the_product or is_repeated or is_in_the_head(answer))

@@ -8,6 +8,7 @@ from cascade_cli.core.claims import DateOrder, FieldType, Locator
 from cascade_cli.core.page import Element, Page
 from cascade_cli.core.record import plain
 from cascade_cli.core.values import clean_text, find_amounts, machine_price, parse_field, parse_rating
+from cascade_cli.core.values.booleans import parse_boolean
 from cascade_cli.core.values.dates import parse_date
 from cascade_cli.core.values.notation import NUMBER, fold, read_number, writes_comma
 
@@ -21,11 +22,6 @@ _FACTOR = re.compile(r"(?<=\d)(?:[kK]|M| ?(?:bn|(?i:thousand|million|billion|mio
 _FACTORS = {"k": 10**3, "t": 10**3, "m": 10**6, "b": 10**9}
 _STARS = re.compile(r"[★⭐\ufe0f ]*[☆ ]*")
 _ADDRESS = re.compile(r"(?:https?://|www\.)\S+", re.IGNORECASE)
-_YES, _NO = (
-    "yes y true 1 ja oui sí si sì sim tak ano да ✓ ✔ ✅",
-    "no n false 0 nein non não nee nej nie ne нет ✗ ✘ ❌",
-)
-_BOOLEANS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 _STATED_IN = {"url": ("href", "src", "content"), "date": ("datetime", "content")}
 
 
@@ -61,7 +57,7 @@ def typed_value(
         case "url":
             return None
         case "boolean":
-            return _BOOLEANS.get(text.casefold().strip(".!\ufe0f"))
+            return parse_boolean(text)
     return text
 
 

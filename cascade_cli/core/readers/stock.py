@@ -9,6 +9,7 @@ from cascade_cli.core.page import Element
 from cascade_cli.core.readers.rows import row_claims
 from cascade_cli.core.record import UNAVAILABLE, Availability
 from cascade_cli.core.values import parse_availability, parse_stock_count
+from cascade_cli.core.values.availability import split_answer
 from cascade_cli.core.values.words import pattern, phrase_in
 from cascade_cli.core.view import View, visible_text
 from cascade_cli.core.view.button import REACH
@@ -141,6 +142,8 @@ def _lines(view: View) -> Iterator[Claim]:
             continue
         is_marked = index in marked or any("stock" in roles_of(each) for each in runs.path(holder)[-2:])
         line = visible_text(holder) if len(runs.span(holder)) <= 4 else text
+        if not is_number and (answered := _with_its_answer(view, index)):
+            text, line, is_marked = answered, answered, True
         state = parse_availability(line) if is_marked or len(line) <= _LONGEST_LINE else None
         if not state or (is_number and not phrase_in(line, *_COUNTS)):
             continue
@@ -153,6 +156,14 @@ def _lines(view: View) -> Iterator[Claim]:
                 node=holder,
                 doubts=_doubts(holder, is_marked or _heads_the_button(view, index, text)),
             )
+
+
+def _with_its_answer(view: View, index: int) -> str | None:
+    """Return a label with the yes or no that follows it, on its line or in the next cell."""
+    runs, text = view.runs, view.runs.texts[index]
+    is_a_label = text.endswith((":", "?")) or runs.holder(index).tag in ("th", "td", "dt")
+    whole = f"{text}: {''.join(runs.texts[index + 1 : index + 2])}" if is_a_label else text
+    return next((each for each in (text, whole) if split_answer(each)), None)
 
 
 def _of_all_options(view: View) -> Iterator[Claim]:

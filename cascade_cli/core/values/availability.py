@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from cascade_cli.core.record import Availability
+from cascade_cli.core.values.booleans import parse_boolean
 from cascade_cli.core.values.numbers import parse_count
 from cascade_cli.core.values.text import clean_text
 from cascade_cli.core.values.words import months, pattern
@@ -42,6 +43,13 @@ def parse_availability(value: object) -> Availability | None:
         return "in_stock" if value else "out_of_stock"
     text = clean_text(value) if isinstance(value, str) else None
     return _state(text[:_LONGEST_TEXT]) if text else None
+
+
+def split_answer(text: str) -> tuple[str, bool] | None:
+    """Return the label and the answer of a text such as "In stock: No"."""
+    label, _, rest = text.replace("?", ":").rpartition(":")
+    answer = parse_boolean(rest) if label else None
+    return None if answer is None else (label.strip(": "), answer)
 
 
 def parse_stock_count(value: object) -> int | None:
@@ -116,6 +124,10 @@ def _number_left(text: str) -> int | None:
 @lru_cache(maxsize=2048)
 def _state(text: str) -> Availability | None:
     text = text[::2] if _SPACED_OUT.fullmatch(text) else text
+    if answered := split_answer(text):
+        label, is_so = answered
+        state = _state(label) or ("in_stock" if pattern("stock_label").fullmatch(label) else None)
+        return state if is_so else "out_of_stock" if state == "in_stock" else None
     if (wait := pattern("lead_time").search(text)) and int(_DAYS.findall(wait[0])[0]) >= _LONG_WAIT:
         return "backorder"
     term = text.rstrip("/").rpartition("schema.org/")[2].removeprefix("schema:")

@@ -58,6 +58,10 @@ def hides_itself(node: Element) -> bool:
                 return not _is_curtain(node)
         elif name == "hidden":
             return not _is_curtain(node)
+        elif name == "role" and (
+            value == "tooltip" or (value == "tabpanel" and node.get("aria-hidden") == "true")
+        ):
+            return True
     return False
 
 

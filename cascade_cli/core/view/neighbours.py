@@ -60,6 +60,8 @@ def _condition(tag: PriceCandidate, tags: list[PriceCandidate]) -> Mark | None:
     labels = f"{tag.before} | {tag.after}"
     if not higher or pattern("price_public").search(labels):
         return None
+    if pattern("price_condition").search(f"{tag.amount.before} | {tag.amount.after}"):
+        return Mark.CONDITIONAL  # even a sale price: "Special price 38.50 after cashback"
     is_for_some = pattern("price_member", "price_condition").search(f"{labels} | {tag.loose}")
     is_contrasted = not tag.after and any(
         pattern("price_public").search(f"{other.before} | {other.after}") for other in higher

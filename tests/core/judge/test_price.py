@@ -39,6 +39,8 @@ DECOYS = {
     "before tax": '<p class="price">$20.42 excl. VAT</p>',
     "before tax, label first": '<p>Ex Tax: <span class="price">$20.42</span></p>',
     "hidden": '<p class="price" style="display:none">$19.00</p>',
+    "tooltip": '<span role="tooltip">Sale price $19.00</span>',
+    "closed tab": '<div role="tabpanel" aria-hidden="true">Now $19.00</div>',
     "template": '<template><p class="price">$19.00</p></template>',
     "basket": '<p>Subtotal <span class="price">$112.00</span></p>',
     "empty basket": '<p class="price">$0.00</p>',
@@ -325,6 +327,7 @@ def test_currency(shown, url, head, currency):
     "accessory",
     [
         "<p>Matching lid: now only $9.99</p>",
+        "<p>Special price $9.99 after mail-in rebate</p>",
         "<h3>Descaler</h3><p>Now only $9.99</p>",
         '<div><b>Spare handle</b><span class="price">Sale price $9.99</span></div>',
         "<div><h4>Care plan</h4><p>Our price $9.99</p></div>",

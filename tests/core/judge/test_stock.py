@@ -6,6 +6,10 @@ from tests.core.invented import NAME, json_ld, outcome_of, product_page, shop_pa
 
 # What stands by a live button, the markup's availability, and the record's availability and count.
 CASES = [
+    ("<p>In stock: <b>No</b></p>", None, "out_of_stock", None),
+    ("<table><tr><th>Auf Lager</th><td>Nein</td></tr></table>", None, "out_of_stock", None),
+    ("<p>In stock: Yes</p><p>Pre-order: No</p>", None, "in_stock", None),
+    ("<p>In stock</p><p>No reviews</p>", None, "in_stock", None),
     ("<label>Current Stock: <span>4</span></label>", None, "in_stock", 4),
     ("<dl><dt>Weight</dt><dd>2 kg</dd><dt>Stock</dt><dd>4</dd></dl>", None, "in_stock", 4),
     ("<p>Nur noch <b>3</b> Stück auf Lager</p>", None, "in_stock", 3),

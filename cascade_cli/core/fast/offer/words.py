@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 from functools import lru_cache
 
 from cascade_cli.core.values import Amount, find_amounts, parse_availability
+from cascade_cli.core.values.booleans import parse_boolean
 from cascade_cli.core.values.currency import is_sign
 from cascade_cli.core.values.words import pattern, words
 from cascade_cli.core.view.amounts import LONGEST_RUN
@@ -12,7 +13,7 @@ from cascade_cli.core.view.button import LONGEST_CAPTION
 from cascade_cli.core.view.marks import BESIDE, NEAR
 
 AMOUNT, FIGURE, OF_THE_OFFER, OF_AN_AMOUNT = range(1, 5)
-"""A text spells an amount or its sign; is a bare number; speaks of stock or buying; or could qualify an amount."""
+"""A text spells an amount or its sign; is a bare number or answer; speaks of stock or buying; or qualifies one."""
 LONGEST_LINE = 110
 WORDS_OF_PROSE = 12
 
@@ -119,6 +120,8 @@ def _cue_of_a_line(text: str) -> int:
             return AMOUNT
     if len(text) > LONGEST_LINE:
         return 0
+    if parse_boolean(text) is not None:
+        return FIGURE
     is_a_sign = len(text) < 5 and (is_sign(text, before=True) or is_sign(text, before=False))
     if is_a_sign or text.lower() in words("price_free"):
         return AMOUNT
