@@ -6,9 +6,11 @@ from collections.abc import Sequence, Set
 from itertools import islice
 from urllib.parse import urlsplit
 
+from cascade_cli.core.addresses import address_of
 from cascade_cli.core.claims import Choice, Claim
 from cascade_cli.core.judge.confidence import Ground
 from cascade_cli.core.judge.evidence import Evidence
+from cascade_cli.core.page import text_of
 from cascade_cli.core.values import currency_code, currency_of
 from cascade_cli.core.values.currency import (
     countries_of_host,
@@ -27,6 +29,7 @@ _SHORTEST_NOTE, _LONGEST_NOTE = 10, 200
 _STOREFRONT = re.compile(r"/[a-z]{2}[-_]([a-z]{2})/|/(?:en/)?([a-z]{2})/")
 _CODE_BESIDE = re.compile(r"\(?([A-Z]{3})\b")
 _PHONE = re.compile(r"\+ ?\(?(\d{1,3})(?:[ ()\xa0-]{0,2}\d){7,11}")
+_NO_US_TAX = re.compile(r"\b[GH]ST\b")
 _MOST_AMOUNTS = 60
 _MAJORITY = 0.75
 
@@ -115,6 +118,7 @@ def _implied(view: View, sign: str) -> tuple[str | None, str]:
     """What a sign of several currencies means on this page, and why."""
     tests = (
         (_active_in_source, "the currency that the shop's platform says is active"),
+        (_chosen, "the address or the page's menu of currencies selects it"),
         (_noted, "a note on the page names it"),
         (_named_in_source, "the only currency that the page's source names for this sign"),
         (_of_address, f"what {sign} means in the country of the page's address"),
@@ -124,9 +128,9 @@ def _implied(view: View, sign: str) -> tuple[str | None, str]:
     for test, why in tests:
         if code := test(view, sign):
             return code, why
-    return currency_of(
-        sign, lang=view.page.lang, host=view.page.host
-    ), f"what {sign} means for the page's language"
+    code = currency_of(sign, lang=view.page.lang, host=view.page.host)
+    is_taxed_elsewhere = code == "USD" and any(_NO_US_TAX.search(view.runs.texts[at]) for at in view.near)
+    return None if is_taxed_elsewhere else code, f"what {sign} means for the page's language"
 
 
 def _of_the_rest(view: View) -> tuple[str | None, str]:
@@ -146,6 +150,20 @@ def _of_the_rest(view: View) -> tuple[str | None, str]:
 def _active_in_source(view: View, sign: str) -> str | None:
     found = _ACTIVE.search(view.page.source)
     return currency_code(found[1].decode()) if found else None
+
+
+def _chosen(view: View, sign: str) -> str | None:
+    menus = (
+        node
+        for node in view.page.tagged("select")
+        if "currenc" in f"{node.get('name')} {node.get('id')}".lower()
+    )
+    options = (
+        text_of(each) for menu in menus for each in menu.iter("option") if each.get("selected") is not None
+    )
+    asked = (value.upper() for key, value in address_of(view.page.url).query if key == "currency")
+    codes = (code for text in (*asked, *options) for code in _CODE_BESIDE.findall(text))
+    return _only({code for code in codes if code in sharing(sign)})
 
 
 def _named_in_source(view: View, sign: str) -> str | None:

@@ -5,7 +5,10 @@ from collections.abc import Sequence
 
 from cascade_cli.core.claims import Choice, Claim
 from cascade_cli.core.judge.confidence import Ground
+from cascade_cli.core.judge.currency import may_mean
 from cascade_cli.core.judge.evidence import Evidence
+from cascade_cli.core.values import currency_code
+from cascade_cli.core.values.words import pattern
 from cascade_cli.core.view import Mark, PriceCandidate
 from cascade_cli.core.view.cues import ends_with, is_captioned, is_named_makers
 from cascade_cli.core.view.marks import ANOTHER_KIND, BESIDE, FOR_SOME, NEAR
@@ -40,10 +43,12 @@ def _former_tags(evidence: Evidence, price: Claim, tags: Sequence[PriceCandidate
     found = [
         tag for tag in tags if tag.value > price.value and _goes_with(evidence.view.runs, tag, places, tags)
     ]
+    is_net = any(place.has(Mark.BEFORE_TAX) for place in places)
     return sorted(
         found,
         key=lambda tag: (
             tag.has(Mark.HIDDEN),
+            tag.has(Mark.BEFORE_TAX) != is_net,
             _is_the_makers(tag),
             not tag.has(Mark.STRUCK),
             not tag.is_former,
@@ -60,10 +65,18 @@ def _goes_with(
     beside = [place for place in places if abs(place.span.start - tag.span.start) <= reach]
     if not beside or tag.below_title == 0 != beside[0].below_title or not _is_former(tag, beside):
         return False
+    is_a_gifts = not tag.has(Mark.STRUCK) and pattern("price_gift").search(tag.before)
+    if is_a_gifts or not any(_may_share_a_currency(tag.sign, place.sign) for place in beside):
+        return False
     depth = max(runs.shared_depth(tag.node, place.node) for place in beside)
     between = (other for other in tags if beside[0].value < other.value < tag.value and not other.is_former)
     others = (other for other in between if other.has(Mark.UNIT_PRICE, Mark.REDUCED, Mark.RANGE_TOP))
     return not any(runs.shared_depth(tag.node, other.node) > depth for other in others)
+
+
+def _may_share_a_currency(sign: str, other: str) -> bool:
+    codes = currency_code(sign), currency_code(other)
+    return all(may_mean(each, code) for each, code in zip((other, sign), codes, strict=True) if code)
 
 
 def _is_the_makers(tag: PriceCandidate) -> bool:

@@ -315,6 +315,14 @@ def test_markup_that_the_page_only_crosses_out_is_not_delivered():
         ("$24.50", "https://shop.example/p", json_ld("24.50", currency="NZD"), "NZD"),
         ("£24.50", "https://shop.example/p", json_ld("24.50", currency="USD"), "GBP"),
         ("$24.50", "https://shop.example/en-au/p", "", "AUD"),
+        ("$24.50", "https://shop.com/p?currency=cad", "", "CAD"),
+        (
+            "$24.50<select name=currency><option>USD<option selected>NZD</select>",
+            "https://shop.com/p",
+            "",
+            "NZD",
+        ),
+        ("$24.50 inc GST", "https://shop.com/p", "", None),
         ("$24.50", "https://shop.example/p", '<script>Shopify.currency = {"active":"SGD"};</script>', "SGD"),
     ],
 )
@@ -351,3 +359,16 @@ def test_thousands_in_an_element_of_their_own(pieces):
 @pytest.mark.parametrize("data", [json_ld("1.299"), json_ld("12.00", name="Descaler Tablets")])
 def test_data_that_no_shown_price_bears_out_must_be_plain_and_the_product_s_own(data):
     assert outcome_of(product_page("<div id=app></div>", head=data))["status"] == "review"
+
+
+@pytest.mark.parametrize(
+    ("offer", "regular"),
+    [
+        (PRICE + "<p>Free gift worth $60.00</p>", None),
+        ("<s>€31.00</s>" + PRICE, None),
+        ("<s>$25.00 ex VAT</s> <s>$30.00 inc VAT</s><p>$20.42 ex VAT</p><p>$24.50 inc VAT</p>", 30),
+    ],
+)
+def test_a_former_price_is_of_the_same_thing_in_the_same_terms(offer, regular):
+    outcome = outcome_of(product_page(offer))
+    assert (outcome["price"], outcome["regular_price"]) == (24.5, regular)
