@@ -107,10 +107,26 @@ def test_a_next_link_that_drops_the_filter_brings_in_no_other_product(catalogs):
         assert (found.prices, found.rejects) == (right(4), []), dropped
 
 
-def test_a_button_for_more_that_no_address_answers_is_a_gap(catalog, serve):
-    shop = serve(lambda asked: grid(tile(1), tile(2), tile(3)) + "<button>Load more</button>")
+@pytest.mark.parametrize(
+    "control",
+    [
+        "<button>Load more</button>",
+        "<form method=post><button>Next</button></form>",
+        '<a href="javascript:go(2)">Next</a>',
+    ],
+)
+def test_a_button_for_more_that_no_address_answers_is_a_gap(catalog, serve, control):
+    shop = serve(lambda asked: grid(tile(1), tile(2), tile(3)) + control)
     (gap,) = catalog(shop, "/category/pans", "--check=0").rejects
     assert "--render" in gap["reason"]
+
+
+def test_a_link_with_a_cursor_is_followed_whatever_it_says(catalog, serve):
+    routes = {
+        "/category/pans": grid(*map(tile, (1, 2, 3))) + '<a href="/category/pans?after=Yk3">Further pans</a>',
+        "/category/pans?after=Yk3": grid(*map(tile, (4, 5, 6))),
+    }
+    assert catalog(serve(routes), "/category/pans", "--check=0").prices == right(6)
 
 
 def test_a_guessed_page_that_is_another_list_adds_nothing(catalog, serve):

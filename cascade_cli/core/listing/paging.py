@@ -48,6 +48,7 @@ _PAGER_NAME = re.compile(r"pagina|pager|paging|\bpages\b|page-?(?:nav|numbers|li
 _SLIDES = re.compile(r"swiper|slick|carousel|slider|splide|review", re.IGNORECASE)
 _ASIDE = re.compile(r"^(?:filter|facet|sidebar|review)|description|seo-", re.IGNORECASE)
 _CURSOR = re.compile(r"after|cursor|token|marker|continu", re.IGNORECASE)
+_PLAIN_CURSOR = re.compile(r"[?&](?:after|cursor)=\w")
 _LATER_NUMBER = re.compile(r"[/=](?![01]/?$)\d{1,5}/?$")
 _BACK = re.compile(r"before|prev", re.IGNORECASE)
 _NUMBERED = re.compile(r"\D{0,20}(\d{1,5})\W*")
@@ -162,8 +163,10 @@ def _links(page: Page, here: str) -> tuple[list[str], list[int]]:
         text = text_of(node) if len(node) else " ".join((node.text or "").split())
         number, says_next = _NUMBERED.fullmatch(text), _says_next(node, text)
         says_next |= href in map(node.get, _NEXT_ATTRIBUTES)
-        is_wordless = not any(map(str.isalnum, text))
-        may_page = is_declared or number or says_next or is_wordless or _PAGE_NUMBER.search(href)
+        is_wordless, has_cursor = not any(map(str.isalnum, text)), _PLAIN_CURSOR.search(href)
+        may_page = (
+            is_declared or number or says_next or is_wordless or has_cursor or _PAGE_NUMBER.search(href)
+        )
         url = on_site(page, href) if may_page else None
         if url is None or kind_of(url) == "product":
             continue
@@ -177,7 +180,7 @@ def _links(page: Page, here: str) -> tuple[list[str], list[int]]:
             labels += [int(number[1])] if number[0].isdecimal() else []
         elif same_listing and not number:
             numbered += [url] if (page_number(url) or 0) > max(position, not is_wordless) else []
-        elif is_wordless and _is_arrow(node, url, here):
+        elif (is_wordless or has_cursor) and _is_arrow(node, url, here):
             numbered.append(url)
     return list(dict.fromkeys([*(declared or following)[:2], *numbered])), labels
 
@@ -225,9 +228,12 @@ def _controls(view: View) -> Iterator[Element]:
 
 
 def _adds_tiles(view: View, node: Element) -> bool:
-    """A carousel has a next button too, and a filter a "show more", so only those of a pager or the grid count."""
+    """A carousel has a next button too, and a filter a "show more", so those of slides and sidebars do not count."""
     text = text_of(node)
-    is_control = _MORE.fullmatch(text[:40]) or (_says_next(node, text) and _in_pager(node))
+    is_worded = (
+        any(map(str.isalpha, text)) and _NEXT_WORDS.fullmatch(text[:40]) and not _SLIDES.search(_names(node))
+    )
+    is_control = _MORE.fullmatch(text[:40]) or is_worded or (_says_next(node, text) and _in_pager(node))
     return bool(is_control) and not view.runs.is_hidden(node) and not _is_beside_the_grid(node)
 
 
@@ -239,8 +245,12 @@ def _is_beside_the_grid(node: Element) -> bool:
     )
 
 
+def _names(node: Element) -> str:
+    return " ".join(f"{block.get('class')} {block.get('aria-label')}" for block in islice(lineage(node), 4))
+
+
 def _in_pager(node: Element) -> bool:
-    names = " ".join(f"{block.get('class')} {block.get('aria-label')}" for block in islice(lineage(node), 4))
+    names = _names(node)
     return bool(_PAGER_NAME.search(names)) and not _SLIDES.search(names)
 
 
