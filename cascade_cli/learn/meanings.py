@@ -16,6 +16,7 @@ LONGEST_PHRASE = 3
 WEBSITE = "website"
 
 _OWNER = re.compile(r"(\w+)['’]s\b")
+_JOINED = re.compile(r"[/&|]| and ")
 _ABBREVIATION = re.compile(r"\(([A-Z]{2,6})\)")
 _WORD = regex.compile(r"\p{Lu}{3,}s\b|\p{Lu}?[\p{Ll}\p{M}]+|\p{Lu}+(?!\p{Ll})|[\p{Lo}\p{Lm}\p{M}]+|\d+")
 _SHAPES = {
@@ -100,6 +101,7 @@ class Meaning:
         ):
             return Fit.EXACT
         is_narrowed = name < set(said) and said[-1] == self.name[-1] and len(said) <= len(name) + 1
+        is_narrowed = is_narrowed and not _JOINED.search(text)  # "Author / Publisher" labels two values
         is_the_gist = said == [term for term in self.name if term not in _vocabulary().vague]
         is_an_alias = tuple(said) in self.aliases
         if is_the_gist or is_an_alias or (is_narrowed and not self.is_vague and not is_about_others(text)):

@@ -178,6 +178,13 @@ def test_a_described_publisher_comes_without_the_rest_of_its_line(learn, line):
         ("<p>Publisher: {firm}, {town}, {year}</p>", "publisher", "holds more than the field"),
         ("<p>Publisher: {firm}, {town}</p>", "publisher", "holds more than the field"),
         ("<p>Studio: {firm} 2000 Pictures</p>", "studio", "holds more than the field"),
+        ("<p>Author / Publisher: {name} / {firm}</p>", "publisher", "clearly says publisher"),
+        (
+            "<div><div>Role</div><div>Pay</div><div>Firm</div></div>"
+            "<div><div>{name}</div><div>{pay}</div><div>{firm}</div></div>",
+            "firm",
+            "clearly says firm",
+        ),
         ("<p>Publisher: 3 May {year}</p>", "publisher", "clearly says publisher"),
         ("<table><tr><th>Reviews<td>{year}</table>", "reviews=what customers say", "clearly says reviews"),
         (

@@ -200,6 +200,8 @@ def _value_after(runs: Runs, index: int, span: range) -> tuple[str, Element | No
         node.tag in ("tr", "li") for node in own_side
     ):  # the row is empty; this is the next one
         return None
+    if len(own_side) > 1 and other_side and len(own_side[0]) == len(other_side[0]) > 2:
+        return None  # the last of a row of labels, before the row of all their values
     if other_side and other_side[0].tag in BLOCK_TAGS:
         fits = runs.span(other_side[0]).stop <= span.stop
         return (visible_text(other_side[0]), other_side[0]) if fits else None
