@@ -216,7 +216,7 @@ def _stated_by(*sources: str) -> Callable[[Answer], bool]:
     return lambda answer: any(claim.source in sources for claim in answer.stated)
 
 
-def _doubted(doubt: Doubt) -> Callable[[Answer], bool]:
+def doubted(doubt: Doubt) -> Callable[[Answer], bool]:
     return lambda answer: bool(answer.stated) and all(doubt in claim.doubts for claim in answer.stated)
 
 
@@ -307,10 +307,10 @@ EITHER: dict[str, Callable[[Answer], object]] = {
     "other_agreed": lambda answer: answer.evidence.agreed not in (None, answer.value),
     "in_head": is_in_the_head,
     "placeholder": _is_a_placeholder,
-    "data_several": _doubted(Doubt.SEVERAL),
-    "data_in_cents": _doubted(Doubt.UNKNOWN_UNITS),
-    "data_expired": _doubted(Doubt.EXPIRED),
-    "data_restricted": _doubted(Doubt.RESTRICTED),
+    "data_several": doubted(Doubt.SEVERAL),
+    "data_in_cents": doubted(Doubt.UNKNOWN_UNITS),
+    "data_expired": doubted(Doubt.EXPIRED),
+    "data_restricted": doubted(Doubt.RESTRICTED),
 }
 
 ABSENT: dict[str, Callable[[Evidence], object]] = {

@@ -7,7 +7,7 @@ from enum import Enum, StrEnum, auto
 
 from cascade_cli.core.addresses import address_of
 from cascade_cli.core.claims import Doubt
-from cascade_cli.core.judge.price_features import Answer, is_borne_out, is_in_the_head, is_undercut
+from cascade_cli.core.judge.price_features import Answer, doubted, is_borne_out, is_in_the_head, is_undercut
 from cascade_cli.core.values.tax import adds_tax
 from cascade_cli.core.values.words import has_words_for, pattern
 from cascade_cli.core.view import Mark, PriceCandidate, View
@@ -33,6 +33,8 @@ class Veto(StrEnum):
     VARIANT = "the address selects a variant, and the page gives only the lowest price"
     CONFLICT = "the page and its embedded data disagree"
     UNITS = "the data gives a number that may be in cents or thousands, and nothing on the page says"
+    SEVERAL = "the data gives several amounts that could be the price, and the page shows none"
+    WITHHELD = "the page withholds its price, and the amount is only in its data"
     TWINS = "the page shows two prices side by side, and nothing tells them apart"
     MARKED = "the likeliest amount is not what any shopper pays, or goes with a link"
     TERMS = "the lower of two prices has an icon or words of its own, so it may not be for everyone"
@@ -64,7 +66,8 @@ def _is_void(answer: Answer) -> bool:
 def _is_only_the_lowest(answer: Answer) -> bool:
     tag = answer.tag
     is_selected = any(claim.selection == "url" for claim in answer.stated)
-    is_lowest = any(Doubt.RANGE_LOW in claim.doubts for claim in answer.stated) and not (tag and tag.is_plain)
+    doubts = {doubt for claim in answer.stated for doubt in claim.doubts}
+    is_lowest = bool(doubts & {Doubt.RANGE_LOW, Doubt.CHEAPEST}) and not (tag and tag.is_plain)
     is_lowest = is_lowest or (tag is not None and tag.has(Mark.RANGE_LOW))
     return is_lowest and not is_selected and bool(address_of(answer.evidence.view.page.url).variant)
 
@@ -93,9 +96,15 @@ def _is_not_the_one_shown(answer: Answer) -> bool:
     return is_a_guess and first.value > answer.value and first.value in answer.evidence.variant_prices
 
 
-def _may_be_in_cents(answer: Answer) -> bool:
-    is_unshown = answer.tag is None and bool(answer.stated)
-    return is_unshown and all(Doubt.UNKNOWN_UNITS in claim.doubts for claim in answer.stated)
+def _is_unshown_and(doubt: Doubt) -> Callable[[Answer], bool]:
+    return lambda answer: answer.tag is None and doubted(doubt)(answer)
+
+
+def _is_withheld(answer: Answer) -> bool:
+    """A shop that hides its prices from guests may leave them in its markup."""
+    view = answer.evidence.view
+    notice = view.no_offer_notice if answer.stated and not answer.own_sightings else None
+    return notice is not None and bool(pattern("price_withheld").search(view.runs.texts[notice]))
 
 
 def _is_untied(answer: Answer) -> bool:
@@ -273,7 +282,9 @@ VETOES: dict[Veto, tuple[Effect, Callable[[Answer], bool]]] = {
     Veto.UNTIED: (Effect.HOLDS, _is_untied),
     Veto.VARIANT: (Effect.HOLDS, _is_only_the_lowest),
     Veto.CONFLICT: (Effect.HOLDS, _is_contradicted),
-    Veto.UNITS: (Effect.HOLDS, _may_be_in_cents),
+    Veto.UNITS: (Effect.HOLDS, _is_unshown_and(Doubt.UNKNOWN_UNITS)),
+    Veto.SEVERAL: (Effect.HOLDS, _is_unshown_and(Doubt.SEVERAL)),
+    Veto.WITHHELD: (Effect.HOLDS, _is_withheld),
     Veto.TWINS: (Effect.HOLDS, _has_a_twin),
     Veto.MARKED: (Effect.HOLDS, _is_marked),
     Veto.TERMS: (Effect.HOLDS, _has_terms),

@@ -32,6 +32,8 @@ _CONDITIONS = ("validformembertier", "billingduration", "billingincrement", "mem
 _CHARGES = frozenset({"deliverychargespecification", "paymentchargespecification"})
 _DIGITS = ("fractiondigits", "currencyminorunit", "minorunit", "minorunits", "precision", "exponent")
 _PIECES = (None, "C62", "EA", "H87", "NAR", "PCE")
+_SALE_STARTS = ("specialfromdate", "salestartdate", "salestart", "dateonsalefrom", "promotionstartdate")
+_SALE_ENDS = ("specialtodate", "saleenddate", "saleend", "dateonsaleto", "promotionenddate")
 _DIVISORS = ("divisor", "divider")
 
 
@@ -76,7 +78,9 @@ class Pricing:
         others = [each for each in self.amounts if not _same_amount(each, price)]
         if any(_rank(each) == _rank(price) and "high" not in each.roles for each in others):
             return (Doubt.SEVERAL,)
-        return ()
+        may_be_the_saving = term(str(price.cursor.key)) == "discountprice"
+        is_small = self.regular is not None and 2 * price.amount < self.regular.amount
+        return (Doubt.SEVERAL,) if may_be_the_saving and is_small else ()
 
 
 def pricing_of(holder: Cursor) -> Pricing | None:
@@ -85,7 +89,9 @@ def pricing_of(holder: Cursor) -> Pricing | None:
     asked = sorted((each for each in amounts if "high" not in each.roles), key=_rank)
     if not asked or all("former" in money.roles for money in asked) or _is_reduced_to_zero(holder, asked):
         return None
-    if holder.get("onsale", "isonsale") is False:  # the last sale's price may still be in the data
+    if holder.get("hideprice", "pricehidden") is True or holder.get("showprice", "showprices") is False:
+        return None
+    if _is_off_sale(holder):  # the last or the next sale's price may be in the data
         plain_ones = [each for each in asked if not each.roles & {"sale", "regular"}]
         asked, amounts = (plain_ones, tuple(plain_ones)) if plain_ones else (asked, amounts)
     price = asked[0]
@@ -95,6 +101,11 @@ def pricing_of(holder: Cursor) -> Pricing | None:
         price = plain
     former = [each for each in alike if "regular" in each.roles] + ([plain] if plain else [])
     return Pricing(price, next((each for each in former if each.amount > price.amount), None), amounts)
+
+
+def _is_off_sale(holder: Cursor) -> bool:
+    is_in_time = is_current(holder.get(*_SALE_STARTS), holder.get(*_SALE_ENDS))
+    return holder.get("onsale", "isonsale") is False or not is_in_time
 
 
 def _is_reduced_to_zero(holder: Cursor, asked: list[Money]) -> bool:
@@ -176,7 +187,7 @@ def _amounts(holder: Cursor, roles: frozenset[str], levels: int, allowance: Iter
                 kind = _kind_of(cursor)
                 if levels and kind is not None:
                     yield from _amounts(cursor, found | kind, levels - 1, allowance)
-            elif stored := machine_price(cursor.value):
+            elif (stored := machine_price(cursor.value)) and not _is_only_the_cents(holder, key):
                 yield Money(cursor, stored, found, _declared_scale(cursor, found))
 
 
@@ -198,6 +209,10 @@ def _words_of(key: str) -> list[str]:
     spelled = _RUN_TOGETHER.sub(" ", key.rpartition("/")[2].rpartition(":")[2])
     phrase = " ".join(_KEY_WORD.findall(spelled)).lower()
     return _PHRASES.sub(lambda found: "sale price" if found[1] else "regular", phrase).split()
+
+
+def _is_only_the_cents(price: Cursor, key: str) -> bool:
+    return key in ("decimal", "cents") and price.field("integer", "whole") is not None
 
 
 def _roles_in_context(price: Cursor, key: str) -> frozenset[str] | None:
