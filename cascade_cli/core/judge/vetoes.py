@@ -39,7 +39,7 @@ class Veto(StrEnum):
     MARKED = "the likeliest amount is not what any shopper pays, or goes with a link"
     TERMS = "the lower of two prices has an icon or words of its own, so it may not be for everyone"
     UNDERCUT = "a lower price has a label that may announce a sale"
-    LABELLED = "the words before the amount do not call it a price, and no data bears it out"
+    LABELLED = "the words of the amount's line do not call it a price, and no data bears it out"
     DISCOUNT = "a badge announces a discount, and the page shows one price, which may be the former"
 
 
@@ -218,7 +218,9 @@ def _is_called_something_else(answer: Answer) -> bool:
     if tag is None or answer.stated or not tag.has(Mark.CALLED_OTHER):
         return False
     name = view.title_text.casefold()
-    is_the_product = any(word in name for word in _WORD.findall(tag.before.casefold())) or any(
+    is_the_product = any(
+        word in name for word in _WORD.findall(f"{tag.before} {tag.after}".casefold())
+    ) or any(
         other.has(Mark.OPTION, Mark.CONDITIONAL, Mark.STRUCK, Mark.LABELLED_FORMER) and other.is_beside(tag)
         for other in answer.evidence.tags
     )

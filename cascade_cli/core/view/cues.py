@@ -68,7 +68,7 @@ def starts_with(label: str, kind: str) -> bool:
 @lru_cache(maxsize=4096)
 def _per(label: str) -> str:
     """What an amount is charged by: "/ 100 g" gives "g". Empty if it is a plain amount."""
-    label = label.lstrip("*( ")
+    label = label.lstrip("*( €$£")
     rest = label.removeprefix("/").lstrip()
     word = pattern("price_per").match(rest)
     return rest[word.end() if word else 0 :].lstrip(" 0123456789.,") if word or rest != label else ""
@@ -145,11 +145,14 @@ def has_unknown_label(tag: PriceCandidate) -> bool:
 
 def is_called_other(tag: PriceCandidate) -> bool:
     """Themes call every amount a price in their classes, so "Sample: £2.50" is told only by its words."""
-    if not tag.value or tag.has(Mark.WITH_TAX):
+    return has_unknown_label(tag) and not _may_label_a_price(tag.before)
+
+
+def is_captioned_as_other(tag: PriceCandidate) -> bool:
+    """As in "£5.00 to reserve", where no label calls it the price."""
+    if not tag.after[:1].isalpha() or tag.has(Mark.LABELLED_PRICE) or not has_unknown_caption(tag):
         return False
-    is_led_in = tag.before[-1:].isalpha() and not tag.has(Mark.LABELLED_PRICE, Mark.FROM)
-    is_worded = has_unknown_label(tag) or (is_led_in and has_unknown_caption(tag))
-    return is_worded and not _may_label_a_price(tag.before)
+    return not (_may_label_a_price(tag.after) or pattern("price_pack").search(tag.after))
 
 
 def _may_label_a_price(label: str) -> bool:

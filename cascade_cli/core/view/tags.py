@@ -8,7 +8,7 @@ from cascade_cli.core.addresses import leads_away
 from cascade_cli.core.page import Element, Page
 from cascade_cli.core.values.words import has_words_for
 from cascade_cli.core.view.amounts import Amounts, ShownAmount
-from cascade_cli.core.view.cues import CUES, ends_with, is_called_other, starts_with
+from cascade_cli.core.view.cues import CUES, ends_with, is_called_other, is_captioned_as_other, starts_with
 from cascade_cli.core.view.elements import BLOCK_TAGS, names_of
 from cascade_cli.core.view.labels import share_a_line, words_beside
 from cascade_cli.core.view.marks import BESIDE, FAR, NEAR, Mark, PriceCandidate
@@ -83,9 +83,7 @@ class CandidateReader:
         tag.marks = tag.marks.union(
             self._of_the_tree(tag), (mark for mark, test in CUES.items() if test(tag))
         )
-        if tag.before and is_called_other(tag) and has_words_for(self._page.lang):
-            is_in_line = amount.before or share_a_line(runs, at - 1, at)
-            tag.marks |= {Mark.CALLED_OTHER} if is_in_line else set()
+        tag.marks |= {Mark.CALLED_OTHER} if self._is_called_other(tag) else set()
         tier = tier_of(self._amounts, amount)
         if tier:
             tag.marks |= {Mark.BULK}
@@ -93,6 +91,18 @@ class CandidateReader:
             tag.marks -= {Mark.OPTION, Mark.UNKNOWN_LABEL}
         self._read[amount] = tag
         return tag
+
+    def _is_called_other(self, tag: PriceCandidate) -> bool:
+        """Only the words of its own line count and, after it, only those that run on from it."""
+        runs, amount, span = self._runs, tag.amount, tag.span
+        if not tag.value or tag.has(Mark.WITH_TAX) or not has_words_for(self._page.lang):
+            return False
+        if tag.before and is_called_other(tag):
+            return bool(amount.before) or share_a_line(runs, span.start - 1, span.start)
+        return is_captioned_as_other(tag) and (
+            bool(amount.after)
+            or (runs.holder(span.stop) in runs.path(tag.node) and share_a_line(runs, span[-1], span.stop))
+        )
 
     def _is_beside_the_title(self, at: int) -> bool:
         """Whether a run may label an amount, as the product's name does not."""

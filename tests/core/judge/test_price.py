@@ -92,6 +92,8 @@ def test_a_decoy_is_not_delivered_when_the_price_is_gone(decoy):
         "Core charge: {}",
         "Get {} when you refer a friend",
         "Anzahlung {}",
+        "{} to reserve",
+        "{} with Orchard Points",
     ],
 )
 def test_an_amount_that_its_line_calls_something_else_is_never_the_price(line):
@@ -101,6 +103,8 @@ def test_an_amount_that_its_line_calls_something_else_is_never_the_price(line):
 
 
 WRITTEN = [
+    ('<p><b class="price">$24.50</b> or best offer</p>', 24.5),
+    ('<p><b class="price">$24.50</b> <span>Limited edition</span></p>', 24.5),
     ('<p>Yours for <b class="price">$24.50</b></p>', 24.5),
     ('<p>Hardback price: <b class="price">$24.50</b></p>', 24.5),
     ('<p><span>Code: 4711</span> <b class="price">$24.50</b></p>', 24.5),
