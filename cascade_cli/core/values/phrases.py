@@ -39,7 +39,7 @@ class Phrases:
         self._unless = unless
         filed = defaultdict(list)
         for entry in (*entries, *unless):
-            filed[_fold(max(_WILDCARD.split(entry), key=len))].append(entry)
+            filed[_clue(entry)].append(entry)
         self._clues = Automaton()
         for clue, sharing in filed.items():
             self._clues.add_word(clue, tuple(sharing))
@@ -118,6 +118,11 @@ def _fold(text: str) -> str:
     if text.isascii():
         return text.lower()
     return text.replace("İ", "i").lower().replace("ı", "i").replace("ς", "σ")
+
+
+@cache  # most entries are in several lists
+def _clue(entry: str) -> str:
+    return _fold(max(_WILDCARD.split(entry), key=len))
 
 
 @cache
