@@ -67,10 +67,11 @@ def next_step(
     origin = f" --url {live}" if url or not found.url else ""
     if step == "crawl" and not url:
         return Next(_crawl(given, folder), 0, "no requests")
+    # Crawl has no --url, and catalog reads one product's page just as it does.
     if step in (
         "crawl",
         "catalog",
-    ):  # crawl has no --url, and catalog reads one product's page just as it does
+    ):
         step, given = "catalog", given[:1]
     return Next(f"cascade {step} {shlex.join(given)}{origin}{folder}", 0, "no requests")
 

@@ -66,9 +66,8 @@ def _add_delivered(shops: dict[str, Shop], feed: Feed) -> None:
             if shop and row.price is not None and len(shop.delivered) < MOST_DELIVERED:
                 entry = _entry(row, feed.path.parent)
                 is_saved = any(held.file for held in shop.held)
-                if entry and (
-                    entry.file or not is_saved
-                ):  # a crawl of saved pages asked no shop for anything
+                # A crawl of saved pages asked no shop for anything.
+                if entry and (entry.file or not is_saved):
                     shop.delivered.append(entry)
 
 

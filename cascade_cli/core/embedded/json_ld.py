@@ -45,9 +45,8 @@ def decoded(text: str) -> list[Any]:
         value = orjson.loads(text)
         return decoded(value) if isinstance(value, str) else [value]
     text = _WRAPPING.sub("", text).rstrip()
-    if text.endswith(
-        ("}", "]")
-    ):  # not in the middle of a number, so a brace that was left out is safe to add
+    # Not in the middle of a number, so a brace that was left out is safe to add.
+    if text.endswith(("}", "]")):
         text += "}}"
     if _ESCAPED_START.match(text):
         text = unescape(text)

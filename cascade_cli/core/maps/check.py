@@ -82,9 +82,8 @@ def example_marks(locator: Locator, pages: Iterable[Analysis]) -> tuple[str, ...
         if found.claim:
             own = marks.kinds_of_answer(_answer(page.verdict, found.claim, found.amount))
             is_the_judges = page.verdict.winner and page.verdict.winner.value == found.claim.value
-            kinds |= (
-                own - {marks.UNSHOWN} if is_the_judges else own
-            )  # only a person prefers the data to the page
+            # Only a person prefers the data to the page.
+            kinds |= own - {marks.UNSHOWN} if is_the_judges else own
     return tuple(sorted(kinds))
 
 
@@ -170,9 +169,8 @@ def _against_pinned(verdict: Verdict, answer: Answer, note: Note | None) -> str 
     """Return the data that shows the element to hold something else now. Data that is merely stale does not."""
     said, shown = next(iter(verdict.evidence.stated), None), verdict.winner and verdict.winner.tag
     was_shown = note is not None and note.chosen_by == "expect" and note.locator.blob and matched_judge(note)
-    if (
-        was_shown and shown and answer.tag is None
-    ):  # the person copied a shown price, and cascade chose the data
+    # The person copied a shown price, and cascade chose the data.
+    if was_shown and shown and answer.tag is None:
         return f"the page shows {shown.value}"
     if said is None or answer.stated or note is None or not note.agreed:
         return None

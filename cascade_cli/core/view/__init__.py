@@ -204,9 +204,8 @@ class View:
 
     @cached_property
     def _tag_reader(self) -> CandidateReader:
-        struck = partial(
-            is_struck, styled=self._striking
-        )  # a bound method would keep the tree alive in a cycle
+        # A bound method would keep the tree alive in a cycle.
+        struck = partial(is_struck, styled=self._striking)
         return CandidateReader(self.page, self.amounts, self.regions, self.title, self.buy_button, struck)
 
     @cached_property

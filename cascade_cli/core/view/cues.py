@@ -19,9 +19,8 @@ _USUAL = (
     *("price_now", "price_from", "price_gross", "price_saving", "price_saving_after", "price_pack"),
     *("price_per", "price_regular", "count_unit", "tax_name", "in_stock", "buy", "badge"),
 )
-_LABEL_AND_VALUE = re.compile(
-    r"[:：] ?\w+$"
-)  # "Code: 4711" is whole, and says nothing of the amount after it
+# "Code: 4711" is whole, and says nothing of the amount after it.
+_LABEL_AND_VALUE = re.compile(r"[:：] ?\w+$")
 _OF_ANY_OFFER = ("price_was", "price_net", "price_note", "price_free", "price_shipping", "price_plain")
 _RATE = re.compile(r" ?\(?\d[\d.,]* ?%\)?")
 _BADGE_RATE = re.compile(r"([-−–] ?)?(?<![\d.,])(\d\d?) ?%")
@@ -247,9 +246,8 @@ def is_saving(tag: PriceCandidate) -> bool:
             and not (is_badge or label_rank(tag) or ends_with(tag.before, "price_was", 2))
         )
         or starts_with(tag.after, "price_saving_after")
-        or (
-            tag.value % 1 == 0 and word.isalpha() and starts_with(rest, "price_saving_after")
-        )  # "$5 extra off"
+        # "$5 extra off".
+        or (tag.value % 1 == 0 and word.isalpha() and starts_with(rest, "price_saving_after"))
         or (tag.amount.before in ("-", "−") and tag.amount.first)
     )
 

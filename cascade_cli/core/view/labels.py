@@ -196,9 +196,8 @@ def _value_after(runs: Runs, index: int, span: range) -> tuple[str, Element | No
     depth = runs.shared_depth(label, first)
     own_side, other_side = runs.path(label)[depth:], runs.path(first)[depth:]
     is_a_row = any(node.tag in ("tr", "dt") for node in other_side[:1])
-    if is_a_row or any(
-        node.tag in ("tr", "li") for node in own_side
-    ):  # the row is empty; this is the next one
+    # The row is empty; this is the next one.
+    if is_a_row or any(node.tag in ("tr", "li") for node in own_side):
         return None
     if len(own_side) > 1 and other_side and len(own_side[0]) == len(other_side[0]) > 2:
         return None  # the last of a row of labels, before the row of all their values

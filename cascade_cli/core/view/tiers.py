@@ -40,9 +40,8 @@ def _neighbours(amounts: Amounts, amount: ShownAmount) -> Iterator[list[Tier | N
             return
         is_led = span(block).start < amount.span.start
         caption = amounts.runs.texts[span(block)[0 if is_led else -1]]
-        if _COUNTS.search(caption) or phrase_in(
-            caption, "count_unit", "price_bulk"
-        ):  # unlike a name: "Pan 2"
+        # Unlike a name: "Pan 2".
+        if _COUNTS.search(caption) or phrase_in(caption, "count_unit", "price_bulk"):
             spans = (
                 range(0) if node is None else span(node)
                 for node in (block.getprevious(), block, block.getnext())

@@ -36,9 +36,8 @@ def read_curl(path: Path) -> Call:
 
 
 def parse_curl(text: str) -> Call:
-    text = re.sub(
-        r"(?<=[\\^])[ \t]+\n", "\n", re.sub(r"\r\n?", "\n", text)
-    )  # editors leave spaces at line ends
+    # Editors leave spaces at line ends.
+    text = re.sub(r"(?<=[\\^])[ \t]+\n", "\n", re.sub(r"\r\n?", "\n", text))
     text = re.sub(r"\A(\s*#.*\n)*\s*(\$ )?", "", text).strip()
     if not re.match(r"curl(\.exe)?\s", text):
         raise CascadeError(f"--curl: the file does not start with `curl`. {_HOW}")

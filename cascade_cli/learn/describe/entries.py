@@ -117,9 +117,8 @@ def _best_list(key: str, field: CustomField, samples: Sequence[Sample]) -> Locat
         locator = Locator(each=css, fields=tuple((name, part) for part, name in reversed(own.items())))
         lists = [each.listed(key, locator) for each in samples]
         filled = [sum(value is not None for value in entry.values()) for each in lists for entry in each]
-        whole = sum(
-            count if 2 * count > len(own) else -len(own) for count in filled
-        )  # an advert has few keys
+        # An advert has few keys.
+        whole = sum(count if 2 * count > len(own) else -len(own) for count in filled)
         repeats = any(len(set(map(str, each))) > 1 for each in lists)
         is_a_list = whole > 0 and (repeats or _is_one_entry(key, field, entries[0][1]))
         if is_a_list and 2 * len(own) >= len(found) and _begins_as_expected(field, lists[0], samples[0]):

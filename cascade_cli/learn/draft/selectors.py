@@ -221,9 +221,8 @@ def _chains(
                 cost += (1 - ANCHOR) * anchor.cost
             elif is_bare:  # the ancestor is all that it has to go by
                 cost += (1 - ANCHOR) * anchor.cost + LOOSE * has_more * (1 + ("price" in cues))
-            elif (
-                own.cost >= names.GENERATED and anchor.cost != OTHER_TAG
-            ):  # any name lasts as long as its own
+            # Any name lasts as long as its own.
+            elif own.cost >= names.GENERATED and anchor.cost != OTHER_TAG:
                 cost = min(cost, UNSCOPED * 0.6 + 0.1 * cost)
             anywhere_below = 0.3 * (is_bare or is_heading) + SECOND_HEADING / 3 * (is_heading and has_more)
             inside = _inside(page, anchor)

@@ -84,9 +84,8 @@ class Shortcut:
         others = (node for node in (*map(view.runs.holder, boxed), *parts) if node not in priced)
         lines = Lines.of(view, box, priced, [view.anchor, *filter(view.is_own, others)])
         amounts = tuple(_amounts(glance, view, tags))
-        has_badge = record.regular_price is None and any(
-            map(discount_of, said)
-        )  # a script may hold the sale price
+        # A script may hold the sale price.
+        has_badge = record.regular_price is None and any(map(discount_of, said))
         if lines is None or len(amounts) < len(tags) or has_badge:
             return None
         hints = tuple(_hints(page, record, {tag.sign for tag in tags}))
