@@ -189,3 +189,9 @@ def test_a_table_of_sizes_with_a_button_in_each_row_is_not_lost():
     row = "<tr><td>P-{0}</td><td>{0} L</td><td>£2{0}.00</td><td><button>Add to basket</button></td></tr>"
     table = f"<table>{''.join(map(row.format, range(1, 9)))}</table>"
     assert outcome_of(shop_page(f"<h1>{NAME}</h1>{table}")).get("status") in (None, "review")
+
+
+@pytest.mark.parametrize("name", ["Shopping Bag", "Basket", "Home"])
+def test_a_product_that_is_named_as_another_page_is_not_lost(name):
+    html = shop_page(f'<h1>{name}</h1><p class="price">$24.50</p>{BUTTON}', title=name)
+    assert outcome_of(html, "https://shop.example/item-991.html").get("status") in (None, "review")

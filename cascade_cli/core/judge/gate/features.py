@@ -172,9 +172,13 @@ def may_be_product(facts: PageFacts, found: Features) -> bool:
 def is_in_doubt(facts: PageFacts, found: Features) -> bool:
     """Return whether a page that scores too low has a product of its own all the same, for a person to look at."""
     is_elsewhere = facts.address.is_editorial or facts.address.is_listing or facts.address.is_home
-    if is_elsewhere or not found.keys().isdisjoint((*ANOTHER_KIND, *_PLAINLY_ANOTHER_KIND)):
+    has_an_offer = facts.has_clear_price and facts.opens_with_its_own
+    # A shop may sell a "Basket" or a "Shopping Bag".
+    signs = found.keys() - ({"other_heading"} if has_an_offer and facts.has_cart_button else set())
+    if is_elsewhere or not signs.isdisjoint((*ANOTHER_KIND, *_PLAINLY_ANOTHER_KIND)):
         return False
     is_its_own = facts.address.is_product and (facts.opens_with_its_own or facts.shows("sku"))
+    is_its_own = is_its_own or (has_an_offer and facts.shows("availability"))
     if not (is_its_own or (facts.is_for_sale and "mostly_tiles" in found)) and not found.keys().isdisjoint(
         _LIKELY_ANOTHER_KIND
     ):
