@@ -107,6 +107,7 @@ WRITTEN = [
     ('<p><b class="price">$24.50</b> <span>Limited edition</span></p>', 24.5),
     ('<p>Yours for <b class="price">$24.50</b></p>', 24.5),
     ('<p>Hardback price: <b class="price">$24.50</b></p>', 24.5),
+    ('<p>Paperback <b class="price">$24.50</b></p>', 24.5),
     ('<p><span>Code: 4711</span> <b class="price">$24.50</b></p>', 24.5),
     ('<p>価格 <span class="price">4,500円</span>（税込4,950円）</p>', 4950),
     ("<p>$<span>24</span><sup>50</sup></p>", 24.5),
