@@ -7,11 +7,10 @@ from cascade_cli.core.assemble import Thresholds, assemble
 from cascade_cli.core.claims import EMBEDDED, Reading
 from cascade_cli.core.judge.gate import refuse_document
 from cascade_cli.core.maps import CORE_FIELDS, Map, Template
-from cascade_cli.core.maps.check import Checked, check_template
+from cascade_cli.core.maps.check import Checked, check_template, is_meant_for
 from cascade_cli.core.maps.dismissals import dismissal_of, dismissed
 from cascade_cli.core.maps.locate import Drift
 from cascade_cli.core.maps.reconcile import NO_TEMPLATE, is_drift, is_replaced, reconcile
-from cascade_cli.core.maps.select import select
 from cascade_cli.core.page import Document
 from cascade_cli.core.pipeline import Analysis, read_page, refuse_any_kind
 from cascade_cli.core.record import EXTRA, PRODUCT, Outcome, Record, Reject, record_in
@@ -102,9 +101,7 @@ def _by_templates(page: Analysis, map: Map | None, thresholds: Thresholds) -> tu
 def fit_templates(page: Analysis, map: Map) -> list[Checked]:
     """Return the templates that are meant for this page, checked on it, best first."""
     alike = (each for each in map.templates if (each.request is None) == (page.document.api is None))
-    meant = (
-        each for each in alike if not each.rows and (each.when is None or select(page.parsed, each.when))
-    )
+    meant = (each for each in alike if not each.rows and is_meant_for(page, each))
     checked = (check_template(page, template) for template in meant)
     return sorted(checked, key=lambda one: (_misfit(one), -len(one.choices), len(one.drift)))
 
@@ -161,7 +158,7 @@ def _of_template(outcome: Outcome, template: Template) -> Outcome:
     record = record_in(outcome)
     if record is None:
         return outcome
-    names = [key.removeprefix(EXTRA) for key in template.locators if key.startswith(EXTRA)]
+    names = [key.removeprefix(EXTRA) for key in template.custom_keys]
     record = replace(record, kind=template.kind, extra={name: record.extra.get(name) for name in names})
     return record if isinstance(outcome, Record) else replace(outcome, record=record)
 

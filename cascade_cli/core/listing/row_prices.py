@@ -87,10 +87,8 @@ class RowPrices:
 
     def offer(self, number: int, template: Template, places: Places) -> RowOffer:
         """Return a row's price with what goes with it, and the details that the tile reader finds."""
-        note, standing = template.note("price"), template.standing("price")
-        found = self.located(
-            number, places, set(marks.ASSUMED if not note or note.marks is None else note.marks)
-        )
+        standing = template.standing("price")
+        found = self.located(number, places, marks.allowed_by(template.note("price")))
         own = self.judged(number)
         if not isinstance(found, Drift):
             claim, tag = found
@@ -108,8 +106,7 @@ class RowPrices:
                 return self._offered(
                     number, Answer(claim.value, tag, {}), Choice(claim, template.trust("price")), doubt
                 )
-        is_persons = standing == "pinned" and (note is None or note.overrules or note.chosen_by == "user")
-        stand_in = None if is_persons else self.judged(number, WITHOUT_LOCATOR)
+        stand_in = None if template.is_persons_choice("price") else self.judged(number, WITHOUT_LOCATOR)
         if stand_in:
             return replace(self._offered(number, stand_in), drift=found)
         if not any(not tag.is_other for tag in self.evidence[number].shown.tags) and found.kind == "no_match":

@@ -15,8 +15,10 @@ from cascade_cli.core.listing.notices import says_it_failed
 from cascade_cli.core.listing.paging import further_pages, page_number
 from cascade_cli.core.listing.row_prices import RowPrices
 from cascade_cli.core.maps import CORE_FIELDS, UNCONFIRMED, Map, Template, describe
+from cascade_cli.core.maps.check import is_meant_for
 from cascade_cli.core.maps.kinds import unlike_samples
 from cascade_cli.core.maps.locate import Drift, Found, read_locator
+from cascade_cli.core.maps.reconcile import unverified_warning
 from cascade_cli.core.maps.select import select
 from cascade_cli.core.page import Element
 from cascade_cli.core.pipeline import Analysis, refuse_any_kind
@@ -71,7 +73,7 @@ class Rows:
 def fit_rows(page: Analysis, map: Map | None) -> Rows | None:
     """Return the rows by the template that fits best, even if it finds none. None if no row template is meant."""
     listed = (each for each in (map.templates if map else ()) if each.rows)
-    read = [read_rows(page, each) for each in listed if each.when is None or select(page.parsed, each.when)]
+    read = [read_rows(page, each) for each in listed if is_meant_for(page, each)]
     return max(
         read, key=lambda one: (not one.is_broken, sum(len(row.choices) for row in one.rows)), default=None
     )
@@ -270,10 +272,7 @@ def _address(page: Analysis, row: Row, namesakes: Counter[str]) -> str | None:
 def _outcome(page: Analysis, read: Rows, row: Row, url: str | None, thresholds: Thresholds) -> Outcome:
     template, choices = read.template, {name: choice for name, choice in row.choices.items() if name != "url"}
     drift = {each.key: each for each in (*read.drift, *row.drift)}
-    unverified = (
-        f"{key.removeprefix(EXTRA)}: a model chose its locator, and it is unverified"
-        for key in template.unverified
-    )
+    unverified = map(unverified_warning, template.unverified)
     meta = Meta(
         line=page.document.line,
         fetched_at=page.document.fetched_at,

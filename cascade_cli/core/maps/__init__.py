@@ -84,6 +84,11 @@ class Template:
             return "pinned" if key == "price" or note.confidence <= UNVERIFIED else "learned"
         return "learned"
 
+    def is_persons_choice(self, key: str) -> bool:
+        """Whether a person wrote a pinned locator, or gave an example for it that contradicts the judge."""
+        note = self.note(key)
+        return self.standing(key) == "pinned" and (note is None or note.chosen_by == "user" or note.overrules)
+
     def trust(self, key: str) -> float:
         """Return the confidence of a locator's value alone, which is never above that of its examples."""
         note, standing = self.note(key), self.standing(key)

@@ -15,6 +15,7 @@ from cascade_cli.core.maps import CONTAINERS, CORE_FIELDS, Note, Template, marks
 from cascade_cli.core.maps.kinds import unlike_samples
 from cascade_cli.core.maps.locate import Drift, Found, agrees, as_field, read_locator
 from cascade_cli.core.maps.reply import is_sold_out, reply_product
+from cascade_cli.core.maps.select import select
 from cascade_cli.core.offers import OF_A_VARIANT
 from cascade_cli.core.page import text_of
 from cascade_cli.core.pipeline import Analysis
@@ -48,6 +49,11 @@ class Checked:
         """Whether it is for another kind than products and has custom fields, but the page has none of them."""
         custom = self.template.custom_keys
         return self.template.kind != PRODUCT and bool(custom) and self.choices.keys().isdisjoint(custom)
+
+
+def is_meant_for(page: Analysis, template: Template) -> bool:
+    """Return whether a page has the element that a template's `when` asks for, if it asks for one."""
+    return template.when is None or bool(select(page.parsed, template.when))
 
 
 def check_template(page: Analysis, template: Template) -> Checked:
@@ -125,7 +131,7 @@ def _price(
     verdict, note, own = page.verdict, template.note("price"), page.verdict.choice()
     is_sure = own is not None and own.confidence >= DEFAULT_CONFIDENCE
     is_agreed = own is not None and own.claim.value == claim.value
-    is_persons = claim.standing == "pinned" and (note is None or note.chosen_by == "user" or note.overrules)
+    is_persons = template.is_persons_choice("price")
     if is_another_variants_price(page, Found(claim, amount=amount), by_url_only=is_persons):
         return None
     if claim.standing == "unverified" and template.yields("price") and is_sure:
@@ -133,7 +139,7 @@ def _price(
     answer = _answer(verdict, claim, amount)
     if answer.tag and marks.is_another_products(page.view, answer.tag.node):
         return _drift("price", claim, "that is another product's")
-    new = marks.kinds_of_answer(answer) - set(marks.ASSUMED if not note or note.marks is None else note.marks)
+    new = marks.kinds_of_answer(answer) - marks.allowed_by(note)
     if _says_free(claim):
         new -= {"zero"}
     if is_sure and is_agreed:

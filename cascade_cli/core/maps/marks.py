@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from cascade_cli.core.judge.price_features import Answer, is_undercut
+from cascade_cli.core.maps import Note
 from cascade_cli.core.page import Element
 from cascade_cli.core.values.words import pattern
 from cascade_cli.core.view import Mark, PriceCandidate, View
@@ -50,6 +51,11 @@ def kinds_of_answer(answer: Answer) -> set[str]:
     kinds |= {UNSHOWN} if answer.rival and not (tag and tag.is_plain) and not kinds else set()
     kinds |= {"former"} if tag and is_undercut(answer, tag) else set()
     return kinds | {BEFORE_OPTIONS} if offer and offer.unknown_price else kinds
+
+
+def allowed_by(note: Note | None) -> set[str]:
+    """Return the kinds of mark that a price locator may read."""
+    return set(ASSUMED if note is None or note.marks is None else note.marks)
 
 
 def in_words(kinds: Iterable[str]) -> str:

@@ -95,6 +95,10 @@ def is_replaced(page: Analysis, drift: Drift, reading: Reading, template: Templa
     return own.confidence >= WITHOUT_LOCATOR and not (tag and marks.is_half_a_sale(page.view, tag))
 
 
+def unverified_warning(key: str) -> str:
+    return f"{key.removeprefix(EXTRA)}: a model chose its locator, and it is unverified"
+
+
 def _is_left_over(page: Analysis, price: Choice, note: Note) -> bool:
     """Return whether no old witness gives the judge's price, and it is not shown or stood by the price before."""
     tag = page.verdict.winner.tag if page.verdict.winner else None
@@ -142,7 +146,7 @@ def _of_another_kind(page: Analysis, checked: Checked) -> Reading:
 def _warnings(choices: dict[str, Choice], reading: Reading) -> Iterator[str]:
     for name, choice in choices.items():
         if choice.claim.standing == "unverified" and name != "price":
-            yield f"{name.removeprefix(EXTRA)}: a model chose its locator, and it is unverified"
+            yield unverified_warning(name)
         elif choice.claim.standing and name == "currency":
             said = (claim for claim in reading.claims if claim.field == name and claim.source in EMBEDDED)
             if other := next((claim for claim in said if claim.value != choice.claim.value), None):

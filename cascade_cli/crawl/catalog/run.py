@@ -16,7 +16,7 @@ from cascade_cli.core.listing.alone import read_alone
 from cascade_cli.core.maps import Map
 from cascade_cli.core.markets import market_of
 from cascade_cli.core.page import Page
-from cascade_cli.core.record import EXTRA, Outcome, Reject, record_in
+from cascade_cli.core.record import Outcome, Reject, record_in
 from cascade_cli.core.urls import host_of
 from cascade_cli.core.verifier import OFFER_FIELDS
 from cascade_cli.crawl.catalog.pages import ProductPages
@@ -136,7 +136,7 @@ class Run:
 
 def _custom_fields(map_: Map | None) -> frozenset[str]:
     templates = (template for template in (map_.templates if map_ else ()) if not template.rows)
-    return frozenset(key for template in templates for key in template.locators if key.startswith(EXTRA))
+    return frozenset(key for template in templates for key in template.custom_keys)
 
 
 async def _all(jobs: Iterable[Coroutine[None, None, None]]) -> None:
