@@ -68,10 +68,7 @@ def next_step(
     if step == "crawl" and not url:
         return Next(_crawl(given, folder), 0, "no requests")
     # Crawl has no --url, and catalog reads one product's page just as it does.
-    if step in (
-        "crawl",
-        "catalog",
-    ):
+    if step in ("crawl", "catalog"):
         step, given = "catalog", given[:1]
     return Next(f"cascade {step} {shlex.join(given)}{origin}{folder}", 0, "no requests")
 

@@ -39,6 +39,8 @@ PLAIN_FIELDS = (
 """What a record says of its product in one value each."""
 FIELDS = (*PLAIN_FIELDS, "specs", "variants", "tax_included")
 """All that a record says of its product, apart from the custom fields."""
+OF_THE_PRICE = ("price", "currency", "regular_price", "tax_included")
+"""The price, and the fields that mean nothing without it."""
 
 
 @dataclass(frozen=True, slots=True)

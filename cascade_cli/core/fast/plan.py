@@ -12,10 +12,9 @@ from cascade_cli.core.judge.evidence import Evidence
 from cascade_cli.core.judge.price import Verdict, candidates
 from cascade_cli.core.judge.price_features import Answer
 from cascade_cli.core.pipeline import Analysis
+from cascade_cli.core.record import OF_THE_PRICE
 from cascade_cli.core.scoring import Scored
 from cascade_cli.core.verifier import Verifier
-
-_OF_THE_PRICE = ("price", "currency", "regular_price", "tax_included")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +30,7 @@ class Plan:
 
 def rests_on_far_amounts(page: Analysis, reading: Reading) -> bool:
     """Return whether a full reading used an amount far from the title. Until one does, plans leave those unread."""
-    choices = filter(None, map(reading.choices.get, _OF_THE_PRICE))
+    choices = filter(None, map(reading.choices.get, OF_THE_PRICE))
     used = {claim.node for choice in choices for claim in (choice.claim, *choice.confirmed_by)}
     far = {tag.node for tag in page.evidence.tags} - {tag.node for tag in page.view.near_tags}
     return bool(far & used)

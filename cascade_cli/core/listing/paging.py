@@ -13,7 +13,7 @@ from cascade_cli.core.addresses import kind_of, product_address, without_trackin
 from cascade_cli.core.markets import without_market
 from cascade_cli.core.page import Element, Page, text_of
 from cascade_cli.core.view import View
-from cascade_cli.core.view.elements import lineage
+from cascade_cli.core.view.elements import is_disabled, lineage
 from cascade_cli.core.view.links import on_site
 from cascade_cli.core.view.regions import is_frame
 
@@ -222,8 +222,7 @@ def _controls(view: View) -> Iterator[Element]:
         if node.tag == "a" and not node.get("href", "#").startswith(("#", "javascript:")):
             continue
         states = f"{node.get('class')} {next((block.get('class') for block in node.iterancestors()), '')}"
-        is_off = node.get("disabled") is not None or node.get("aria-disabled") == "true"
-        if not is_off and "disabled" not in states.split():
+        if not is_disabled(node) and "disabled" not in states.split():
             yield node
 
 

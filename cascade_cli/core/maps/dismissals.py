@@ -12,10 +12,9 @@ from cascade_cli.core.assemble import place_of, structure_hash
 from cascade_cli.core.claims import Choice, Reading, Refusal
 from cascade_cli.core.maps import UNCONFIRMED, Dismissal
 from cascade_cli.core.pipeline import Analysis, read_page
-from cascade_cli.core.record import DEFAULT_CONFIDENCE
+from cascade_cli.core.record import DEFAULT_CONFIDENCE, OF_THE_PRICE
 from cascade_cli.core.view import visible_text
 
-_OF_A_PRICE = ("price", "regular_price", "currency", "tax_included")
 _NUMBER = re.compile(r"\d[\d.,]*")
 
 
@@ -62,7 +61,7 @@ def dismissed(reading: Reading, dismissal: Dismissal) -> Reading:
         return replace(reading, refusal=Refusal("not_product", f"it is not a product, {said}"))
     if dismissal.answer == "price":
         return _with_price(reading, Decimal(dismissal.amounts[0]))
-    choices = {field: choice for field, choice in reading.choices.items() if field not in _OF_A_PRICE}
+    choices = {field: choice for field, choice in reading.choices.items() if field not in OF_THE_PRICE}
     return replace(reading, choices=choices, warnings=(f"price: there is none, {said}",), held=None)
 
 

@@ -9,7 +9,6 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from cascade_cli.core.claims import Choice, Claim, Locator, Reading
 from cascade_cli.core.embedded import Blob
-from cascade_cli.core.embedded.literals import parse_json
 from cascade_cli.core.embedded.products.cursors import Cursor, walk
 from cascade_cli.core.embedded.products.fields import KEYS
 from cascade_cli.core.embedded.products.reader import ProductReader
@@ -19,7 +18,7 @@ from cascade_cli.core.maps.queries import path_query, regex_find
 from cascade_cli.core.offers import OF_A_VARIANT
 from cascade_cli.core.pipeline import Analysis
 from cascade_cli.core.platforms import platform_product
-from cascade_cli.core.platforms.catalogue import ApiProduct
+from cascade_cli.core.platforms.catalogue import ApiProduct, json_in
 from cascade_cli.core.record import UNAVAILABLE
 from cascade_cli.core.request import ApiRequest
 
@@ -56,9 +55,7 @@ def read_reply(page: Analysis, template: Template, mapped: dict[str, Choice]) ->
 
 
 def _platforms_product(page: Analysis) -> ApiProduct | None:
-    return platform_product(
-        page.parsed, parse_json((page.document.api or b"").decode("utf-8-sig", "replace"))
-    )
+    return platform_product(page.parsed, json_in(page.document.api or b""))
 
 
 def _by_platform(product: ApiProduct, mapped: dict[str, Choice]) -> Reading:

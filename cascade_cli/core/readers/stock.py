@@ -18,23 +18,16 @@ from cascade_cli.core.view.labels import labelled
 from cascade_cli.core.view.marks import FAR_APART
 from cascade_cli.core.view.roles import roles_of
 
-_LONGEST_LINE = 110
+LONGEST_LINE = 110
 _LONGEST_LOOSE_LINE = 70
 _MOST_CONTROLS = 200
 _COUNTS = ("in_stock", "stock_count", "stock_label", "stock_left")
-_PHRASES = (
+PHRASES = (
     *_COUNTS,
-    *(
-        "out_of_stock",
-        "preorder",
-        "backorder",
-        "discontinued",
-        "notify",
-        "stock_due",
-        "date_unknown",
-        "lead_time",
-    ),
+    *("out_of_stock", "preorder", "backorder", "discontinued"),
+    *("notify", "stock_due", "date_unknown", "lead_time"),
 )
+"""The kinds of word that make a line one about stock."""
 # `size-small` and `color-price` are styling, so those words count only as the name of a control.
 _NAMED_ASIDE = re.compile(
     r" (?:swatch\w*|sizes|colou?rs|variants|variations|options|pickup|collect|stores|legend|reviews?|faq"
@@ -87,8 +80,8 @@ def _offer_to_notify(view: View) -> Claim | None:
         span = view.runs.span(form)
         if span.start - view.start in range(REACH // 2) and len(span) <= 3:
             caption = form.get("value", "") if form.tag == "input" else " ".join(view.runs.shown(span))
-            is_offer = phrase_in(caption[:_LONGEST_LINE], "notify") and not phrase_in(
-                caption[:_LONGEST_LINE], "stock_elsewhere"
+            is_offer = phrase_in(caption[:LONGEST_LINE], "notify") and not phrase_in(
+                caption[:LONGEST_LINE], "stock_elsewhere"
             )
             if is_offer and view.shows(form) and not _is_among_sizes(view, form):
                 return Claim(
@@ -130,12 +123,12 @@ def _lines(view: View) -> Iterator[Claim]:
     }
     for index in marked | dict.fromkeys(view.near):
         text = runs.texts[index]
-        if len(text) > (_LONGEST_LINE if index in marked else _LONGEST_LOOSE_LINE):
+        if len(text) > (LONGEST_LINE if index in marked else _LONGEST_LOOSE_LINE):
             continue
         text = text[::2] if text[1:2] == " " and not text[1::2].strip() else text  # "S O L D"
         if is_number := text.isdecimal():  # "Only <b>3</b> left"
-            text = " ".join(runs.texts[max(index - 1, 0) : index + 2])[:_LONGEST_LINE]
-        if not (found := phrase_in(text, *(_COUNTS if is_number else _PHRASES))):
+            text = " ".join(runs.texts[max(index - 1, 0) : index + 2])[:LONGEST_LINE]
+        if not (found := phrase_in(text, *(_COUNTS if is_number else PHRASES))):
             continue
         holder = runs.path(runs.holder(index))[-2:][0 if is_number else -1]
         if (is_number and len(runs.span(holder)) > 3) or not view.shows(holder):
@@ -144,7 +137,7 @@ def _lines(view: View) -> Iterator[Claim]:
         line = visible_text(holder) if len(runs.span(holder)) <= 4 else text
         if not is_number and (answered := _with_its_answer(view, index)):
             text, line, is_marked = answered, answered, True
-        state = parse_availability(line) if is_marked or len(line) <= _LONGEST_LINE else None
+        state = parse_availability(line) if is_marked or len(line) <= LONGEST_LINE else None
         if not state or (is_number and not phrase_in(line, *_COUNTS)):
             continue
         is_statement = _is_statement(line if is_number else text, found, state, is_marked)

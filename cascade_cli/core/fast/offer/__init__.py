@@ -25,7 +25,7 @@ from cascade_cli.core.view import View
 from cascade_cli.core.view.button import REACH
 from cascade_cli.core.view.marks import BESIDE, NEAR
 
-OFFER_FIELDS = frozenset({"name", "price", "regular_price", "currency", "tax_included", "availability"})
+SHORTCUT_FIELDS = frozenset({"name", "price", "regular_price", "currency", "tax_included", "availability"})
 MOST_KEYS, MOST_OF_A_KEY, MOST_SELECTORS = 24, 4, 4
 TRIES = 3
 """Taking a shortcut costs as much as reading a page. A plan gets so many tries, and one more for each use."""
@@ -47,7 +47,7 @@ class Shortcuts:
     @classmethod
     def start(cls, map: Map | None, fields: Collection[str] | None) -> "Shortcuts | None":
         """Return an empty set, if shortcuts can give all the fields wanted and a scan can run the map's selectors."""
-        if fields is None or not OFFER_FIELDS.issuperset(fields):
+        if fields is None or not SHORTCUT_FIELDS.issuperset(fields):
             return None
         selectors = dict.fromkeys(_selectors(map) if map else ())
         return cls(selectors) if can_scan(selectors) else None
@@ -78,7 +78,7 @@ class Shortcuts:
         )
         shown = (view.buy_button, *(claim.node for claim in (*stock_lines(view), *located)))
         parts = [node for node in shown if node is not None]
-        stated = (claim.node for claim in page.evidence.embedded if claim.field in OFFER_FIELDS)
+        stated = (claim.node for claim in page.evidence.embedded if claim.field in SHORTCUT_FIELDS)
         priced = (tag.node for tag in priced_in(view))
         nodes = [*parts, *priced, *(node for node in stated if node is not None)]
         if sets_the_price(page.evidence.offer):
@@ -130,7 +130,7 @@ def _selectors(map: Map) -> Iterator[str]:
         locators = (
             each
             for key, first in template.locators.items()
-            if key in OFFER_FIELDS
+            if key in SHORTCUT_FIELDS
             for each in first.alternatives
         )
         yield from filter(None, (template.when, *(each.css or each.xpath for each in locators)))
@@ -144,7 +144,7 @@ def _rests_on_markup(page: Analysis, reading: Reading, found: Extraction) -> boo
     """Return whether a page's offer rests on nothing but its lines, its markup and its platform."""
     stated = [claim for claim in page.evidence.embedded if not claim.from_platform]
     stocks = {each.availability for claim in stated if claim.field == "variants" for each in claim.value}
-    of_the_offer = [claim for claim in stated if claim.field in OFFER_FIELDS]
+    of_the_offer = [claim for claim in stated if claim.field in SHORTCUT_FIELDS]
     if len(stocks) > 1 or any(
         claim.source in ("hydration", "rdfa") or claim.selection == "url" for claim in of_the_offer
     ):
@@ -152,7 +152,7 @@ def _rests_on_markup(page: Analysis, reading: Reading, found: Extraction) -> boo
     mapped = (
         choice.claim
         for name, choice in reading.choices.items()
-        if name in OFFER_FIELDS and choice.claim.standing
+        if name in SHORTCUT_FIELDS and choice.claim.standing
     )
     return all(_is_in_sight(claim, page.view) for claim in mapped) and not (reading.warnings or found.drift)
 

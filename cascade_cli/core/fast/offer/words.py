@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
 
+from cascade_cli.core.readers import stock
 from cascade_cli.core.values import Amount, find_amounts, parse_availability
 from cascade_cli.core.values.booleans import parse_boolean
 from cascade_cli.core.values.currency import is_sign
@@ -14,7 +15,6 @@ from cascade_cli.core.view.marks import BESIDE, NEAR
 
 AMOUNT, FIGURE, OF_THE_OFFER, OF_AN_AMOUNT = range(1, 5)
 """A text spells an amount or its sign; is a bare number or answer; speaks of stock or buying; or qualifies one."""
-LONGEST_LINE = 110
 WORDS_OF_PROSE = 12
 
 _NUMBER = re.compile(r"[\d.,']*[1-9][\d.,']*")
@@ -22,28 +22,10 @@ _WRITTEN = re.compile(r"\d(?:[\d.,]*\d)?")
 _DIGIT = re.compile(r"\d")
 _FIGURE = re.compile(r"[\d.,'\s*–-]+")
 _WITH_CENTS = re.compile(r"\d[.,](?:\d\d|[-–])$")
-_STOCK_WORDS = (
-    "in_stock",
-    "out_of_stock",
-    "preorder",
-    "backorder",
-    "discontinued",
-    "notify",
-    "stock_due",
-    "lead_time",
-    "date_unknown",
-)
 _STOCK_LABELS = ("availability_label", "stock_label", "stock_left", "stock_count", "price_withheld")
 _PRICE_WORDS = (
-    *(
-        "price_member",
-        "price_condition",
-        "price_public",
-        "price_gross",
-        "price_net",
-        "price_saving",
-        "price_was",
-    ),
+    *("price_member", "price_condition", "price_public", "price_gross", "price_net"),
+    *("price_saving", "price_was"),
     *("price_upcoming", "price_instalment", "price_period", "price_bulk", "price_now", "other_products"),
 )
 
@@ -118,14 +100,14 @@ def _cue_of_a_line(text: str) -> int:
             return AMOUNT if _WITH_CENTS.search(text) else FIGURE
         if any(_is_money(text, amount) for amount in find_amounts(text)):
             return AMOUNT
-    if len(text) > LONGEST_LINE:
+    if len(text) > stock.LONGEST_LINE:
         return 0
     if parse_boolean(text) is not None:
         return FIGURE
     is_a_sign = len(text) < 5 and (is_sign(text, before=True) or is_sign(text, before=False))
     if is_a_sign or text.lower() in words("price_free"):
         return AMOUNT
-    if not pattern("buy", *_STOCK_WORDS, *_STOCK_LABELS, *_PRICE_WORDS).search(text):
+    if not pattern("buy", *stock.PHRASES, *_STOCK_LABELS, *_PRICE_WORDS).search(text):
         return OF_AN_AMOUNT if is_short and ("%" in text or (text[0] == "/" and len(text) < 12)) else 0
     is_brief = len(text) <= LONGEST_CAPTION
     if (

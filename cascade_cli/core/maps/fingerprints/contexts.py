@@ -9,6 +9,7 @@ from itertools import accumulate, chain, islice, repeat
 from cascade_cli.core.maps.fingerprints import TextContext
 from cascade_cli.core.page import Element
 from cascade_cli.core.view import Region, View
+from cascade_cli.core.view.elements import lineage
 
 NEAREST_FIRST = (1.0, 0.6, 0.45, 0.35, 0.3, 0.25, 0.2, 0.2)
 """The weight of each run on one side of a place."""
@@ -152,7 +153,7 @@ def markup_of(node: Element) -> str:
     """Return what renaming leaves of an element and its nearest ancestors: "b.. p#" for two classes, and an id."""
     return " ".join(
         str(block.tag) + "#" * bool(block.get("id")) + "." * len(block.get("class", "").split())
-        for block in islice(chain([node], node.iterancestors()), MARKUP_DEPTH)
+        for block in islice(lineage(node), MARKUP_DEPTH)
     )
 
 
