@@ -220,14 +220,15 @@ def _real(page: Analysis, template: Template, rows: Sequence[Row]) -> Iterator[R
     """Yield the rows that are entries. A header has no name, and an advert says what it is and lacks the fields."""
     others = [key for key in template.locators if key not in ("name", "url", "image")]
     is_hidden = page.view.runs.is_hidden
-    shown = {_values(row) for row in rows if not is_hidden(row.node)}
+    values = {row: _values(row) for row in rows}
+    shown = {values[row] for row in rows if not is_hidden(row.node)}
     linked: set[tuple[str, ...]] = set()
     for row in rows:
         has_most = 2 * sum(key in row.choices for key in others) > len(others)
         is_nameless = "name" in template.locators and "name" not in row.choices
         is_header = row.node.tag == "tr" and row.node.find("td") is None
-        is_copy = _values(row) in (shown if is_hidden(row.node) else ()) or _values(row) in linked
-        linked |= {_values(row)} if "url" in row.choices else set()
+        is_copy = values[row] in linked or (is_hidden(row.node) and values[row] in shown)
+        linked |= {values[row]} if "url" in row.choices else set()
         is_filler = not has_most and (is_nameless or (bool(others) and is_advert(row.node)))
         if row.choices and not (is_header or is_copy or is_filler):
             if is_nameless:

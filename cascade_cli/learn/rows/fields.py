@@ -43,7 +43,8 @@ def draft_fields(
             custom[key], expected[key] = as_shown(key, custom[key], expected[key], first.page)
         if not first.example_of(key, expected[key]).claims:
             raise Refused(not_shown(key, expected[key]))
-    twins = [row for row in rows if shape_of(page, row) == shape_of(page, rows[0])]
+    shape = shape_of(page, rows[0])
+    twins = [row for row in rows if shape_of(page, row) == shape]
     are_all = len(twins) == len(rows)
     asking = replace(options, custom=custom, model=options.model if are_all else lambda: None)
     notes, failed = _learned(page, twins, expected, asking)
