@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 import extruct
+from labels import html_of
 from price_parser import Price
-from speed import saved
 from w3lib.encoding import html_to_unicode
 
 from cascade_cli import Record
@@ -67,7 +67,7 @@ def main() -> None:
     for folder in parser.parse_args().folders:
         scored = Evaluation()
         for page in read_truth(folder / "truth.jsonl"):
-            record = record_of(*saved({"url": page.url or "", "file": page.file or ""}))
+            record = record_of(page.url or "", html_of({"file": page.file or ""}))
             scored.add(page, record, record)
         rates, got = scored.rates(), scored.delivery
         print(

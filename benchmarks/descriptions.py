@@ -16,11 +16,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
 
+from labels import Row, labelled_pages
 from stand_in import stand_in
-
-Row = dict[str, Any]
 
 CASCADE = [sys.executable, "-m", "cascade_cli"]
 SAMPLES = 3
@@ -39,10 +37,9 @@ def main() -> None:
     args, flags = parser.parse_known_args()
     flags += [] if args.stand_in or any(flag.startswith("--model") for flag in flags) else ["--llm", "never"]
     sites = defaultdict(list)
-    for folder in args.sets:
-        for row in map(json.loads, (folder / "truth.jsonl").read_text(encoding="utf-8").splitlines()):
-            if any(word in row["site"] for word in args.sites):
-                sites[row["site"]].append(row | {"file": str((folder / row["file"]).resolve())})
+    for row in labelled_pages(args.sets):
+        if any(word in row["site"] for word in args.sites):
+            sites[row["site"]].append(row)
     print(f"| site | {' | '.join(COLUMNS)} |\n|{'---|' * (len(COLUMNS) + 1)}")
     total = Counter[str]()
     for site, rows in sites.items():

@@ -18,7 +18,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from labels import GRADES, Row, grade, labelled_pages, read_jsonl
+from labels import Row, direction_of, grade, labelled_pages, rank, read_jsonl
 
 FEWEST_PAGES, SAMPLES = 4, 2
 CASCADE = [sys.executable, "-m", "cascade_cli"]
@@ -73,8 +73,7 @@ def changes(row: Row, alone: Row, mapped: Row) -> Iterator[tuple[str, str]]:
     for field in dict.fromkeys(["price", *row["truth"], *UNLABELLED] if before and after else ["price"]):
         was, now = (before or {}).get(field), (after or {}).get(field)
         if was != now:
-            old, new = (GRADES.index(grade(row, field, record) or "missing") for record in (before, after))
-            direction = "better" if new > old else "worse" if new < old else "unlabelled"
+            direction = direction_of(rank(row, field, before), rank(row, field, after))
             yield (
                 direction,
                 f"{row['id']} {field}: {was!r:.50} -> {now!r:.50} {mapped.get('reason', ''):.200}",

@@ -52,6 +52,15 @@ def grade(row: Row, field: str, record: Row | None) -> Grade | None:
     return "right" if _comparable(field, value) in {_comparable(field, true) for true in truth} else "wrong"
 
 
+def rank(row: Row, field: str, record: Row | None) -> int:
+    """A record's grade on a field as a number: the higher, the better."""
+    return GRADES.index(grade(row, field, record) or "missing")
+
+
+def direction_of(before: int, after: int) -> str:
+    return "better" if after > before else "worse" if after < before else "unlabelled"
+
+
 def _comparable(field: str, value: object) -> object:
     if field in NUMBERS:
         try:

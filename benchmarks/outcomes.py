@@ -22,7 +22,7 @@ from io import BytesIO
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from labels import GRADES, Row, grade, html_of, labelled_pages, read_jsonl
+from labels import Row, direction_of, grade, html_of, labelled_pages, rank, read_jsonl
 
 PROJECT = Path(__file__).resolve().parent.parent
 BOOKKEEPING = ("_meta", "confidence", "source")
@@ -71,15 +71,15 @@ def changes(before: Row, after: Row, *, bookkeeping: bool) -> Iterator[tuple[str
     """For each thing that changed on a page: better, worse or unlabelled, the field, and the two values."""
     old, new = _delivered(before), _delivered(after)
     if _status(before) != _status(after):
-        grades = [sum(_rank(after, field, record) for field in ("name", "price")) for record in (old, new)]
+        grades = [sum(rank(after, field, record) for field in ("name", "price")) for record in (old, new)]
         shown = f"{_status(before)} -> {_status(after)}: {after['outcome'].get('reason', '')[:100]}"
-        yield _direction(*grades), "status", shown
+        yield direction_of(*grades), "status", shown
     fields = (old.keys() | new.keys()) if old and new else {"price"}
     for field in sorted(fields - (set() if bookkeeping else set(BOOKKEEPING))):
         was, now = (old or {}).get(field), (new or {}).get(field)
         if was != now:
             want = f", want {after['truth'][field]}" if field in after["truth"] else ""
-            direction = _direction(_rank(after, field, old), _rank(after, field, new))
+            direction = direction_of(rank(after, field, old), rank(after, field, new))
             yield direction, field, f"{was!r:.70} -> {now!r:.70}{want:.80}"
 
 
@@ -111,14 +111,6 @@ def _delivered(row: Row) -> Row | None:
 
 def _status(row: Row) -> str:
     return row["outcome"].get("status", "record")
-
-
-def _rank(row: Row, field: str, record: Row | None) -> int:
-    return GRADES.index(grade(row, field, record) or "missing")
-
-
-def _direction(before: int, after: int) -> str:
-    return "better" if after > before else "worse" if after < before else "unlabelled"
 
 
 def main() -> None:

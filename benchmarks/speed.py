@@ -9,8 +9,6 @@ which is read once from its first page on, with all the misses and checks.
 
 import argparse
 import gc
-import gzip
-import json
 import subprocess
 import sys
 import tempfile
@@ -26,6 +24,7 @@ from urllib.parse import urlsplit
 import httpx
 import lxml.html
 import parsel
+from labels import html_of, labelled_pages
 
 from cascade_cli import Extractor, Record, Reject, extract
 from cascade_cli.core.verifier import outcome_difference
@@ -60,18 +59,8 @@ print(kilobytes("VmHWM") - before)
 """
 
 
-def rows_in(folder: Path) -> list[dict[str, str]]:
-    rows = map(json.loads, (folder / "truth.jsonl").read_text(encoding="utf-8").splitlines())
-    return [
-        {"url": row["url"], "file": str((folder / row["file"]).resolve())}
-        for row in rows
-        if row["kind"] == "product"
-    ]
-
-
-def saved(row: dict[str, str]) -> Saved:
-    body = Path(row["file"]).read_bytes()
-    return row["url"], gzip.decompress(body) if row["file"].endswith(".gz") else body
+def products_in(folders: list[Path]) -> list[Saved]:
+    return [(row["url"], html_of(row)) for row in labelled_pages(folders) if row["kind"] == "product"]
 
 
 def seconds(job: Callable[[], object]) -> float:
@@ -210,7 +199,7 @@ def main() -> None:
     parser.add_argument("--least-kb", type=int, default=0, help="leave out the smaller pages of --shops")
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
-    if pages := [saved(row) for folder in args.folders for row in rows_in(folder)]:
+    if pages := products_in(args.folders):
         parses, records, by_hand = (
             best_times(job, pages, args.rounds) for job in (bare_parse, full_record, by_parsel)
         )
@@ -218,7 +207,7 @@ def main() -> None:
         print(f"parsel: {sum(by_hand) / sum(parses):.2f} times a parse")
         report_growth(pages, args.rounds)
     by_host = defaultdict(list)
-    for url, body in (saved(row) for folder in args.shops for row in rows_in(folder)):
+    for url, body in products_in(args.shops):
         by_host[urlsplit(url).hostname] += [(url, body)] * (len(body) >= 1000 * args.least_kb)
     shops = [pages for pages in by_host.values() if len(pages) >= LEAST_PAGES]
     for fields in (OFFER, None) if shops else ():

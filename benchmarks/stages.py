@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 import lxml.html
-from speed import Saved, forget_texts, rows_in, saved, seconds
+from speed import Saved, forget_texts, products_in, seconds
 
 from cascade_cli.core.assemble import Thresholds
 from cascade_cli.core.extract import extract_page
@@ -55,9 +55,7 @@ def report(label: str, pages: list[Saved]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", nargs="+", type=Path)
-    report(
-        "unknown layouts", [saved(row) for folder in parser.parse_args().folders for row in rows_in(folder)]
-    )
+    report("unknown layouts", products_in(parser.parse_args().folders))
 
 
 if __name__ == "__main__":
