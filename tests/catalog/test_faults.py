@@ -253,3 +253,13 @@ def test_a_combination_s_address_is_its_product_s(catalog, serve):
     shop.routes["/sitemap.xml"] = urlset(shop.url, *own)
     urls = [record["url"].removeprefix(shop.url) for record in catalog(shop).records]
     assert urls == [*own[:2], links[2]]
+
+
+@pytest.mark.xfail(
+    strict=True, reason="with no control and no total, only a browser shows that the list goes on"
+)
+def test_a_grid_that_grows_only_by_scrolling_is_not_called_complete(catalogs):
+    script = "<script>onscroll = () => fetch('/more')</script>"
+    routes = {"/pans": grid(tile(1), tile(2), tile(3)) + script, "/more": tile(4)}
+    found = catalogs({"scrolling": routes}, "/pans", "--check=0")["scrolling"]
+    assert found.prices == right(4) or not found.is_complete

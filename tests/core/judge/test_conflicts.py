@@ -515,3 +515,25 @@ def test_a_product_is_never_lost(case):
 def test_a_new_slug_is_the_same_product(asked, canonical):
     head = f'<link rel=canonical href="{canonical}">'
     assert outcome_of(product_page(PRICE, head=head), f"https://shop.example{asked}").get("price") == 24.5
+
+
+KNOWN_FAULTS = {
+    "a heading and one amount on a page that sells nothing": (
+        shop_page("<h1>Your gift card balance</h1><p class=price>$25.00</p>", title="Your gift card balance"),
+        "https://shop.example/balance",
+        25,
+    ),
+    "terms on a line of their own": (product_page("<p class=price>$9.00</p><p>billed annually</p>"), URL, 9),
+    "the selected option's surcharge": (
+        product_page(PRICE + "<select name=size><option>S<option selected>L (+$5.00)</select>"),
+        URL,
+        24.5,
+    ),
+}
+
+
+@pytest.mark.xfail(strict=True, reason="the amount is delivered as the price")
+@pytest.mark.parametrize("case", KNOWN_FAULTS)
+def test_a_known_wrong_price_is_not_delivered(case):
+    page, url, wrong = KNOWN_FAULTS[case]
+    assert outcome_of(page, url).get("price") != wrong
