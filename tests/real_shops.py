@@ -1,6 +1,6 @@
 """Real shops on loopback, each with its database as the truth.
 
-Set CASCADE_TEST_SHOPS to the `shop` script that runs them, and import the fixtures by name. Each test module gets
+Set CASCADE_TEST_SHOPS to the `shop` script that runs them, and import the fixtures by name. Each test gets
 shops of its own, since `tuesday` and `net` cannot be undone.
 """
 
@@ -70,13 +70,13 @@ def started(name, folder):
         shop.run("stop")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def woocommerce(tmp_path_factory):
     with started("woocommerce", tmp_path_factory.mktemp("woocommerce")) as shop:
         yield shop
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def opencart(tmp_path_factory):
     with started("opencart", tmp_path_factory.mktemp("opencart")) as shop:
         yield shop

@@ -1,4 +1,4 @@
-"""Crawls of six real shops, held against their databases. They run in order."""
+"""Crawls of six real shops, held against their databases."""
 
 import json
 from decimal import Decimal
@@ -87,9 +87,10 @@ def test_woocommerce_by_its_api_through_every_change(cascade, woocommerce, tmp_p
         assert sum(record["source"] == "api" for record in records) > 190, change
 
 
-@pytest.mark.parametrize("change", ["net", "theme"])
-def test_woocommerce_with_prices_before_tax(cascade, woocommerce, change):  # noqa: F811
-    woocommerce.run(change)
+@pytest.mark.parametrize("changes", ["tuesday net", "tuesday net theme"])
+def test_woocommerce_with_prices_before_tax(cascade, woocommerce, changes):  # noqa: F811
+    for change in changes.split():
+        woocommerce.run(change)
     assert faults(cascade, woocommerce)[0] == []
 
 
